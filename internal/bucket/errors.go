@@ -1,0 +1,176 @@
+package bucket
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"cloud.google.com/go/storage"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+	"gocloud.dev/gcerrors"
+	"golang.org/x/oauth2"
+	"google.golang.org/api/googleapi"
+)
+
+// finalError is an error that Retry has put into words, and will not wait on again.
+type finalError struct {
+	message string
+	cause   error
+}
+
+func (e *finalError) Error() string { return e.message }
+func (e *finalError) Unwrap() error { return e.cause }
+
+// Permanent marks an error that Retry must return at once, though it looks like a broken
+// connection: an unexpected EOF from a decoder, for one.
+func Permanent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &finalError{err.Error(), err}
+}
+
+func noCredentials(advice string, cause error) error {
+	return &finalError{fmt.Sprintf("no credentials found; %s (%v)", advice, cause), cause}
+}
+
+// IsNotFound reports whether the object is missing. Unlike gcerrors.Code it is false when access
+// is denied, and when the provider says that the whole bucket is missing.
+func IsNotFound(err error) bool {
+	r := replyOf(err)
+	return gcerrors.Code(err) == gcerrors.NotFound && !r.noBucket() && (r.status == 0 && !unreachable(err) || r.status == http.StatusNotFound)
+}
+
+// reply is what a provider answered. Its status is zero if it did not.
+type reply struct {
+	status int
+	code   string
+	region string
+}
+
+func replyOf(err error) reply {
+	if e, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && e.Response != nil && e.Response.Response != nil {
+		r := reply{status: e.HTTPStatusCode(), region: e.Response.Header.Get("X-Amz-Bucket-Region")}
+		if api, ok := errors.AsType[smithy.APIError](err); ok {
+			r.code = api.ErrorCode()
+		}
+		return r
+	}
+	if e, ok := errors.AsType[*azcore.ResponseError](err); ok {
+		return reply{status: e.StatusCode, code: e.ErrorCode}
+	}
+	if e, ok := errors.AsType[*oauth2.RetrieveError](err); ok && e.Response != nil {
+		if e.Response.StatusCode == http.StatusBadRequest {
+			return reply{status: http.StatusUnauthorized, code: e.ErrorCode}
+		}
+		return reply{status: e.Response.StatusCode, code: e.ErrorCode}
+	}
+	if errors.Is(err, storage.ErrBucketNotExist) {
+		return reply{status: http.StatusNotFound, code: "NoSuchBucket"}
+	}
+	if e, ok := errors.AsType[*googleapi.Error](err); ok {
+		if strings.Contains(e.Message, "bucket does not exist") {
+			return reply{status: e.Code, code: "NoSuchBucket"}
+		}
+		return reply{status: e.Code}
+	}
+	return reply{}
+}
+
+func (r reply) String() string { return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.status, r.code)) }
+
+func (r reply) noBucket() bool { return r.code == "NoSuchBucket" || r.code == "ContainerNotFound" }
+
+func (r reply) denied() bool {
+	return r.status == http.StatusUnauthorized || r.status == http.StatusForbidden ||
+		slices.Contains([]string{"ExpiredToken", "InvalidToken", "InvalidAccessKeyId"}, r.code)
+}
+
+func (r reply) busy() bool {
+	switch r.status {
+	case http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return true
+	case http.StatusNotImplemented, http.StatusInsufficientStorage:
+		return false
+	}
+	// S3 reports these under other statuses, 200 among them.
+	return r.status >= http.StatusInternalServerError || slices.Contains(
+		[]string{"SlowDown", "RequestTimeout", "InternalError", "ConditionalRequestConflict", "OperationAborted"}, r.code)
+}
+
+// transient reports whether waiting may mend the error.
+func transient(err error) bool {
+	if _, final := errors.AsType[*finalError](err); final {
+		return false
+	}
+	if r := replyOf(err); r.busy() || r.status >= http.StatusMultipleChoices {
+		return r.busy()
+	}
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		return !dns.IsNotFound
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if untrusted || errors.Is(err, http.ErrSchemeMismatch) {
+		return false
+	}
+	if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {
+		return false
+	}
+	return unreachable(err) || errors.Is(err, io.ErrUnexpectedEOF) || brokenStream(err)
+}
+
+// unreachable reports whether the error arose on the way to the provider or back.
+func unreachable(err error) bool {
+	_, request := errors.AsType[*url.Error](err)
+	_, connection := errors.AsType[*net.OpError](err)
+	return (request || connection) && !errors.Is(err, context.Canceled)
+}
+
+// brokenStream recognises HTTP/2's failures, whose types net/http does not export.
+func brokenStream(err error) bool {
+	return strings.Contains(err.Error(), "http2: ") || strings.Contains(err.Error(), "stream error: stream ID")
+}
+
+// explain puts a provider's error into plain words, and leaves any other as it is. The SDKs' own
+// texts run to many lines, and can hold a key's ID or a signed URL.
+func explain(err error) error {
+	if _, final := errors.AsType[*finalError](err); final {
+		return err
+	}
+	if message := describe(err); message != "" {
+		return &finalError{message, err}
+	}
+	return err
+}
+
+func describe(err error) string {
+	switch r := replyOf(err); {
+	case r.noBucket():
+		return "the bucket does not exist"
+	case r.code == "RequestTimeTooSkewed":
+		return fmt.Sprintf("this machine's clock is too far from the storage service's (%s)", r)
+	case r.denied():
+		return fmt.Sprintf("access denied: the credentials are wrong, have expired or lack permission (%s)", r)
+	case r.status == http.StatusNotFound:
+		return "no such object"
+	case r.status == http.StatusMovedPermanently || r.code == "AuthorizationHeaderMalformed":
+		return strings.TrimSuffix("the bucket is in another region; set AWS_REGION to "+r.region, " to ")
+	case r.busy():
+		return fmt.Sprintf("the storage service is busy or failing (%s)", r)
+	case r.status >= http.StatusMultipleChoices:
+		return fmt.Sprintf("the storage service refused the request (%s)", r)
+	}
+	if e, ok := errors.AsType[*url.Error](err); ok && unreachable(err) {
+		return fmt.Sprintf("cannot reach the storage service: %v", e.Err)
+	}
+	return ""
+}

@@ -1,0 +1,117 @@
+package bucket
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"gocloud.dev/blob"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	smallestPart = 8 << 20
+	mostParts    = 10000 // S3's limit, and the lowest of the three providers'.
+	partsAtOnce  = 4
+	abortTimeout = 5 * time.Second
+)
+
+// Put stores size bytes of content under key, whole or not at all, with retries. Large content
+// goes in parts; to S3 they go in parallel and unbuffered, so that memory does not grow with size.
+func (b *Bucket) Put(ctx context.Context, key, contentType string, content io.ReaderAt, size int64) error {
+	var client *s3.Client
+	if b.As(&client) {
+		upload := s3Upload{client, &b.URL.Bucket, aws.String(b.URL.prefix() + key), &contentType, content, size}
+		return upload.run(ctx)
+	}
+	options := &blob.WriterOptions{
+		ContentType: contentType, BufferSize: int(min(partSize(size), max(size+1, 1<<20))), MaxConcurrency: 2,
+	}
+	return Retry(ctx, func() error { return b.write(ctx, key, io.NewSectionReader(content, 0, size), options) })
+}
+
+func (b *Bucket) write(ctx context.Context, key string, content *io.SectionReader, options *blob.WriterOptions) error {
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	w, err := b.NewWriter(ctx, key, options)
+	if err != nil {
+		return err
+	}
+	if _, err := io.CopyN(w, content, content.Size()); err != nil {
+		abandon() // Otherwise Close would publish what was written so far.
+		_ = w.Close()
+		return err
+	}
+	return w.Close()
+}
+
+func partSize(size int64) int64 { return max(smallestPart, (size+mostParts-1)/mostParts) }
+
+type s3Upload struct {
+	client                   *s3.Client
+	bucket, key, contentType *string
+	content                  io.ReaderAt
+	size                     int64
+}
+
+func (u s3Upload) run(ctx context.Context) error {
+	if u.size <= smallestPart {
+		return Retry(ctx, func() error {
+			_, err := u.client.PutObject(ctx, &s3.PutObjectInput{
+				Bucket: u.bucket, Key: u.key, ContentType: u.contentType, Body: io.NewSectionReader(u.content, 0, u.size),
+			})
+			return err
+		})
+	}
+	var started *s3.CreateMultipartUploadOutput
+	err := Retry(ctx, func() (err error) {
+		started, err = u.client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{
+			Bucket: u.bucket, Key: u.key, ContentType: u.contentType,
+		})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err = u.sendParts(ctx, started.UploadId); err != nil {
+		// Parts left behind are invisible but billed, so try to drop them even when interrupted.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
+		defer cancel()
+		_, _ = u.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: u.bucket, Key: u.key, UploadId: started.UploadId})
+	}
+	return err
+}
+
+func (u s3Upload) sendParts(ctx context.Context, id *string) error {
+	each := partSize(u.size)
+	parts := make([]types.CompletedPart, (u.size+each-1)/each)
+	group, partCtx := errgroup.WithContext(ctx)
+	group.SetLimit(partsAtOnce)
+	for i := range parts {
+		number, offset := aws.Int32(int32(i+1)), int64(i)*each
+		group.Go(func() error {
+			return Retry(partCtx, func() error {
+				sent, err := u.client.UploadPart(partCtx, &s3.UploadPartInput{
+					Bucket: u.bucket, Key: u.key, UploadId: id, PartNumber: number,
+					Body: io.NewSectionReader(u.content, offset, min(each, u.size-offset)),
+				})
+				if err == nil {
+					parts[i] = types.CompletedPart{PartNumber: number, ETag: sent.ETag}
+				}
+				return err
+			})
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return Retry(ctx, func() error {
+		_, err := u.client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
+			Bucket: u.bucket, Key: u.key, UploadId: id, MultipartUpload: &types.CompletedMultipartUpload{Parts: parts},
+		})
+		return err
+	})
+}

@@ -1,0 +1,104 @@
+package bucket
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/logging"
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/s3blob"
+)
+
+const defaultRegion = "us-east-1"
+
+func openS3(ctx context.Context, name string, creds Credentials) (*blob.Bucket, error) {
+	endpoint := creds.get("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
+	if err := checkEndpoint(endpoint); err != nil {
+		return nil, err
+	}
+	cfg, err := awsConfig(ctx, creds)
+	if err != nil {
+		return nil, err
+	}
+	client := s3.NewFromConfig(cfg, func(o *s3.Options) {
+		if endpoint != "" {
+			o.BaseEndpoint = &endpoint
+		} else if creds != nil && creds.get("AWS_PROFILE") == "" {
+			o.BaseEndpoint = nil // The process's endpoint is not that of these credentials.
+		}
+		o.Region = cmp.Or(o.Region, defaultRegion)
+		o.UsePathStyle = o.BaseEndpoint != nil
+		// Many S3-compatibles refuse the checksum trailers that the SDK sends by default.
+		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+		o.Logger = logging.Nop{}
+		// The SDK only smooths over a hiccup; Retry does the waiting, and tells the user.
+		o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
+			r.MaxAttempts, r.MaxBackoff, r.RateLimiter = 2, 100*time.Millisecond, ratelimit.None
+		})
+	})
+	return s3blob.OpenBucket(ctx, client, name, &s3blob.Options{
+		RequestChecksumCalculation: aws.RequestChecksumCalculationWhenRequired,
+	})
+}
+
+func checkEndpoint(endpoint string) error {
+	if endpoint == "" {
+		return nil
+	}
+	u, err := url.Parse(endpoint)
+	if err != nil || u.Host == "" || u.User != nil || (u.Scheme != "http" && u.Scheme != "https") {
+		return errors.New("AWS_ENDPOINT_URL must look like https://host or http://host:port")
+	}
+	return nil
+}
+
+func awsConfig(ctx context.Context, creds Credentials) (aws.Config, error) {
+	identity, err := awsIdentity(creds)
+	if err != nil {
+		return aws.Config{}, err
+	}
+	cfg, err := config.LoadDefaultConfig(ctx,
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(tuneTransport)),
+		config.WithRegion(creds.get("AWS_REGION", "AWS_DEFAULT_REGION")),
+		config.WithSharedConfigProfile(creds["AWS_PROFILE"]),
+		config.WithCredentialsProvider(identity),
+		config.WithLogger(logging.Nop{}))
+	if err != nil {
+		return cfg, fmt.Errorf("reading the AWS configuration: %w", err)
+	}
+	if identity == nil {
+		// Found out later, the chain's last timeout would look like an outage worth waiting for.
+		if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+			return cfg, noCredentials("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", err)
+		}
+	}
+	return cfg, nil
+}
+
+// awsIdentity returns nil where the SDK's chain is to find one.
+func awsIdentity(creds Credentials) (aws.CredentialsProvider, error) {
+	id, secret := creds.get("AWS_ACCESS_KEY_ID"), creds.get("AWS_SECRET_ACCESS_KEY")
+	anonymous, _ := strconv.ParseBool(creds.get("AWS_NO_SIGN_REQUEST"))
+	switch {
+	case anonymous:
+		return aws.AnonymousCredentials{}, nil
+	case id == "" && secret == "":
+		return nil, nil
+	case id == "" || secret == "":
+		return nil, errors.New("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY must both be set")
+	}
+	return credentials.NewStaticCredentialsProvider(id, secret, creds.get("AWS_SESSION_TOKEN")), nil
+}

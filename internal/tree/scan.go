@@ -1,0 +1,112 @@
+package tree
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Scan returns what the patterns select in dir, as Select would, and the
+// patterns that matched nothing. It follows no symlink, and leaves out sockets,
+// pipes and devices. hashes may be nil.
+func Scan(ctx context.Context, dir string, patterns []string, hashes *HashCache) (t Tree, unmatched []string, err error) {
+	globs, err := compile(patterns)
+	if err != nil || len(globs) == 0 {
+		return nil, nil, err
+	}
+	t, err = scan(ctx, dir, hashes, func(root *os.Root) (found []Found, err error) {
+		err = Walk(root, func(f Found) (bool, error) {
+			if f.Kind() != "" && globs.match(f.Path) {
+				found = append(found, f)
+			}
+			return f.Info.IsDir() && globs.reach(f.Path), ctx.Err()
+		})
+		return found, err
+	})
+	return t, globs.unmatched(), err
+}
+
+// ScanAll returns everything in dir. hashes may be nil.
+func ScanAll(ctx context.Context, dir string, hashes *HashCache) (Tree, error) {
+	t, _, err := Scan(ctx, dir, []string{"."}, hashes)
+	return t, err
+}
+
+// ScanPaths returns exactly the given paths in dir: a directory among them
+// does not bring its contents. hashes may be nil.
+func ScanPaths(ctx context.Context, dir string, paths []string, hashes *HashCache) (Tree, error) {
+	return scan(ctx, dir, hashes, func(root *os.Root) ([]Found, error) {
+		cursor := NewCursor(root)
+		defer cursor.Close()
+		var found []Found
+		for _, name := range paths {
+			parent, base, err := cursor.Parent(path.Clean(name))
+			if err != nil {
+				return nil, err
+			}
+			info, err := parent.Lstat(base)
+			if err != nil {
+				return nil, fmt.Errorf("reading %s: %w", name, err)
+			}
+			if f := (Found{Path: path.Clean(name), Info: info}); f.Kind() != "" {
+				found = append(found, f)
+			}
+		}
+		return found, nil
+	})
+}
+
+func scan(ctx context.Context, dir string, hashes *HashCache, find func(*os.Root) ([]Found, error)) (Tree, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close() //nolint:errcheck // Only read.
+	found, err := find(root)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]Entry, len(found))
+	group, ctx := errgroup.WithContext(ctx)
+	workers := min(runtime.GOMAXPROCS(0), 8)
+	group.SetLimit(workers)
+	batch := min(len(found)/(4*workers)+1, 256)
+	for start := 0; start < len(found); start += batch {
+		group.Go(func() (err error) {
+			cursor := NewCursor(root)
+			defer cursor.Close()
+			for i := start; i < min(start+batch, len(found)) && err == nil; i++ {
+				entries[i], err = hashes.Describe(ctx, cursor, found[i])
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return New(entries)
+}
+
+// Found is something in a directory that has not been read yet.
+type Found struct {
+	Path string
+	Info fs.FileInfo // as from Lstat
+}
+
+// Kind is empty for what a Tree cannot hold.
+func (f Found) Kind() Kind {
+	switch f.Info.Mode().Type() {
+	case 0:
+		return File
+	case fs.ModeDir:
+		return Dir
+	case fs.ModeSymlink:
+		return Symlink
+	}
+	return ""
+}

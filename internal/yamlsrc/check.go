@@ -1,0 +1,105 @@
+package yamlsrc
+
+import (
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// extent is how large a node is once its aliases are followed.
+type extent struct{ nodes, bytes, depth int }
+
+// checker finds what is wrong with a document whatever it describes.
+type checker struct {
+	Errors
+	bangs    map[[2]int]bool
+	anchored map[*yaml.Node]extent // Only nodes that were measured to their end.
+}
+
+// measure visits each node once, so an alias bomb costs no more than its text.
+// It reports false if the document is not safe to walk.
+func (c *checker) measure(n *yaml.Node) (extent, bool) {
+	if n.Kind == yaml.AliasNode {
+		size, ok := c.anchored[n.Alias]
+		if !ok {
+			c.Add(n, "the alias *%s is inside its own anchor", n.Value)
+		}
+		return size, ok
+	}
+	c.checkTag(n)
+	if n.Kind == yaml.MappingNode {
+		c.checkKeys(n)
+	}
+	size := extent{nodes: 1, bytes: len(n.Value)}
+	for _, child := range n.Content {
+		inner, ok := c.measure(child)
+		size = extent{size.nodes + inner.nodes, size.bytes + inner.bytes, max(size.depth, inner.depth+1)}
+		if !ok || !c.withinLimits(child, size) {
+			return size, false
+		}
+	}
+	if n.Anchor != "" {
+		c.anchored[n] = size
+	}
+	return size, true
+}
+
+func (c *checker) withinLimits(n *yaml.Node, size extent) bool {
+	switch {
+	case size.depth > MaxDepth:
+		c.Add(n, "%s", tooDeep)
+	case size.nodes > MaxNodes:
+		c.Add(n, "the file holds more than the limit of %d keys and values, counting each use of an alias", MaxNodes)
+	case size.bytes > MaxExpandedBytes:
+		c.Add(n, "the file's aliases expand to more than the limit of %d MiB", MaxExpandedBytes>>20)
+	default:
+		return true
+	}
+	return false
+}
+
+// checkTag refuses tags, which would silently swallow the start of a script such as "! grep x".
+func (c *checker) checkTag(n *yaml.Node) {
+	if n.Style&yaml.TaggedStyle != 0 && (!strings.HasPrefix(n.Tag, "!!") || n.Tag == "!!binary") {
+		c.Add(n, "YAML reads %.80q as a tag, which is not supported; put text that starts with ! in quotes", n.Tag)
+	} else if n.Kind == yaml.ScalarNode && c.bangs[[2]int{n.Line, n.Column}] {
+		c.Add(n, "YAML drops a leading !; put text that starts with ! in quotes")
+	}
+}
+
+// bangs returns the line and column of each lone "!", a tag of which the parser leaves no trace.
+func (s *Source) bangs() map[[2]int]bool {
+	found := map[[2]int]bool{}
+	for line := 1; line <= len(s.lineStarts); line++ {
+		text, column := s.Line(line), 0
+		for i := range text {
+			if column++; strings.HasPrefix(text[i:], "! ") {
+				found[[2]int{line, column}] = true
+			}
+		}
+	}
+	return found
+}
+
+func (c *checker) checkKeys(n *yaml.Node) {
+	firstLine := map[string]int{}
+	for i := 0; i+1 < len(n.Content); i += 2 {
+		written, key := n.Content[i], resolve(n.Content[i])
+		switch line, repeated := firstLine[key.Value]; {
+		case key.Kind != yaml.ScalarNode:
+			c.Add(written, `a key must be text, not %s; put text that starts with "{" or "[" in quotes`, Describe(key))
+		case repeated:
+			c.Add(written, "the key %.80q is repeated; it first appears on line %d", key.Value, line)
+		default:
+			firstLine[key.Value] = written.Line
+		}
+		if !isMerge(key) {
+			continue
+		}
+		for _, source := range mergeSources(resolve(n.Content[i+1])) {
+			if source.Kind != yaml.MappingNode {
+				c.Add(n.Content[i+1], "<< merges maps, not %s", Describe(source))
+			}
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package yamlsrc
+
+import "go.yaml.in/yaml/v3"
+
+// Pair is an entry of a map.
+type Pair struct{ Key, Value *yaml.Node }
+
+// Pairs returns a map's entries, with aliases followed and << merges applied.
+// Of a repeated key, which Parse has reported, it keeps the first.
+func Pairs(n *yaml.Node) []Pair {
+	if n.Kind != yaml.MappingNode {
+		return nil
+	}
+	return appendPairs(nil, n, map[string]bool{})
+}
+
+func appendPairs(pairs []Pair, n *yaml.Node, seen map[string]bool) []Pair {
+	var merged []*yaml.Node
+	for i := 0; i+1 < len(n.Content); i += 2 {
+		key, value := resolve(n.Content[i]), resolve(n.Content[i+1])
+		if isMerge(key) {
+			merged = append(merged, mergeSources(value)...)
+		} else if key.Kind == yaml.ScalarNode && !seen[key.Value] {
+			seen[key.Value] = true
+			pairs = append(pairs, Pair{key, value})
+		}
+	}
+	for _, source := range merged {
+		if source.Kind == yaml.MappingNode {
+			pairs = appendPairs(pairs, source, seen)
+		}
+	}
+	return pairs
+}
+
+// Lookup finds key in a map.
+func Lookup(n *yaml.Node, key string) (Pair, bool) {
+	for _, pair := range Pairs(n) {
+		if pair.Key.Value == key {
+			return pair, true
+		}
+	}
+	return Pair{}, false
+}
+
+// Items returns a list's items, with aliases followed.
+func Items(n *yaml.Node) []*yaml.Node {
+	if n.Kind != yaml.SequenceNode {
+		return nil
+	}
+	items := make([]*yaml.Node, len(n.Content))
+	for i, item := range n.Content {
+		items[i] = resolve(item)
+	}
+	return items
+}
+
+// IsNull reports whether n is null, ~ or nothing at all.
+func IsNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
+
+var kindNames = map[yaml.Kind]string{yaml.ScalarNode: "text", yaml.SequenceNode: "a list", yaml.MappingNode: "a map"}
+
+// Describe says what n is, for a message.
+func Describe(n *yaml.Node) string {
+	switch {
+	case !IsNull(n):
+		return kindNames[n.Kind]
+	case n.Value == "":
+		return "empty"
+	default:
+		return "null"
+	}
+}
+
+func resolve(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+func isMerge(key *yaml.Node) bool { return key.Tag == "!!merge" }
+
+func mergeSources(value *yaml.Node) []*yaml.Node {
+	if value.Kind == yaml.SequenceNode {
+		return Items(value)
+	}
+	return []*yaml.Node{value}
+}

@@ -1,0 +1,75 @@
+package v1alpha1
+
+import "k8s.io/apimachinery/pkg/runtime"
+
+// PodSettings say where and in what a step runs on a cluster. A laptop ignores them.
+type PodSettings struct {
+	// Image is the container image. It needs nothing of Roiergasias installed.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Image string `json:"image,omitempty"`
+
+	// Node runs the pod on a node with the label node.roiergasias=NODE.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Node string `json:"node,omitempty"`
+
+	// Resources are the container's requests and limits. A step's override the workflow's name by name.
+	// +optional
+	Resources *Resources `json:"resources,omitempty"`
+
+	// EnvFrom lists Secrets and ConfigMaps whose keys become variables. A step's list replaces the workflow's.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	EnvFrom []EnvFromSource `json:"envFrom,omitzero"`
+
+	// JobTemplate is a Job template (metadata and spec) that the Job starts from. Its first container
+	// runs the steps. Templates and fields merge in this order: the workflow's template, the workflow's
+	// fields, the step's template, the step's fields.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +optional
+	JobTemplate *runtime.RawExtension `json:"jobTemplate,omitempty"`
+}
+
+// Resources are a container's requests and limits.
+type Resources struct {
+	// Limits are the most that the container may use, such as memory: 8Gi or nvidia.com/gpu: 1.
+	// +kubebuilder:validation:MaxProperties=32
+	// +optional
+	Limits map[string]Quantity `json:"limits,omitempty"`
+
+	// Requests are what the container is guaranteed.
+	// +kubebuilder:validation:MaxProperties=32
+	// +optional
+	Requests map[string]Quantity `json:"requests,omitempty"`
+}
+
+// EnvFromSource is one Secret or ConfigMap whose keys become variables.
+// +kubebuilder:validation:XValidation:rule="has(self.secretRef) != has(self.configMapRef)",message="give one of secretRef and configMapRef"
+type EnvFromSource struct {
+	// Prefix is put before each key.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Prefix string `json:"prefix,omitempty"`
+
+	// SecretRef names a Secret in the Workflow's namespace.
+	// +optional
+	SecretRef *EnvReference `json:"secretRef,omitempty"`
+
+	// ConfigMapRef names a ConfigMap in the Workflow's namespace.
+	// +optional
+	ConfigMapRef *EnvReference `json:"configMapRef,omitempty"`
+}
+
+// EnvReference names a Secret or a ConfigMap.
+type EnvReference struct {
+	// Name is the object's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// Optional lets the pod start though the object does not exist.
+	// +optional
+	Optional bool `json:"optional,omitempty"`
+}

@@ -1,0 +1,172 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// MaxMessage is the most bytes in any message of a status.
+const MaxMessage = 4096
+
+// State is what runs, segments and steps all report.
+type State struct {
+	// Phase is Pending, Running, Suspended, Succeeded, Failed or Cancelled; a step can also be Skipped.
+	// The last four are final.
+	// +operator-sdk:csv:customresourcedefinitions:type=status,xDescriptors={"urn:alm:descriptor:io.kubernetes.phase"}
+	// +optional
+	Phase Phase `json:"phase,omitempty"`
+
+	// Reason says in one word why it waits or how it ended.
+	// +kubebuilder:validation:MaxLength=128
+	// +operator-sdk:csv:customresourcedefinitions:type=status,xDescriptors={"urn:alm:descriptor:io.kubernetes.phase:reason"}
+	// +optional
+	Reason string `json:"reason,omitempty"`
+
+	// Message says the same in a sentence.
+	// +kubebuilder:validation:MaxLength=4096
+	// +operator-sdk:csv:customresourcedefinitions:type=status,xDescriptors={"urn:alm:descriptor:text"}
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// StartTime is when it started.
+	// +optional
+	StartTime *metav1.MicroTime `json:"startTime,omitempty"`
+
+	// CompletionTime is when it reached a final phase.
+	// +optional
+	CompletionTime *metav1.MicroTime `json:"completionTime,omitempty"`
+}
+
+// WorkflowStatus sums a run up. Detail, such as each combination of a sweep, is on the StepRuns.
+type WorkflowStatus struct {
+	State `json:",inline"`
+
+	// Progress is the number of steps that succeeded, and of all steps.
+	// +kubebuilder:validation:MaxLength=32
+	// +operator-sdk:csv:customresourcedefinitions:type=status,xDescriptors={"urn:alm:descriptor:text"}
+	// +optional
+	Progress string `json:"progress,omitempty"`
+
+	// Conditions are Complete and Failed, as on a Job.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=map
+	// +listMapKey=type
+	// +operator-sdk:csv:customresourcedefinitions:type=status,xDescriptors={"urn:alm:descriptor:io.kubernetes.conditions"}
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Steps has one entry for each step, those of finally last.
+	// +kubebuilder:validation:MaxItems=1100
+	// +listType=atomic
+	// +operator-sdk:csv:customresourcedefinitions:type=status
+	// +optional
+	Steps []StepSummary `json:"steps,omitempty"`
+
+	// Plan is internal: what was decided for this run and must outlast an upgrade.
+	// +optional
+	Plan *RecordedPlan `json:"plan,omitempty"`
+}
+
+// StepResult is the state of one step, or of one combination of a sweep.
+type StepResult struct {
+	// Name is the step's name.
+	Name StepName `json:"name"`
+
+	State `json:",inline"`
+
+	// ExitCode is the exit status of a script that failed.
+	// +optional
+	ExitCode *int32 `json:"exitCode,omitempty"`
+
+	// LastLines is the end of a failed step's output.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	LastLines string `json:"lastLines,omitempty"`
+
+	// Values are what the step wrote to $ROI_VALUES, as far as they fit. None is ever cut short.
+	// +kubebuilder:validation:MaxProperties=1024
+	// +optional
+	Values map[string]Line `json:"values,omitempty"`
+
+	// ValuesOmitted says that the step wrote more values than are shown. The store has them all.
+	// +optional
+	ValuesOmitted bool `json:"valuesOmitted,omitempty"`
+}
+
+// StepSummary sums up one declared step.
+type StepSummary struct {
+	StepResult `json:",inline"`
+
+	// Node is the node that ran the step last.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Node string `json:"node,omitempty"`
+
+	// Attempts counts the attempts of a step that is not a sweep, once there is more than one.
+	// +optional
+	Attempts int32 `json:"attempts,omitempty"`
+
+	// Matrix counts the combinations of a sweep.
+	// +optional
+	Matrix *MatrixSummary `json:"matrix,omitempty"`
+
+	// ReusedFrom is the run that produced the result of a step that was not run again.
+	// +optional
+	ReusedFrom *RunReference `json:"reusedFrom,omitempty"`
+
+	// Key is internal: a digest of the step's definition, which reuse compares.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Key string `json:"key,omitempty"`
+}
+
+// MatrixSummary counts the combinations of a sweep.
+type MatrixSummary struct {
+	// Total is the number of combinations.
+	Total int32 `json:"total"`
+
+	// Started is how many have started. They start in the order of their indexes.
+	// +optional
+	Started int32 `json:"started,omitempty"`
+
+	// Succeeded is how many have succeeded.
+	// +optional
+	Succeeded int32 `json:"succeeded,omitempty"`
+
+	// Failed is how many have failed.
+	// +optional
+	Failed int32 `json:"failed,omitempty"`
+
+	// Best is the index of the winner.
+	// +optional
+	Best *int32 `json:"best,omitempty"`
+}
+
+// RunReference identifies a run, also after its Workflow is deleted.
+type RunReference struct {
+	// Name is the Workflow's name.
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+
+	// UID is the Workflow's UID, under which the store keeps its results.
+	// +kubebuilder:validation:MaxLength=128
+	UID string `json:"uid"`
+}
+
+// RecordedPlan holds the decisions that are made once for a run.
+type RecordedPlan struct {
+	// Version is the format of this record.
+	Version int32 `json:"version"`
+
+	// Segments gives for each entry of status.steps the number of its segment, from 1.
+	// +kubebuilder:validation:MaxItems=1100
+	// +listType=atomic
+	Segments []int32 `json:"segments"`
+
+	// Origin identifies the namespace of a cluster, or the laptop, in the store.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Origin string `json:"origin,omitempty"`
+
+	// Halt is what stopped the steps early: Cancelled or Timeout.
+	// +kubebuilder:validation:MaxLength=128
+	// +optional
+	Halt string `json:"halt,omitempty"`
+}

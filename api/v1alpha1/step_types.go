@@ -1,0 +1,126 @@
+package v1alpha1
+
+// Step is one script, with what it reads and what it passes on.
+type Step struct {
+	// Name is unique in the workflow: lower-case letters, digits and hyphens.
+	Name StepName `json:"name"`
+
+	// Run is the script. A reference such as ${{ params.rate }} always reaches it as text, never as code.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=524288
+	Run string `json:"run"`
+
+	// Shell is the interpreter and its arguments; the script's path is appended.
+	// The default is bash -eo pipefail where there is a bash, else sh -e.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Shell []Line `json:"shell,omitempty"`
+
+	// Needs names the steps that must end first. Absent means the step before; [] means none.
+	// +kubebuilder:validation:MaxItems=1000
+	// +listType=atomic
+	// +optional
+	Needs []StepName `json:"needs,omitzero"`
+
+	// Env holds variables for the script, over the workflow's.
+	// +kubebuilder:validation:MaxProperties=256
+	// +optional
+	Env map[string]Text `json:"env,omitempty"`
+
+	// Inputs are globs that narrow the code and the ancestors' outputs that the step starts with.
+	// Absent means all of them; [] means none.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Inputs []Line `json:"inputs,omitzero"`
+
+	// Outputs are globs for the files that later steps get. One that matches nothing fails the step.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Outputs []Line `json:"outputs,omitempty"`
+
+	// Download lists objects or prefixes to fetch before the script.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Download []Transfer `json:"download,omitempty"`
+
+	// Upload lists files or directories to publish after the script succeeds.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Upload []Transfer `json:"upload,omitempty"`
+
+	// Matrix runs the step once for each combination of its axes' values.
+	// +kubebuilder:validation:MaxProperties=16
+	// +optional
+	Matrix map[string]Axis `json:"matrix,omitempty"`
+
+	// MatrixFrom takes axes from values that hold JSON lists, such as rate: steps.plan.rates.
+	// +kubebuilder:validation:MaxProperties=16
+	// +optional
+	MatrixFrom map[string]Line `json:"matrixFrom,omitempty"`
+
+	// Best picks one combination, whose files, values and axes alone reach later steps.
+	// +optional
+	Best *Best `json:"best,omitempty"`
+
+	// When is a CEL condition, such as steps.train.accuracy > 0.95. The step is skipped if it is false.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	When string `json:"when,omitempty"`
+
+	// Approval makes the step wait until its name is in spec.approved.
+	// +optional
+	Approval bool `json:"approval,omitempty"`
+
+	// Retries is the number of extra attempts after a failure. Eviction and preemption spend none.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100
+	// +optional
+	Retries int32 `json:"retries,omitempty"`
+
+	// Timeout limits the running time of each attempt, such as 90m. Queueing does not count.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	Timeout string `json:"timeout,omitempty"`
+
+	// Cache takes the result from the store when the script and all that it reads are unchanged.
+	// +optional
+	Cache bool `json:"cache,omitempty"`
+
+	// Isolate gives the step a pod of its own.
+	// +optional
+	Isolate bool `json:"isolate,omitempty"`
+
+	PodSettings `json:",inline"`
+}
+
+// Transfer pairs a place in a bucket with a place in the workspace.
+type Transfer struct {
+	// URL is an object or a prefix: s3://, gs://, azblob:// or file://.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	URL string `json:"url"`
+
+	// Path is a file or a directory, relative to the workspace.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	Path string `json:"path"`
+}
+
+// Best names the value that decides a sweep. The lowest index wins a tie, and NaN is ignored.
+// +kubebuilder:validation:XValidation:rule="has(self.max) != has(self.min)",message="give one of max and min"
+type Best struct {
+	// Max picks the combination that wrote the greatest number for this value.
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	Max string `json:"max,omitempty"`
+
+	// Min picks the combination that wrote the least number for this value.
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	Min string `json:"min,omitempty"`
+}

@@ -1,0 +1,174 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// StepRun is one segment of a Workflow, or one combination of a sweep: a ConfigMap and a Job.
+// The operator creates it. Read its status for detail; its spec is internal.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=rsr,categories=roiergasias
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=".status.phase"
+// +kubebuilder:printcolumn:name="Node",type=string,JSONPath=".status.node"
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=".status.reason"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=".status.message"
+// +kubebuilder:printcolumn:name="Steps",type=string,JSONPath=".spec.steps",priority=1
+// +operator-sdk:csv:customresourcedefinitions:displayName="Step Run",resources={{Job,v1,""},{ConfigMap,v1,""},{Pod,v1,""}}
+type StepRun struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is internal.
+	Spec StepRunSpec `json:"spec"`
+
+	// Status reports on the Job and its steps.
+	// +optional
+	Status StepRunStatus `json:"status,omitzero"`
+}
+
+// StepRunList is a list of StepRuns.
+// +kubebuilder:object:root=true
+type StepRunList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []StepRun `json:"items"`
+}
+
+// StepRunSpec is internal.
+type StepRunSpec struct {
+	// Segment is the number of the segment in the Workflow's plan, from 1.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=100000
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	Segment int32 `json:"segment"`
+
+	// Steps names the steps that run, in order.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=1000
+	// +listType=atomic
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	Steps []StepName `json:"steps"`
+
+	// Index is the index of the combination in a sweep.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100000
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	// +optional
+	Index *int32 `json:"index,omitempty"`
+
+	// Matrix holds the axes of the combination.
+	// +kubebuilder:validation:MaxProperties=32
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	// +optional
+	Matrix map[string]Line `json:"matrix,omitempty"`
+
+	// Work is the runner's instructions, as versioned JSON.
+	// +kubebuilder:validation:MaxLength=1048576
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	Work string `json:"work"`
+
+	// JobTemplate is the Job template with all pod settings merged in.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	// +optional
+	JobTemplate *runtime.RawExtension `json:"jobTemplate,omitempty"`
+
+	// Retries is the number of extra attempts after a failure.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	// +optional
+	Retries int32 `json:"retries,omitempty"`
+
+	// WorkflowYAML is the segment as a version 0.1 file, for a template that brings its own command.
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	// +optional
+	WorkflowYAML *WorkflowYAML `json:"workflowYAML,omitempty"`
+
+	// Stop terminates the segment. It holds the reason: Cancelled or Timeout.
+	// +kubebuilder:validation:MaxLength=128
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	// +optional
+	Stop string `json:"stop,omitempty"`
+}
+
+// StepRunStatus reports on a segment.
+type StepRunStatus struct {
+	State `json:",inline"`
+
+	// Conditions are Complete and Failed, as on a Job.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=map
+	// +listMapKey=type
+	// +operator-sdk:csv:customresourcedefinitions:type=status,xDescriptors={"urn:alm:descriptor:io.kubernetes.conditions"}
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// JobUID is the UID of the segment's one Job, which has the StepRun's name.
+	// +kubebuilder:validation:MaxLength=128
+	// +optional
+	JobUID string `json:"jobUID,omitempty"`
+
+	// Node is the node of the latest attempt.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Node string `json:"node,omitempty"`
+
+	// BlockedSince is when the pod first could not start for a cause that fails the segment in time.
+	// +optional
+	BlockedSince *metav1.MicroTime `json:"blockedSince,omitempty"`
+
+	// Attempts lists the segment's pods, or its tries on a laptop, oldest first.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Attempts []Attempt `json:"attempts,omitempty"`
+
+	// Steps has the results of the latest attempt that ended, for the steps that it reached.
+	// +kubebuilder:validation:MaxItems=1000
+	// +listType=atomic
+	// +optional
+	Steps []StepDetail `json:"steps,omitempty"`
+}
+
+// Attempt is one try at a segment.
+type Attempt struct {
+	// Pod is the pod's name.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Pod string `json:"pod,omitempty"`
+
+	// Node is the pod's node.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Node string `json:"node,omitempty"`
+
+	// Outcome is Succeeded, Failed, Disrupted, Queued or Cancelled, and empty until the attempt ends.
+	// +kubebuilder:validation:MaxLength=128
+	// +optional
+	Outcome string `json:"outcome,omitempty"`
+
+	// StartTime is when the runner started.
+	// +optional
+	StartTime *metav1.MicroTime `json:"startTime,omitempty"`
+
+	// CompletionTime is when the attempt ended.
+	// +optional
+	CompletionTime *metav1.MicroTime `json:"completionTime,omitempty"`
+}
+
+// StepDetail is a step's result and where its time went.
+type StepDetail struct {
+	StepResult `json:",inline"`
+
+	// FetchMillis is the time spent on inputs and downloads, before the script.
+	// +optional
+	FetchMillis int64 `json:"fetchMillis,omitempty"`
+
+	// StoreMillis is the time spent on outputs and uploads, after the script.
+	// +optional
+	StoreMillis int64 `json:"storeMillis,omitempty"`
+}

@@ -1,0 +1,173 @@
+// Package process runs a program so that nothing it starts outlives it.
+package process
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+// What a program leaves behind gets lingerTime to end by itself, as a `tee` on its output will,
+// and leftoverGrace after SIGTERM.
+const (
+	lingerTime    = 250 * time.Millisecond
+	leftoverGrace = 2 * time.Second
+	pollInterval  = 10 * time.Millisecond
+)
+
+// Command is a program to run. Its stdin is empty, and it has a session of its own: a prompt for a
+// password fails at once, where in a mere process group it would hang.
+type Command struct {
+	Path string
+	// Args starts with the program's name.
+	Args []string
+	Env  []string
+	Dir  string
+	// Stdout takes both streams, in the order of writing, when Stderr is nil.
+	Stdout, Stderr io.Writer
+	// Grace is the time from SIGTERM to SIGKILL. Closing Kill cuts it short.
+	Grace time.Duration
+	Kill  <-chan struct{}
+	// Guard may be nil.
+	Guard *Guard
+}
+
+// Exit says how a program ended.
+type Exit struct {
+	// Code is the exit status or, as in a shell, 128 plus the number of the fatal signal.
+	Code   int
+	Signal syscall.Signal
+	// Stopped says that the program was told to stop, so that a Code of 0 does not mean that it finished.
+	Stopped bool
+}
+
+// Run runs the program, and returns once it and all that it started have ended. When ctx ends they get
+// one SIGTERM. The error is not nil only if the program could not be run.
+func (c *Command) Run(ctx context.Context) (Exit, error) {
+	if ctx.Err() != nil {
+		return Exit{Stopped: true}, nil
+	}
+	// The parent-death signal is tied to the thread that forks.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	out, err := openPipes(c.Stdout, c.Stderr)
+	if err != nil {
+		return Exit{}, err
+	}
+	defer out.close()
+	leader, err := c.start(out)
+	out.begin()
+	if err != nil {
+		return Exit{}, err
+	}
+	f := &family{leader: leader.Pid, out: out, kill: c.Kill}
+	defer leaders.Delete(f.leader)
+	c.Guard.watch(f.leader)
+	defer c.Guard.release(f.leader)
+
+	stopped := make(chan struct{})
+	keep := context.AfterFunc(ctx, func() {
+		defer close(stopped)
+		f.stop(c.Grace)
+	})
+	state, err := leader.Wait()
+	exit := Exit{Stopped: !keep()}
+	if exit.Stopped {
+		// A shell dies of SIGTERM at once, while the program that it ran may still be saving its work.
+		<-stopped
+	} else {
+		f.endLeftovers()
+	}
+	if err != nil {
+		return exit, err
+	}
+	exit.Code = state.ExitCode()
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		exit.Signal, exit.Code = status.Signal(), 128+int(status.Signal())
+	}
+	return exit, nil
+}
+
+func (c *Command) start(out *pipes) (*os.Process, error) {
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return nil, err
+	}
+	defer null.Close()
+	starting.RLock()
+	defer starting.RUnlock()
+	leader, err := os.StartProcess(c.Path, c.Args, &os.ProcAttr{
+		Dir: c.Dir, Env: c.Env, Sys: attributes(),
+		Files: []*os.File{null, out.writers[0], out.writers[len(out.writers)-1]},
+	})
+	if err == nil {
+		leaders.Store(leader.Pid, true)
+	}
+	return leader, err
+}
+
+// family is a program and all that it started.
+type family struct {
+	leader int
+	out    *pipes
+	kill   <-chan struct{}
+}
+
+func (f *family) endLeftovers() {
+	linger := time.NewTimer(lingerTime)
+	defer linger.Stop()
+	select {
+	case <-f.out.drained:
+		if !groupExists(f.leader) {
+			return
+		}
+	case <-linger.C:
+	}
+	f.stop(leftoverGrace)
+}
+
+func (f *family) stop(grace time.Duration) {
+	f.signal(syscall.SIGTERM)
+	if !f.await(grace, f.kill) {
+		f.signal(syscall.SIGKILL)
+		f.await(leftoverGrace, nil)
+	}
+}
+
+func (f *family) signal(sig syscall.Signal) {
+	for _, group := range f.groups() {
+		_ = syscall.Kill(-group, sig) // It may have ended meanwhile.
+	}
+}
+
+// await reports whether the family ended in time.
+func (f *family) await(limit time.Duration, abort <-chan struct{}) bool {
+	deadline := time.After(limit)
+	for pause := pollInterval; len(f.groups()) > 0; pause = min(2*pause, 10*pollInterval) {
+		select {
+		case <-time.After(pause):
+		case <-deadline:
+			return false
+		case <-abort:
+			return false
+		}
+	}
+	return true
+}
+
+func groupExists(group int) bool {
+	return !errors.Is(syscall.Kill(-group, 0), syscall.ESRCH)
+}
+
+// ownGroup is what is left of a family's groups where the system does not list processes.
+func (f *family) ownGroup() []int {
+	if syscall.Kill(-f.leader, 0) != nil {
+		return nil
+	}
+	return []int{f.leader}
+}

@@ -1,0 +1,257 @@
+package transfer_test
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/roiergasias/roiergasias/internal/bucket"
+	"github.com/roiergasias/roiergasias/internal/bucket/buckettest"
+	"github.com/roiergasias/roiergasias/internal/transfer"
+)
+
+// files holds texts by path.
+type files map[string]string
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (f files) dir(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range f {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+	}
+	return dir
+}
+
+func (f files) mustBeIn(t *testing.T, dir string) {
+	t.Helper()
+	got := files{}
+	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := os.ReadFile(filepath.Join(dir, name))
+		got[name] = string(text)
+		return err
+	}))
+	if diff := cmp.Diff(f, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+// place is somewhere to transfer to and from.
+type place struct {
+	t       *testing.T
+	url     string
+	options transfer.Options
+}
+
+func (p place) upload(dir, name, key string) error {
+	_, err := transfer.Upload(p.t.Context(), dir, name, p.url+key, p.options)
+	return err
+}
+
+func (p place) download(dir, key, name string) error {
+	_, err := transfer.Download(p.t.Context(), dir, p.url+key, name, p.options)
+	return err
+}
+
+func inS3(t *testing.T) (place, *buckettest.S3) {
+	t.Helper()
+	s3 := buckettest.StartS3(t)
+	return place{t, "s3://test/", transfer.Options{Credentials: s3.Credentials}}, s3
+}
+
+// everywhere runs a test with each kind of URL, since a laptop's must foretell a cluster's.
+func everywhere(t *testing.T, test func(*testing.T, place)) {
+	t.Helper()
+	t.Run("s3", func(t *testing.T) { p, _ := inS3(t); test(t, p) })
+	t.Run("absolute", func(t *testing.T) { test(t, place{t, "file://" + t.TempDir() + "/", transfer.Options{}}) })
+	t.Run("relative", func(t *testing.T) { test(t, place{t, "file://./out/", transfer.Options{BaseDir: t.TempDir()}}) })
+}
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got %v; want an error with %q", err, text)
+	}
+}
+
+func TestFilesAndDirectoriesGoThereAndBack(t *testing.T) {
+	everywhere(t, func(t *testing.T, p place) {
+		const odd = "50%25 #1?+é"
+		from := files{"d/empty": "", "d/sub/" + odd: "odd", "d/x.attrs": "x", "model": "m"}.dir(t)
+		must(t, os.Symlink("../model", filepath.Join(from, "d/latest")))
+		must(t, p.upload(from, "d", odd))
+		must(t, p.upload(from, "model", odd+"-sibling"))
+		must(t, p.upload(from, "./model", "models/"))
+
+		to := files{"in/empty": "old", "in/other": "kept"}.dir(t)
+		must(t, p.download(to, odd, "in"))
+		must(t, p.download(to, odd+"/sub/", "."))
+		must(t, p.download(to, "models/model", "."))
+		must(t, p.download(to, "models/model", "new/"))
+		must(t, p.download(to, odd+"-sibling", "a/b"))
+		files{
+			"in/empty": "", "in/sub/" + odd: "odd", "in/x.attrs": "x", "in/latest": "m", "in/other": "kept",
+			odd: "odd", "model": "m", "new/model": "m", "a/b": "m",
+		}.mustBeIn(t, to)
+	})
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	everywhere(t, func(t *testing.T, p place) {
+		dir := files{"d/a": "a"}.dir(t)
+		must(t, os.Mkdir(filepath.Join(dir, "empty"), 0o755))
+		must(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
+		must(t, p.upload(dir, "d/a", "missing-not"))
+		wantError(t, p.download(dir, "missing", "x"), "download "+p.url+"missing: ")
+		wantError(t, p.download(dir, "missing-not", "d"), "end it with a slash")
+		wantError(t, p.upload(dir, "missing", "x"), "the step left no such file")
+		wantError(t, p.upload(dir, "empty", "x"), "holds no file")
+		wantError(t, p.upload(dir, "pipe", "x"), "neither a file nor a directory")
+		must(t, os.Symlink(".", filepath.Join(dir, "d/loop")))
+		wantError(t, p.upload(dir, "d", "x"), "a directory that holds it")
+	})
+	wantError(t, place{t, "file://", transfer.Options{}}.download(t.TempDir(), "x", "x"), "only on a laptop")
+}
+
+func TestNothingOutsideTheWorkspaceIsTouched(t *testing.T) {
+	everywhere(t, func(t *testing.T, p place) {
+		outer := files{"private": "p", "workspace/d/a": "a"}.dir(t)
+		dir := filepath.Join(outer, "workspace")
+		must(t, p.upload(dir, "d/a", "a"))
+		must(t, os.Symlink("../..", filepath.Join(dir, "d/out")))
+		for _, name := range []string{"../private", filepath.Join(outer, "private"), "d/out/private"} {
+			wantError(t, p.download(dir, "a", name), "")
+			wantError(t, p.upload(dir, name, "leak"), "")
+		}
+		wantError(t, p.upload(dir, "d", "leak"), "escapes")
+		wantError(t, p.download(dir, "leak/a", "x"), "")
+		must(t, os.RemoveAll(dir))
+		files{"private": "p"}.mustBeIn(t, outer)
+	})
+}
+
+// listing makes the server list the given pages of keys, and serve each key as its own content.
+func listing(s3 *buckettest.S3, pages ...[]string) {
+	s3.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		if !r.URL.Query().Has("list-type") {
+			_, _ = fmt.Fprint(w, strings.TrimPrefix(r.URL.Path, "/test/"))
+			return
+		}
+		page := len(r.URL.Query().Get("continuation-token"))
+		reply := "<ListBucketResult>"
+		for _, key := range pages[page] {
+			reply += "<Contents><Key>" + key + "</Key><Size>1</Size><LastModified>2020-01-01T00:00:00Z</LastModified></Contents>"
+		}
+		if page+1 < len(pages) {
+			reply += "<IsTruncated>true</IsTruncated><NextContinuationToken>" + strings.Repeat("x", page+1) + "</NextContinuationToken>"
+		}
+		_, _ = fmt.Fprint(w, reply+"</ListBucketResult>")
+	})
+}
+
+func TestShortPagesAndFolderMarkersAreRead(t *testing.T) {
+	p, s3 := inS3(t)
+	listing(s3, []string{"d/", "d/a"}, nil, []string{"d/folder/", "d/z"})
+	dir := t.TempDir()
+	must(t, p.download(dir, "d/", "in"))
+	files{"in/a": "d/a", "in/z": "d/z"}.mustBeIn(t, dir)
+	_, err := os.Stat(filepath.Join(dir, "in/folder"))
+	must(t, err)
+}
+
+func TestAKeyThatClimbsIsRefused(t *testing.T) {
+	p, s3 := inS3(t)
+	listing(s3, []string{"d/../train.py"})
+	dir := files{"train.py": "mine"}.dir(t)
+	wantError(t, p.download(dir, "d/", "in"), `has ".." in its name`)
+	files{"train.py": "mine"}.mustBeIn(t, dir)
+}
+
+func TestMoreThanAPageOfObjectsArrives(t *testing.T) {
+	p, _ := inS3(t)
+	many := files{}
+	for i := range 1100 {
+		many[fmt.Sprintf("%d/%d", i%7, i)] = "1234"
+	}
+	must(t, p.upload(many.dir(t), ".", "many"))
+	var last transfer.Totals
+	p.options.Progress = func(so transfer.Totals) { last = so }
+	dir := t.TempDir()
+	must(t, p.download(dir, "many", "."))
+	many.mustBeIn(t, dir)
+	if want := (transfer.Totals{Files: 1100, Bytes: 4400}); last != want {
+		t.Errorf("progress ended at %v; want %v", last, want)
+	}
+}
+
+func TestABrokenDownloadIsNeverSeenHalfDone(t *testing.T) {
+	p, s3 := inS3(t)
+	whole := files{"a": strings.Repeat("x", 1<<20)}
+	must(t, p.upload(whole.dir(t), "a", "a"))
+	var breaks atomic.Int32
+	s3.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if breaks.Add(-1) < 0 {
+			server.ServeHTTP(w, r)
+			return
+		}
+		recorded := httptest.NewRecorder()
+		server.ServeHTTP(recorded, r)
+		w.Header().Set("Content-Length", recorded.Header().Get("Content-Length"))
+		_, _ = w.Write(recorded.Body.Bytes()[:1<<19])
+	})
+	dir := files{"a": "old"}.dir(t)
+
+	breaks.Store(1)
+	_, err := transfer.Download(bucket.WithPatience(t.Context(), 0), dir, p.url+"a", "a", p.options)
+	wantError(t, err, "unexpected EOF")
+	files{"a": "old"}.mustBeIn(t, dir)
+
+	breaks.Store(2)
+	must(t, p.download(dir, "a", "a"))
+	whole.mustBeIn(t, dir)
+}
+
+func TestAnOutageIsWaitedOut(t *testing.T) {
+	p, s3 := inS3(t)
+	ctx := bucket.WithNotice(t.Context(), func(error, time.Duration) { s3.Intercept(nil) })
+	down := func(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }
+	want, dir := files{"d/a": "a", "d/b": "b"}, t.TempDir()
+
+	s3.Intercept(down)
+	_, err := transfer.Upload(ctx, want.dir(t), "d", p.url+"d", p.options)
+	must(t, err)
+	s3.Intercept(down)
+	_, err = transfer.Download(ctx, dir, p.url+"d/", "d", p.options)
+	must(t, err)
+	want.mustBeIn(t, dir)
+}
+
+func TestAnInterruptedCopyLeavesNothing(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	to := t.TempDir()
+	_, err := transfer.Upload(ctx, files{"a": "a"}.dir(t), "a", "file://"+to+"/a", transfer.Options{})
+	wantError(t, err, "canceled")
+	files{}.mustBeIn(t, to)
+}

@@ -1,0 +1,203 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+
+	"gocloud.dev/blob"
+	"gocloud.dev/gcerrors"
+
+	"github.com/roiergasias/roiergasias/internal/bucket"
+)
+
+const (
+	// sealedType is the seal of an object: another tool that overwrites it sets another type.
+	sealedType = "application/vnd.roiergasias.content"
+	recordType = "application/json"
+	logType    = "text/plain; charset=utf-8"
+	listPage   = 1000
+)
+
+// bucketBackend keeps each key as an object, and waits out outages.
+type bucketBackend struct {
+	bucket *bucket.Bucket
+}
+
+func (b *bucketBackend) close() error { return b.bucket.Close() }
+
+func (b *bucketBackend) retry(ctx context.Context, do func() error) error {
+	err := bucket.Retry(ctx, do)
+	if bucket.IsNotFound(err) {
+		return ErrNotFound
+	}
+	return err
+}
+
+func (b *bucketBackend) stat(ctx context.Context, key string) (info keyInfo, err error) {
+	err = b.retry(ctx, func() error {
+		attrs, err := b.bucket.Attributes(ctx, key)
+		if err == nil {
+			info = keyInfo{key, attrs.Size, attrs.ModTime, attrs.ContentType == sealedType}
+		}
+		return err
+	})
+	return info, err
+}
+
+func (b *bucketBackend) list(ctx context.Context, prefix string) ([]keyInfo, error) {
+	var keys []keyInfo
+	for token := blob.FirstPageToken; len(token) > 0; {
+		err := bucket.Retry(ctx, func() error {
+			page, next, err := b.bucket.ListPage(ctx, token, listPage, &blob.ListOptions{Prefix: prefix})
+			if err != nil {
+				return err
+			}
+			for _, o := range page {
+				if !strings.HasSuffix(o.Key, "/") { // Some services list their directories.
+					keys = append(keys, keyInfo{key: o.Key, size: o.Size, modified: o.ModTime})
+				}
+			}
+			token = next
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return keys, nil
+}
+
+func (b *bucketBackend) write(ctx context.Context, key string, data []byte) error {
+	return b.bucket.Put(ctx, key, recordType, bytes.NewReader(data), int64(len(data)))
+}
+
+func (b *bucketBackend) writeSealed(ctx context.Context, key string, data []byte) error {
+	return b.bucket.Put(ctx, key, sealedType, bytes.NewReader(data), int64(len(data)))
+}
+
+func (b *bucketBackend) writeFile(ctx context.Context, key string, file source) error {
+	// A failed read ends the upload with its own cause, which an SDK would bury and retry.
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	steady, err := newSteadyFile(ctx, file, fail)
+	if err != nil {
+		return err
+	}
+	return b.bucket.Put(ctx, key, sealedType, steady, file.entry.Size)
+}
+
+// create looks before it writes, so that on a service that ignores or refuses
+// the condition only two writes at the same moment can both succeed.
+func (b *bucketBackend) create(ctx context.Context, key string, data []byte) (bool, error) {
+	if _, err := b.stat(ctx, key); !errors.Is(err, ErrNotFound) {
+		return false, err
+	}
+	err := bucket.Retry(ctx, func() error {
+		return b.bucket.WriteAll(ctx, key, data, &blob.WriterOptions{ContentType: recordType, IfNotExist: true})
+	})
+	switch {
+	case gcerrors.Code(err) == gcerrors.FailedPrecondition:
+		return false, nil
+	case refusesConditions(err):
+		err = b.write(ctx, key, data)
+	}
+	return err == nil, err
+}
+
+func refusesConditions(err error) bool {
+	var reply interface{ HTTPStatusCode() int }
+	return errors.As(err, &reply) && reply.HTTPStatusCode() == http.StatusNotImplemented
+}
+
+// startLog reserves the key with an empty object, so that a later attempt takes
+// another number even if this one's pod is lost.
+func (b *bucketBackend) startLog(ctx context.Context, key, spoolDir string) (*Log, bool, error) {
+	if created, err := b.create(ctx, key, nil); !created {
+		return nil, false, err
+	}
+	file, err := os.CreateTemp(spoolDir, "log")
+	if err != nil {
+		return nil, false, err
+	}
+	_ = os.Remove(file.Name()) // It lasts for as long as it is open.
+	var sent int64
+	return &Log{file: file, flush: func(ctx context.Context) error {
+		info, err := file.Stat()
+		if err != nil || info.Size() == sent {
+			return err
+		}
+		if err = b.bucket.Put(ctx, key, logType, file, info.Size()); err == nil {
+			sent = info.Size()
+		}
+		return err
+	}}, true, nil
+}
+
+func (b *bucketBackend) remove(ctx context.Context, key string) error {
+	return ignore(b.retry(ctx, func() error { return b.bucket.Delete(ctx, key) }), ErrNotFound)
+}
+
+func (b *bucketBackend) open(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
+	r := &resumingReader{ctx: ctx, backend: b, key: key, offset: offset, left: length}
+	return r, b.retry(ctx, r.connect)
+}
+
+// resumingReader goes on from where it was when its connection breaks.
+type resumingReader struct {
+	ctx          context.Context
+	backend      *bucketBackend
+	key          string
+	offset, left int64 // left is negative for the rest of the object
+	body         io.ReadCloser
+}
+
+func (r *resumingReader) connect() error {
+	body, err := r.backend.bucket.NewRangeReader(r.ctx, r.key, r.offset, r.left, nil)
+	if err == nil {
+		r.body = body
+	} else if r.offset > 0 || r.left > 0 {
+		// Services refuse a range that starts past the end; a file just has nothing there.
+		if attrs, statErr := r.backend.bucket.Attributes(r.ctx, r.key); statErr == nil && attrs.Size <= r.offset {
+			r.body, err = http.NoBody, nil
+		}
+	}
+	return err
+}
+
+func (r *resumingReader) Read(p []byte) (n int, err error) {
+	ended := false
+	err = r.backend.retry(r.ctx, func() (err error) {
+		if r.body == nil {
+			if err := r.connect(); err != nil {
+				return err
+			}
+		}
+		n, err = r.body.Read(p)
+		r.offset, r.left = r.offset+int64(n), r.left-int64(n)
+		if ended = err == io.EOF || r.left == 0; ended || err == nil {
+			return nil
+		}
+		_ = r.Close()
+		if n > 0 {
+			return nil
+		}
+		return err
+	})
+	if ended {
+		return n, io.EOF
+	}
+	return n, err
+}
+
+func (r *resumingReader) Close() error {
+	body := r.body
+	if r.body = nil; body == nil {
+		return nil
+	}
+	return body.Close()
+}

@@ -1,0 +1,69 @@
+package providers_test
+
+import (
+	"errors"
+	"io"
+	"os"
+	"testing"
+
+	"github.com/roiergasias/roiergasias/internal/bucket"
+	"github.com/roiergasias/roiergasias/internal/store"
+	"github.com/roiergasias/roiergasias/internal/tree"
+)
+
+var train = store.Step{Name: "train"}
+
+// checkStore takes a step's result from its commit, through a reader, to its collection.
+func checkStore(t *testing.T, url string, creds bucket.Credentials) {
+	t.Helper()
+	ctx := t.Context()
+	s, err := store.Open(ctx, url, creds)
+	must(t, err)
+	defer func() { must(t, s.Close()) }()
+	writeRun(t, s)
+
+	run := s.Run("uid")
+	result, err := run.Result(ctx, train)
+	must(t, err)
+	outputs, err := s.Tree(ctx, result.Outputs)
+	must(t, err)
+	dir := t.TempDir()
+	must(t, s.Extract(ctx, outputs, dir, store.ExtractOptions{}))
+	wantFiles(t, dir, sample())
+
+	log, err := run.ReadLog(ctx, train, 1, 6, -1)
+	must(t, err)
+	if text, err := io.ReadAll(log); err != nil || string(text) != "1\n" {
+		t.Errorf("the log ends with %q, %v", text, err)
+	}
+	must(t, log.Close())
+
+	must(t, s.DeleteRun(ctx, "uid"))
+	_, err = s.GC(ctx, store.GCOptions{Origin: "here"})
+	must(t, err)
+	if _, err := run.Result(ctx, train); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("a deleted run's result: %v", err)
+	}
+}
+
+func writeRun(t *testing.T, s *store.Store) {
+	t.Helper()
+	ctx, dir := t.Context(), t.TempDir()
+	must(t, os.CopyFS(dir, sample()))
+	run, err := s.Begin(ctx, store.RunRecord{UID: "uid", Name: "run", Origin: "here"})
+	must(t, err)
+	log, err := run.NewLog(ctx, train, t.TempDir())
+	must(t, err)
+	_, err = io.WriteString(log, "epoch 1\n")
+	must(t, errors.Join(err, log.Close(ctx)))
+
+	outputs, err := tree.ScanAll(ctx, dir, nil)
+	must(t, err)
+	manifest, _, err := run.Put(ctx, dir, outputs, nil)
+	must(t, err)
+	_, err = run.Commit(ctx, train, store.Result{Outputs: manifest})
+	must(t, err)
+	if stands, err := run.Commit(ctx, train, store.Result{}); err != nil || stands.Outputs != manifest {
+		t.Errorf("after a late commit the outputs are %q, %v", stands.Outputs, err)
+	}
+}

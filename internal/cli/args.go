@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roiergasias/roiergasias/internal/suggest"
+)
+
+// defaultFile is the workflow file of a directory.
+const defaultFile = "workflow.yaml"
+
+// takesFile gives cmd its workflow file, as the argument FILE or as -f/--file, and stores the path before
+// cmd runs. A directory stands for its workflow.yaml, and no file at all for that of the current directory.
+func takesFile(cmd *cobra.Command, path *string) {
+	addFileFlag(cmd, path, "the workflow `FILE`, in place of the argument")
+	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return fileExtensions, cobra.ShellCompDirectiveFilterFileExt
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("file") {
+			args = append(args, *path)
+		}
+		if len(args) > 1 {
+			return usagef(cmd, "%s takes one workflow file, and got %d: %s", cmd.Name(), len(args), strings.Join(args, ", "))
+		}
+		if len(args) == 0 {
+			if _, err := os.Stat(defaultFile); err != nil {
+				return usagef(cmd, "name a workflow file: there is no %s here", defaultFile)
+			}
+			args = []string{defaultFile}
+		}
+		if args[0] == "" {
+			return usagef(cmd, "the name of the workflow file is empty")
+		}
+		*path = workflowFile(args[0])
+		return nil
+	}
+}
+
+var fileExtensions = []string{"yaml", "yml", "json"}
+
+func addFileFlag(cmd *cobra.Command, path *string, usage string) {
+	cmd.Flags().StringVarP(path, "file", "f", "", usage)
+	cobra.CheckErr(cmd.MarkFlagFilename("file", fileExtensions...))
+}
+
+func workflowFile(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return filepath.Join(path, defaultFile)
+	}
+	return path
+}
+
+// takesArgs accepts from least to most arguments; a negative most sets no limit. Unlike cobra's own
+// checks it gives exitBadInput.
+func takesArgs(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return usagef(cmd, "missing %s", strings.TrimSuffix(strings.Fields(cmd.Use)[1+len(args)], "..."))
+		case most >= 0 && len(args) > most:
+			return usagef(cmd, "unexpected argument %q", args[most])
+		}
+		return nil
+	}
+}
+
+func knownCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	hint := ""
+	if names := root.SuggestionsFor(args[0]); len(names) > 0 {
+		nearest, ok := suggest.Nearest(args[0], names)
+		if !ok {
+			nearest = names[0]
+		}
+		hint = "; did you mean \"" + nearest + "\"?"
+	}
+	return usagef(root, "unknown command %q%s", args[0], hint)
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/roiergasias/roiergasias/internal/terminal"
+)
+
+// sayf prints a line of progress. Like all messages, it cannot carry terminal escapes.
+func (a *app) sayf(format string, args ...any) {
+	fmt.Fprintln(a.Err, terminal.Text(fmt.Sprintf(format, args...)))
+}
+
+// warnf prints something that the user should know, though the command goes on.
+func (a *app) warnf(format string, args ...any) {
+	a.label(terminal.Warning, "warning:", fmt.Sprintf(format, args...))
+}
+
+// debugf prints a line under --debug.
+func (a *app) debugf(format string, args ...any) {
+	if a.debug {
+		a.label(terminal.Faint, "debug:", fmt.Sprintf(format, args...))
+	}
+}
+
+func (a *app) printError(err error) {
+	a.label(terminal.Bad, "error:", err.Error())
+}
+
+func (a *app) label(style terminal.Style, label, text string) {
+	fmt.Fprintln(a.Err, terminal.PaletteFor(a.Err).Paint(style, label), terminal.Text(strings.TrimRight(text, "\n")))
+}
+
+// routeLibraryLogs keeps the Kubernetes libraries off stderr, except under --debug.
+func (a *app) routeLibraryLogs() {
+	logger := logr.Discard()
+	if a.debug {
+		logger = funcr.New(func(_, line string) { a.debugf("%s", line) }, funcr.Options{})
+		a.kube.Trace = a.debugf
+	}
+	klog.SetLogger(logger)
+	ctrllog.SetLogger(logger)
+}

@@ -1,0 +1,81 @@
+package cluster
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"time"
+)
+
+// overlap is how far a reconnect reaches back. A container's two streams are stamped apart, so its log is
+// only nearly in order.
+const overlap = time.Second
+
+// logCursor lets a timestamped log be read again from a little before where it broke off, and still yields
+// each byte once. Counting bytes would not do, since the kubelet rotates logs.
+type logCursor struct {
+	// delivered says how many bytes have gone out under each recent timestamp.
+	delivered []stamped
+	newest    time.Time
+}
+
+type stamped struct {
+	nanos int64
+	size  int
+}
+
+// since returns where to resume, which is zero at first. The API takes whole seconds.
+func (c *logCursor) since() time.Time {
+	if c.newest.IsZero() {
+		return c.newest
+	}
+	return c.newest.Add(-overlap).Truncate(time.Second)
+}
+
+// copy hands emit what is new in r, without timestamps, in pieces that each end at or before a line's end.
+func (c *logCursor) copy(r io.Reader, emit func(piece []byte)) error {
+	skip := map[int64]int{}
+	for _, entry := range c.delivered {
+		skip[entry.nanos] += entry.size
+	}
+	reader := bufio.NewReaderSize(r, 16<<10)
+	var stamp time.Time
+	for lineStart := true; ; {
+		piece, err := reader.ReadSlice('\n')
+		ended := bytes.HasSuffix(piece, []byte("\n"))
+		if lineStart {
+			text, rest, _ := bytes.Cut(piece, []byte(" "))
+			var unstamped error
+			stamp, unstamped = time.Parse(time.RFC3339Nano, string(text))
+			if piece = rest; unstamped != nil {
+				piece = nil // Half a timestamp, or a complaint of the kubelet's.
+			}
+		}
+		lineStart = ended
+		known := min(skip[stamp.UnixNano()], len(piece))
+		if known > 0 {
+			skip[stamp.UnixNano()] -= known
+		}
+		if piece = piece[known:]; len(piece) > 0 {
+			c.record(stamp, len(piece))
+			emit(piece)
+		}
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil && !errors.Is(err, bufio.ErrBufferFull):
+			return err
+		}
+	}
+}
+
+func (c *logCursor) record(stamp time.Time, size int) {
+	c.delivered = append(c.delivered, stamped{stamp.UnixNano(), size})
+	if stamp.After(c.newest) {
+		c.newest = stamp
+		horizon := c.since().UnixNano()
+		c.delivered = c.delivered[slices.IndexFunc(c.delivered, func(e stamped) bool { return e.nanos >= horizon }):]
+	}
+}

@@ -1,8 +1,136 @@
-export CGO_ENABLED = 0
-generate:
+# `make help` lists the targets. Tools are pinned in hack/tools and installed into bin/ on first use.
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := help
+.NOTPARALLEL:
+
+# One setting for builds, tests and images, so that they share Go's build cache.
+export CGO_ENABLED := 0
+
+VERSION := $(shell cat VERSION)
+REGISTRY ?= ghcr.io/roiergasias
+export IMG ?= $(REGISTRY)/operator:v$(VERSION)
+export RUNNER_IMG ?= $(REGISTRY)/runner:v$(VERSION)
+export SCORECARD_IMG ?= $(REGISTRY)/scorecard:v$(VERSION)
+export BUNDLE_IMG ?= $(REGISTRY)/bundle:v$(VERSION)
+export CATALOG_IMG ?= $(REGISTRY)/catalog:v$(VERSION)
+PLATFORMS ?= linux/amd64,linux/arm64
+# The bundle images of earlier releases, oldest first, for the catalog.
+PREVIOUS_BUNDLES ?=
+
+# More flags for `go test`, such as TESTFLAGS='-run Digits -v'.
+TESTFLAGS ?=
+
+.PHONY: $(sort $(shell sed -n 's/^\([a-z0-9-]*\):.*/\1/p' Makefile))
+
+help:
+	@awk -F ':.*## ' '/^##@/ {print "\n" substr($$0, 5)} /^[a-z0-9-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' Makefile
+
+##@ Try it
+
+demo: cluster build ## Run examples/digits on a local two-node cluster.
+	@hack/demo
+
+cluster: ## Start that cluster, unless it is running, and install the operator.
+	@hack/cluster up
+	@hack/cluster deploy
+
+deploy-local: ## Rebuild the images and roll them out on that cluster.
+	@hack/cluster deploy
+
+cluster-down: ## Stop that cluster and delete its state.
+	@hack/cluster down
+
+##@ Develop
+
+build: ## Build the CLI as bin/roiergasias.
+	go build -o bin/roiergasias ./cmd/roiergasias
+
+generate: ## Generate deep copies, the JSON Schema and the CLI reference.
 	@hack/tool controller-gen
-	bin/controller-gen object paths=./api/...
-manifests:
+	@# Without this setting controller-gen cannot copy a map whose values are an alias of string.
+	GODEBUG=gotypesalias=0 bin/controller-gen object paths=./api/...
+	go generate ./...
+
+manifests: ## Generate the CRDs and the operator's role.
 	@hack/tool controller-gen
 	bin/controller-gen crd paths=./api/... output:crd:artifacts:config=config/crd/bases
-	test ! -d controllers || bin/controller-gen rbac:roleName=manager-role paths=./controllers/...
+	bin/controller-gen rbac:roleName=manager-role paths=./controllers/...
+
+test: ## Run the unit, testscript, browser and envtest suites.
+	@hack/test-deps
+	assets=$$(hack/envtest) && KUBEBUILDER_ASSETS=$$assets go test -timeout 20m $(TESTFLAGS) ./...
+
+test-e2e: cluster build ## Run the end-to-end suite on the local cluster.
+	@hack/cluster digits
+	eval "$$(hack/cluster env)" && go test -tags e2e -count 1 -timeout 40m $(TESTFLAGS) ./test/e2e/...
+
+test-olm: export CLUSTER := testcluster
+test-olm: ## Install, score, upgrade and remove the operator through OLM on the local cluster.
+	hack/cluster up
+	hack/cluster digits
+	hack/testolm up
+	hack/testolm push
+	hack/cluster undeploy
+	eval "$$(hack/testcluster env)" && go test -tags olm -count 1 -timeout 40m -v $(TESTFLAGS) ./test/olm/...
+
+lint: lint-go lint-shell lint-python lint-web lint-release ## Run every linter.
+
+lint-go:
+	@hack/tool golangci-lint
+	go vet -tags e2e,olm ./...
+	bin/golangci-lint run
+
+lint-shell:
+	@hack/tool shellcheck
+	git grep -lE --untracked '^#!/(usr/bin/env |bin/)(ba)?sh' -- .ci hack examples | xargs bin/shellcheck
+
+lint-python:
+	@hack/tool ruff mypy
+	bin/ruff check --no-cache examples
+	bin/ruff format --no-cache --check examples
+	for dir in $$(find examples -name '*.py' -not -path '*/.*' -exec dirname {} \; | sort -u); do \
+		bin/mypy --strict --ignore-missing-imports --cache-dir bin/.mypy "$$dir"; done
+
+lint-web:
+	npm --prefix internal/ui ci --no-audit --no-fund
+	npm --prefix internal/ui run lint
+
+lint-release:
+	@hack/tool actionlint goreleaser shellcheck
+	bin/actionlint -shellcheck bin/shellcheck
+	bin/goreleaser check
+
+verify: ## Fail if a generated file is stale.
+	hack/verify
+
+##@ Package
+
+images: ## Build the operator, runner and scorecard images for PLATFORMS, and push them to REGISTRY.
+	docker buildx build --push --platform $(PLATFORMS) --target operator -t $(IMG) .
+	docker buildx build --push --platform $(PLATFORMS) --target runner -t $(RUNNER_IMG) .
+	docker buildx build --push --platform $(PLATFORMS) --target scorecard -t $(SCORECARD_IMG) .
+
+build-installer: ## Write dist/install.yaml, for kubectl apply.
+	mkdir -p dist
+	hack/render config/default >dist/install.yaml
+
+bundle: ## Generate the OLM bundle: bundle/ and bundle.Dockerfile.
+	hack/bundle
+
+bundle-validate: ## Check the bundle as OperatorHub does.
+	@hack/tool operator-sdk
+	bin/operator-sdk bundle validate ./bundle --select-optional suite=operatorframework
+
+bundle-push: ## Build the bundle's image and push it to REGISTRY.
+	docker buildx build --push --provenance=false -f bundle.Dockerfile -t $(BUNDLE_IMG) .
+
+catalog: ## Render and validate a file-based catalog: catalog/ and catalog.Dockerfile.
+	hack/catalog $(PREVIOUS_BUNDLES) ./bundle
+
+catalog-push: catalog ## Build the catalog's image for PLATFORMS and push it to REGISTRY.
+	docker buildx build --push --platform $(PLATFORMS) -f catalog.Dockerfile -t $(CATALOG_IMG) .
+
+snapshot: ## Build the CLI's archives and checksums into dist/cli, without publishing.
+	@hack/tool goreleaser
+	VERSION=$(VERSION) bin/goreleaser release --snapshot --clean

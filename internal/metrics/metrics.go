@@ -14,9 +14,8 @@ const phaseLabel = "phase"
 
 var (
 	// From a second to a week.
-	workBuckets = []float64{1, 5, 15, 30, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, 86400, 3 * 86400, 7 * 86400}
-	// Kubernetes' timestamps are whole seconds, so finer buckets would say nothing.
-	handOffBuckets = []float64{1, 2, 3, 5, 10, 30, 60, 300}
+	workBuckets    = []float64{1, 5, 15, 30, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, 86400, 3 * 86400, 7 * 86400}
+	handOffBuckets = []float64{0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 300}
 
 	factory = promauto.With(ctrlmetrics.Registry)
 

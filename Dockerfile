@@ -1,0 +1,41 @@
+# Three images: --target operator (the default), runner or scorecard.
+ARG BUILDER_IMAGE=docker.io/library/golang:1.26
+ARG BASE_IMAGE=gcr.io/distroless/static:nonroot
+
+# The compiler runs on the build machine and cross-compiles, so no emulator is needed.
+FROM --platform=$BUILDPLATFORM $BUILDER_IMAGE AS source
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG GOFLAGS=-trimpath
+ARG TARGETARCH
+ENV CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH GOFLAGS=$GOFLAGS
+
+FROM source AS build-runner
+RUN go build -ldflags "-s -w" -o /runner ./cmd/runner
+
+FROM source AS build-scorecard
+RUN go build -ldflags "-s -w" -o /scorecard ./cmd/scorecard
+
+FROM source AS build-operator
+RUN go build -ldflags "-s -w" -o /manager .
+
+FROM $BASE_IMAGE AS base
+LABEL org.opencontainers.image.source=https://github.com/roiergasias/roiergasias \
+      org.opencontainers.image.licenses=Apache-2.0
+COPY LICENSE /licenses/
+# A number, because the kubelet cannot tell that a named user is not root.
+USER 65532:65532
+
+FROM base AS runner
+COPY --from=build-runner /runner /runner
+ENTRYPOINT ["/runner"]
+
+FROM base AS scorecard
+COPY --from=build-scorecard /scorecard /scorecard
+ENTRYPOINT ["/scorecard"]
+
+FROM base AS operator
+COPY --from=build-operator /manager /manager
+ENTRYPOINT ["/manager"]

@@ -48,8 +48,7 @@ build: ## Build the CLI as bin/roiergasias.
 
 generate: ## Generate deep copies, the JSON Schema and the CLI reference.
 	@hack/tool controller-gen
-	@# Without this setting controller-gen cannot copy a map whose values are an alias of string.
-	GODEBUG=gotypesalias=0 bin/controller-gen object paths=./api/...
+	bin/controller-gen object paths=./api/...
 	go generate ./...
 
 manifests: ## Generate the CRDs and the operator's role.

@@ -2,6 +2,9 @@ module github.com/roiergasias/roiergasias/hack/tools/controller-gen
 
 go 1.26.0
 
+// Without this, controller-gen cannot copy a map whose values are an alias of string.
+godebug gotypesalias=0
+
 tool sigs.k8s.io/controller-tools/cmd/controller-gen
 
 require sigs.k8s.io/controller-tools v0.23.0

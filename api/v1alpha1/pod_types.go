@@ -6,21 +6,25 @@ import "k8s.io/apimachinery/pkg/runtime"
 type PodSettings struct {
 	// Image is the container image. It needs nothing of Roiergasias installed.
 	// +kubebuilder:validation:MaxLength=1024
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
 	// +optional
 	Image string `json:"image,omitempty"`
 
 	// Node runs the pod on a node with the label node.roiergasias=NODE.
 	// +kubebuilder:validation:MaxLength=1024
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
 	// +optional
 	Node string `json:"node,omitempty"`
 
 	// Resources are the container's requests and limits. A step's override the workflow's name by name.
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
 	// +optional
 	Resources *Resources `json:"resources,omitempty"`
 
 	// EnvFrom lists Secrets and ConfigMaps whose keys become variables. A step's list replaces the workflow's.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
 	// +optional
 	EnvFrom []EnvFromSource `json:"envFrom,omitzero"`
 
@@ -28,6 +32,7 @@ type PodSettings struct {
 	// runs the steps. Templates and fields merge in this order: the workflow's template, the workflow's
 	// fields, the step's template, the step's fields.
 	// +kubebuilder:pruning:PreserveUnknownFields
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
 	// +optional
 	JobTemplate *runtime.RawExtension `json:"jobTemplate,omitempty"`
 }

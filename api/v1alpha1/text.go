@@ -22,7 +22,7 @@ type Text = string
 
 // Axis is the values that one matrix axis takes.
 // +kubebuilder:validation:MaxItems=1000
-type Axis = []Line
+type Axis []Line
 
 // Quantity is an amount of a resource, such as 2, "500m" or "16Gi".
 // +kubebuilder:validation:XIntOrString

@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+)
+
+// recordVersion is the format of status.plan.
+const recordVersion = 1
+
+// ForWorkflow compiles a Workflow on a cluster, before or after its start.
+func ForWorkflow(wf *v1alpha1.Workflow) (*Plan, error) {
+	_, scheduled := wf.Annotations[v1alpha1.ScheduledTimeAnnotation]
+	return Compile(&wf.Spec, Options{Target: Cluster, Scheduled: scheduled, started: wf.Status.Plan != nil})
+}
+
+// Begin returns a run's first status. It records what is decided only once: the segments, and the steps
+// that are taken over from earlier, the Workflow that spec.reuse names.
+func (p *Plan) Begin(wf, earlier *v1alpha1.Workflow, origin string, now time.Time) v1alpha1.WorkflowStatus {
+	status := v1alpha1.WorkflowStatus{Plan: &v1alpha1.RecordedPlan{Version: recordVersion, Origin: origin}}
+	keys := p.keys(wf)
+	kept := p.reuse(wf, earlier, keys)
+	reused := 0
+	for i, step := range p.Steps {
+		var summary v1alpha1.StepSummary
+		summary.Name, summary.Phase = step.Name, v1alpha1.Pending
+		if kept[i].Keep {
+			summary = takeOver(kept[i].result, earlier)
+			reused++
+		}
+		summary.Key = keys[i].String()
+		status.Steps = append(status.Steps, summary)
+		status.Plan.Segments = append(status.Plan.Segments, count(step.Segment+1))
+	}
+	status.Progress = fmt.Sprintf("%d/%d", reused, len(p.Steps))
+	SetState(&status.State, &status.Conditions, v1alpha1.Pending, "", "", now)
+	return status
+}
+
+// CheckRecord says why a run's recorded plan cannot be followed, if it cannot. Next needs one that can.
+func (p *Plan) CheckRecord(status *v1alpha1.WorkflowStatus) error {
+	record := status.Plan
+	if record.Version > recordVersion {
+		return fmt.Errorf("the run's plan has format %d, and this release reads up to %d", record.Version, recordVersion)
+	}
+	if len(record.Segments) != len(p.Steps) || len(status.Steps) != len(p.Steps) || status.StartTime == nil {
+		return fmt.Errorf("the run's recorded plan does not match its %d steps", len(p.Steps))
+	}
+	for _, number := range record.Segments {
+		if number < 1 || int(number) > len(p.Steps) {
+			return fmt.Errorf("the run's recorded plan has no segment %d", number)
+		}
+	}
+	return nil
+}
+
+// count converts a number that the limits keep small.
+func count(n int) int32 { return int32(n) } //nolint:gosec // See limits.go.

@@ -1,0 +1,255 @@
+package plan
+
+import (
+	"maps"
+	"net/url"
+	pathpkg "path"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/tree"
+)
+
+const nameRule = "use at most 63 letters, digits, hyphens and underscores, starting with a letter or an underscore"
+
+func keys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+func (c *compiler) checkWorkflow() {
+	spec := c.spec
+	c.within(path{"params"}, len(spec.Params), maxEntries, "entries")
+	for _, name := range keys(spec.Params) {
+		if !ref.ValidName(name) {
+			c.failKey(path{"params", name}, "%q cannot name a param; %s", name, nameRule)
+		}
+		c.checkText(path{"params", name}, spec.Params[name], maxVariable)
+	}
+	c.checkEnv(path{"env"}, spec.Env)
+	c.checkFiles()
+	c.checkStore()
+	c.timeout = c.checkTimeout(path{"timeout"}, spec.Timeout)
+	if spec.Handoff != "" && spec.Handoff != v1alpha1.HandoffEarly && spec.Handoff != v1alpha1.HandoffJobComplete {
+		c.fail(path{"handoff"}, "handoff is JobComplete or Early, not %q", spec.Handoff)
+	}
+	if spec.Reuse != "" {
+		c.checkObjectName(path{"reuse"}, spec.Reuse)
+	}
+}
+
+// checkControls checks the fields that may change. Nothing that a user patches into a started run may
+// make it invalid, so what the CRD lets through is only checked before the start.
+func (c *compiler) checkControls() {
+	if c.options.started {
+		return
+	}
+	if p := c.spec.Parallelism; p != nil && (*p < 1 || *p > 100000) {
+		c.fail(path{"parallelism"}, "parallelism is from 1 to 100000, not %d", *p)
+	}
+	if ttl := c.spec.TTLAfterFinished; ttl != "" {
+		if _, err := ParseDuration(ttl); err != nil {
+			c.fail(path{"ttlAfterFinished"}, "%v", err)
+		}
+	}
+	for _, list := range []struct {
+		field string
+		names []string
+	}{{"approved", c.spec.Approved}, {"rerun", c.spec.Rerun}} {
+		for i, name := range list.names {
+			if c.byName[name] == nil {
+				c.fail(path{list.field, i}, "there is no step %q%s", name, c.hint(name, c.names()))
+			}
+		}
+	}
+}
+
+func (c *compiler) checkStep(step *Step) {
+	if step.task != nil {
+		return
+	}
+	at := step.path
+	if strings.TrimSpace(step.Run) == "" {
+		c.fail(at.to("run"), "step %q needs a script in run", step.Name)
+	}
+	c.checkText(at.to("run"), step.Run, maxScript)
+	c.checkLines(at.to("shell"), step.Shell, maxShell)
+	if len(step.Shell) > 0 && step.Shell[0] == "" {
+		c.fail(at.to("shell", 0), "shell starts with the name of a program")
+	}
+	c.checkEnv(at.to("env"), step.Env)
+	c.checkGlobs(at.to("inputs"), step.Inputs)
+	c.checkGlobs(at.to("outputs"), step.Outputs)
+	c.checkTransfers(at.to("download"), step.Download)
+	c.checkTransfers(at.to("upload"), step.Upload)
+	if step.Retries < 0 || step.Retries > maxRetries {
+		c.fail(at.to("retries"), "retries is from 0 to %d, not %d", maxRetries, step.Retries)
+	}
+	step.limit = c.checkTimeout(at.to("timeout"), step.Timeout)
+	c.checkMatrix(step)
+}
+
+func (c *compiler) checkText(at path, text string, limit int) {
+	c.within(at, len(text), limit, "bytes")
+	if i := strings.IndexByte(text, 0); i >= 0 {
+		c.failAt(at, i, "a NUL character cannot reach a script")
+	}
+}
+
+func (c *compiler) checkLines(at path, lines []string, limit int) {
+	c.within(at, len(lines), limit, "entries")
+	for i, line := range lines {
+		c.checkText(at.to(i), line, maxLine)
+	}
+}
+
+func (c *compiler) checkEnv(at path, env map[string]string) {
+	c.within(at, len(env), maxEntries, "entries")
+	for _, name := range keys(env) {
+		switch {
+		case name == "" || len(name) > 256 || strings.ContainsAny(name, "=\x00"):
+			c.failKey(at.to(name), `%q cannot name a variable; use 1 to 256 characters, none of them "="`, name)
+		case name == "ROI_VALUES" || name == "ROI_CHECKPOINT" || strings.HasPrefix(name, "ROI_REF_"):
+			c.failKey(at.to(name), "the runner sets %s; choose another name", name)
+		}
+		c.checkText(at.to(name), env[name], maxVariable)
+	}
+}
+
+func (c *compiler) checkTimeout(at path, text string) time.Duration {
+	if text == "" {
+		return 0
+	}
+	limit, err := ParseDuration(text)
+	if err != nil {
+		c.fail(at, "%v", err)
+	} else if limit <= 0 {
+		c.fail(at, "a timeout is more than zero; leave it out for none")
+	}
+	return limit
+}
+
+func (c *compiler) checkGlobs(at path, globs []string) {
+	c.checkLines(at, globs, maxEntries)
+	for i, glob := range globs {
+		if offset := strings.Index(glob, "${{"); offset >= 0 {
+			c.failAt(at.to(i), offset, "references do not work in %v; use a glob", at[len(at)-1])
+		} else if err := tree.CheckPattern(glob); err != nil {
+			c.fail(at.to(i), "%v", err)
+		}
+	}
+}
+
+func (c *compiler) checkTransfers(at path, transfers []v1alpha1.Transfer) {
+	c.within(at, len(transfers), maxEntries, "entries")
+	for i, t := range transfers {
+		c.checkText(at.to(i, "url"), t.URL, maxLine)
+		c.checkText(at.to(i, "path"), t.Path, maxLine)
+		// What steps will write is not known yet; the runner checks again once it is.
+		if address, known := c.preview(t.URL); known || !strings.HasPrefix(t.URL, "${{") {
+			c.checkTransferURL(at.to(i, "url"), address)
+		}
+		if name, _ := c.preview(t.Path); name == "" {
+			c.fail(at.to(i, "path"), "%v needs a path in the workspace", at[len(at)-1])
+		} else if escapes(name) {
+			c.fail(at.to(i, "path"), "the path %q leaves the workspace", name)
+		}
+	}
+}
+
+func (c *compiler) checkTransferURL(at path, address string) {
+	scheme, _, found := strings.Cut(address, "://")
+	if !found || !slices.Contains([]string{"s3", "gs", "azblob", "file"}, scheme) {
+		c.fail(at, "a url starts with s3://, gs://, azblob:// or file://")
+	}
+}
+
+// preview fills in the params, and a plain word for each other reference. known says that there was none.
+func (c *compiler) preview(text string) (filled string, known bool) {
+	known = true
+	filled, err := ref.Expand(text, func(r ref.Ref) (string, error) {
+		if value, ok := c.spec.Params[r.Name]; ok && r.Kind == ref.Params && value != "" && len(value) <= maxLine {
+			return value, nil
+		}
+		known = false
+		return "x", nil
+	})
+	if err != nil {
+		return text, false
+	}
+	return filled, known
+}
+
+func escapes(name string) bool {
+	return pathpkg.IsAbs(name) || slices.Contains(strings.Split(name, "/"), "..")
+}
+
+func (c *compiler) checkFiles() {
+	if !c.within(path{"files"}, len(c.spec.Files), maxFiles, "entries") {
+		return
+	}
+	clean := map[string]bool{}
+	for name := range c.spec.Files {
+		clean[pathpkg.Clean(name)] = true
+	}
+	seen := map[string]bool{}
+	for _, name := range keys(c.spec.Files) {
+		at, file := path{"files", name}, pathpkg.Clean(name)
+		if escapes(name) || file == "." || strings.HasSuffix(name, "/") || strings.Contains(name, "\x00") || len(name) > maxLine {
+			c.failKey(at, "%q is not the path of a file inside the workspace", name)
+			continue
+		}
+		if seen[file] {
+			c.failKey(at, "the file %q is given twice", file)
+		}
+		seen[file] = true
+		for dir := pathpkg.Dir(file); dir != "."; dir = pathpkg.Dir(dir) {
+			if clean[dir] {
+				c.failKey(at, "%q lies in %q, which is a file", name, dir)
+			}
+		}
+	}
+}
+
+func (c *compiler) checkStore() {
+	store := c.spec.Store
+	if store == nil {
+		return
+	}
+	at := path{"store"}
+	switch {
+	case (store.URL == "") == (store.ClaimName == ""):
+		c.fail(at, "a store has one of url and claimName")
+	case store.ClaimName != "":
+		c.checkObjectName(at.to("claimName"), store.ClaimName)
+		if store.SecretName != "" {
+			c.failKey(at.to("secretName"), "secretName goes with url, not with claimName")
+		}
+	default:
+		c.checkStoreURL(at.to("url"), store.URL)
+		if store.SecretName != "" {
+			c.checkObjectName(at.to("secretName"), store.SecretName)
+		}
+	}
+}
+
+// checkStoreURL never repeats the URL, which may hold a password.
+func (c *compiler) checkStoreURL(at path, address string) {
+	parsed, err := url.Parse(address)
+	switch {
+	case strings.Contains(address, "${{"):
+		c.fail(at, "references do not work in the store's url")
+	case err != nil || parsed.Host == "" || !slices.Contains([]string{"s3", "gs", "azblob"}, parsed.Scheme):
+		c.fail(at, "a store's url is s3://, gs:// or azblob://, a bucket and an optional prefix; for a volume use claimName")
+	case parsed.User != nil:
+		c.fail(at, "credentials do not go in the store's url; put them in the Secret that secretName names")
+	}
+}
+
+func (c *compiler) checkObjectName(at path, name string) {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		c.fail(at, "%q is not a Kubernetes name; use lower-case letters, digits, hyphens and dots", name)
+	}
+}

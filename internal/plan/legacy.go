@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"fmt"
+	pathpkg "path"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/legacy"
+	"github.com/roiergasias/roiergasias/internal/legacy/action"
+)
+
+// task is the part of a version 0.1 file that one step runs.
+type task struct {
+	actions func() []action.Action
+	text    func() string
+}
+
+// declareTasks makes a step of each task if they all name a node, and else one step of the whole file.
+func (c *compiler) declareTasks() bool {
+	source, at := c.spec.WorkflowYAML, path{"workflowYAML", "yaml"}
+	if len(c.spec.Steps) > 0 {
+		c.failKey(path{"steps"}, "give one of steps and workflowYAML")
+	}
+	if len(c.spec.Finally) > 0 {
+		c.failKey(path{"finally"}, "finally goes with steps, not with workflowYAML")
+	}
+	if c.options.Target == Cluster && (source.Name == "" || len(validation.IsConfigMapKey(source.Name+".yaml")) > 0) {
+		c.fail(path{"workflowYAML", "name"}, "%q cannot name the file; use letters, digits, hyphens, underscores and dots", source.Name)
+	}
+	file, err := legacy.Parse([]byte(source.YAML))
+	if err != nil {
+		c.fail(at, "%v", err)
+		return false
+	}
+	if !file.Split() || len(file.Tasks) > MaxSteps && c.options.Target == Laptop {
+		if !file.Split() && slices.ContainsFunc(file.Tasks, func(t legacy.Task) bool { return t.Node != "" }) {
+			c.Warnings = append(c.Warnings, "not every task names a node, so the file runs as one segment and its nodes are ignored")
+		}
+		c.declare(&v1alpha1.Step{Name: "tasks"}, at).task = &task{file.AllActions, func() string { return source.YAML }}
+		return true
+	}
+	if !c.within(at, len(file.Tasks), MaxSteps, "tasks") {
+		return false
+	}
+	for i, t := range file.Tasks {
+		step := &v1alpha1.Step{Name: fmt.Sprintf("task-%d", i+1), PodSettings: v1alpha1.PodSettings{Node: t.Node}}
+		c.declare(step, at).task = &task{
+			actions: func() []action.Action { return file.Actions(i) },
+			text:    func() string { return file.TaskFile(i) },
+		}
+	}
+	return true
+}
+
+// adaptLegacy gives a 0.1 task's Job its node as that format does, and drops a command that our runner replaces.
+func (p *pod) adaptLegacy(node string) {
+	if node != "" {
+		p.template.Spec.Template.Spec.NodeSelector = map[string]string{v1alpha1.NodeLabel: node}
+		metav1.SetMetaDataAnnotation(&p.template.ObjectMeta, "node", node)
+	}
+	container := p.container()
+	if len(container.Command) == 0 || callsRun(slices.Concat(container.Command, container.Args)) {
+		container.Command, container.Args = nil, nil
+	}
+}
+
+func callsRun(command []string) bool {
+	words := slices.DeleteFunc(command, func(word string) bool { return word == "-d" || word == "--debug" })
+	return len(words) > 1 && pathpkg.Base(words[0]) == "roiergasias" && words[1] == "run"
+}

@@ -1,0 +1,26 @@
+package plan
+
+// The limits of a workflow. Those that the CRDs also state are equal to them, so that what runs on a
+// laptop is not refused by a cluster.
+const (
+	MaxSteps        = 1000
+	MaxFinally      = 100
+	MaxCombinations = 1000
+	// MaxSegments bounds the segments and combinations of a run that are known before it starts.
+	MaxSegments = 10000
+
+	maxAxes    = 16
+	maxEntries = 256
+	maxFiles   = 1000
+	maxEnvFrom = 32
+	maxShell   = 32
+	maxRetries = 100
+	maxLine    = 4096
+	maxScript  = 512 << 10
+	// maxVariable is under the kernel's limit of 128 KiB for a variable with its name.
+	maxVariable = 127 << 10
+	// maxWork leaves a ConfigMap's 1 MiB some room for its metadata.
+	maxWork = 1000 << 10
+	// maxSharedText ends a segment before its scripts and variables near maxWork.
+	maxSharedText = 512 << 10
+)

@@ -1,0 +1,222 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/roiergasias/roiergasias/internal/ref"
+)
+
+// axes returns the names of the step's axes, sorted.
+func (s *Step) axes() []string {
+	names := slices.Concat(keys(s.Matrix), keys(s.MatrixFrom))
+	slices.Sort(names)
+	return names
+}
+
+// metric returns the value that best compares.
+func (s *Step) metric() string { return s.Best.Max + s.Best.Min }
+
+// declaredCombinations counts the combinations of the axes in the file, up to one past the limit.
+func (s *Step) declaredCombinations() int {
+	count := 1
+	for _, axis := range s.Matrix {
+		count = min(count*len(axis), MaxCombinations+1)
+	}
+	return count
+}
+
+func (c *compiler) checkMatrix(step *Step) {
+	at := step.path
+	c.within(at.to("matrix"), len(step.Matrix), maxAxes, "axes")
+	c.within(at.to("matrixFrom"), len(step.MatrixFrom), maxAxes, "axes")
+	if step.declaredCombinations() > MaxCombinations {
+		c.failKey(at.to("matrix"), "the matrix of step %q has more than the limit of %d combinations", step.Name, MaxCombinations)
+	}
+	for _, name := range keys(step.Matrix) {
+		c.checkAxisName(at.to("matrix", name), name)
+		c.checkLines(at.to("matrix", name), step.Matrix[name], MaxCombinations)
+	}
+	for _, name := range keys(step.MatrixFrom) {
+		c.checkAxisName(at.to("matrixFrom", name), name)
+		if _, twice := step.Matrix[name]; twice {
+			c.failKey(at.to("matrixFrom", name), "the axis %q is in both matrix and matrixFrom", name)
+		}
+	}
+	switch {
+	case step.Best == nil:
+	case !step.Sweep():
+		c.failKey(at.to("best"), "best picks among combinations, so step %q needs matrix or matrixFrom", step.Name)
+	case (step.Best.Max == "") == (step.Best.Min == ""):
+		c.fail(at.to("best"), "best has one of max and min, with the name of a value")
+	case !ref.ValidName(step.metric()):
+		c.fail(at.to("best"), "%q cannot name a value; write the name alone, as in {max: accuracy}", step.metric())
+	default:
+		step.decides(step.metric())
+	}
+}
+
+func (c *compiler) checkAxisName(at path, name string) {
+	if !ref.ValidName(name) {
+		c.failKey(at, "%q cannot name an axis; %s", name, nameRule)
+	}
+}
+
+func (c *compiler) checkCombinations() {
+	total := 0
+	for _, step := range c.Steps {
+		if total += step.declaredCombinations(); total > MaxSegments {
+			c.failKey(step.path.to("matrix"), "the workflow has more than the limit of %d steps and combinations", MaxSegments)
+			return
+		}
+	}
+}
+
+func (c *compiler) matrixUses(step *Step) []use {
+	var uses []use
+	for _, name := range keys(step.Matrix) {
+		for i, value := range step.Matrix[name] {
+			if strings.Contains(value, "${{") {
+				uses = append(uses, c.scan(step.path.to("matrix", name, i), value)...)
+			}
+		}
+	}
+	for _, name := range keys(step.MatrixFrom) {
+		at := step.path.to("matrixFrom", name)
+		source, err := axisSource(step.MatrixFrom[name])
+		if err != nil {
+			c.fail(at, "an axis of matrixFrom is one reference to a JSON list, such as steps.plan.rates")
+			continue
+		}
+		if list, ok := c.spec.Params[source.Name]; ok && source.Kind == ref.Params {
+			if _, err := parseAxis(source, list); err != nil {
+				c.fail(at, "%v", err)
+			}
+		}
+		uses = append(uses, use{source, at, -1})
+	}
+	return uses
+}
+
+// axisSource reads a reference with or without its braces.
+func axisSource(text string) (ref.Ref, error) {
+	text = strings.TrimSpace(text)
+	if inner, ok := strings.CutPrefix(text, "${{"); ok && strings.HasSuffix(inner, "}}") {
+		text = strings.TrimSpace(strings.TrimSuffix(inner, "}}"))
+	}
+	return ref.Parse(text)
+}
+
+// parseAxis takes a list's strings as they are, and its other items as their JSON text.
+func parseAxis(source ref.Ref, list string) ([]string, error) {
+	var items []json.RawMessage
+	if err := json.Unmarshal([]byte(list), &items); err != nil || items == nil {
+		return nil, fmt.Errorf(`%s is not a JSON list, such as ["a", "b"]: %.80q`, source, list)
+	}
+	if len(items) > MaxCombinations {
+		return nil, fmt.Errorf("%s lists %d items, and the limit is %d combinations", source, len(items), MaxCombinations)
+	}
+	axis := make([]string, len(items))
+	for i, item := range items {
+		if !bytes.HasPrefix(item, []byte(`"`)) || json.Unmarshal(item, &axis[i]) != nil {
+			axis[i] = string(item)
+		}
+	}
+	return axis, nil
+}
+
+// matrix is a sweep's axes with their values.
+type matrix struct {
+	names  []string
+	values [][]string
+	size   int
+}
+
+type lookup func(ref.Ref) (string, error)
+
+func (s *Step) expandMatrix(find lookup) (*matrix, error) {
+	m := &matrix{names: s.axes(), size: 1}
+	for _, name := range m.names {
+		axis, err := s.expandAxis(name, find)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(axis, func(v string) bool { return len(v) > maxLine || strings.Contains(v, "\x00") }) {
+			return nil, fmt.Errorf("a value of the axis %q holds a NUL or more than %d bytes", name, maxLine)
+		}
+		m.values = append(m.values, axis)
+		m.size = min(m.size*len(axis), MaxCombinations+1)
+	}
+	if m.size > MaxCombinations {
+		return nil, fmt.Errorf("the matrix has more than the limit of %d combinations", MaxCombinations)
+	}
+	return m, nil
+}
+
+func (s *Step) expandAxis(name string, find lookup) ([]string, error) {
+	if from, ok := s.MatrixFrom[name]; ok {
+		source, err := axisSource(from)
+		if err != nil {
+			return nil, err
+		}
+		list, err := find(source)
+		if err != nil || list == "" && s.Finally {
+			return nil, err
+		}
+		return parseAxis(source, list)
+	}
+	axis := make([]string, len(s.Matrix[name]))
+	for i, text := range s.Matrix[name] {
+		var err error
+		if axis[i], err = ref.Expand(text, find); err != nil {
+			return nil, err
+		}
+	}
+	return axis, nil
+}
+
+// combination returns the axes at an index. The last axis varies fastest.
+func (m *matrix) combination(index int) map[string]string {
+	axes := make(map[string]string, len(m.names))
+	for i := len(m.names) - 1; i >= 0; i-- {
+		axes[m.names[i]] = m.values[i][index%len(m.values[i])]
+		index /= len(m.values[i])
+	}
+	return axes
+}
+
+var numberPattern = regexp.MustCompile(`(?i)^([+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)|nan)$`)
+
+// number reads the text that scripts print for numbers.
+func number(text string) (float64, bool) {
+	text = strings.TrimSpace(text)
+	if !numberPattern.MatchString(text) {
+		return 0, false
+	}
+	value, _ := strconv.ParseFloat(text, 64) // The pattern leaves only overflow, which gives an infinity.
+	return value, true
+}
+
+// winner returns the index of the best combination, or -1 if none has a number.
+func (s *Step) winner(combinations []map[string]string) int {
+	best, bestValue := -1, 0.0
+	for i, values := range combinations {
+		value, ok := number(values[s.metric()])
+		if !ok || math.IsNaN(value) {
+			continue
+		}
+		if s.Best.Min != "" {
+			value = -value
+		}
+		if best < 0 || value > bestValue {
+			best, bestValue = i, value
+		}
+	}
+	return best
+}

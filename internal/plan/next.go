@@ -1,0 +1,239 @@
+package plan
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/ref"
+)
+
+// Decision is what to do now.
+type Decision struct {
+	// Status is the run's status once Start is done.
+	Status v1alpha1.WorkflowStatus
+	// Start lists the StepRuns to create.
+	Start []v1alpha1.StepRun
+	// Stop names the StepRuns to terminate, for the reason in Status.Plan.Halt.
+	Stop []string
+	// Wake is when to decide again though nothing happens. It is zero for never.
+	Wake time.Time
+	// Grave says that the decision gives up on some steps, which must not rest on a stale list of StepRuns.
+	Grave bool
+}
+
+// Next is the one scheduling function. From a Workflow whose status began with Begin, and all of its
+// StepRuns, it decides what may start now. It changes neither.
+func (p *Plan) Next(wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun, now time.Time) Decision {
+	return p.NextAtMost(math.MaxInt, wf, stepRuns, now)
+}
+
+// NextAtMost is Next, starting no more than limit StepRuns.
+func (p *Plan) NextAtMost(limit int, wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun, now time.Time) Decision {
+	if wf.Status.Phase.Final() {
+		return Decision{Status: *wf.Status.DeepCopy()}
+	}
+	r := p.observe(wf, stepRuns, now)
+	r.room = limit
+	if wf.Spec.Parallelism != nil {
+		r.room = min(limit, int(*wf.Spec.Parallelism)-r.active(r.segments))
+	}
+	r.noteHalt()
+	r.advanceSteps()
+	if r.ended(r.steps()) {
+		for _, s := range r.finally() {
+			r.advance(s)
+		}
+	}
+	r.commit()
+	r.summarize()
+	return r.Decision
+}
+
+// noteHalt records a cancellation or a passed deadline, unless the steps have ended anyway.
+func (r *run) noteHalt() {
+	record := r.Status.Plan
+	if record.Halt == "" && !r.ended(r.steps()) {
+		deadline := r.Status.StartTime.Add(r.timeout)
+		switch {
+		case r.wf.Spec.Cancel:
+			record.Halt = v1alpha1.ReasonCancelled
+		case r.timeout == 0:
+		case r.now.Before(deadline):
+			r.Wake = deadline
+		default:
+			record.Halt = v1alpha1.ReasonTimeout
+		}
+	}
+	if record.Halt == "" {
+		return
+	}
+	for _, s := range r.steps() {
+		for _, sr := range s.stepRuns {
+			if !sr.Status.Phase.Final() && sr.Spec.Stop == "" {
+				r.Stop = append(r.Stop, sr.Name)
+			}
+		}
+	}
+	slices.Sort(r.Stop)
+}
+
+// advanceSteps starts what is ready. After a failure, even one found on the way, it starts nothing.
+func (r *run) advanceSteps() {
+	for _, s := range r.steps() {
+		if r.stopping() {
+			break
+		}
+		r.advance(s)
+	}
+	if !r.stopping() {
+		return
+	}
+	r.room += len(r.Start)
+	r.Start = nil
+	for _, s := range r.steps() {
+		r.abandon(s)
+	}
+}
+
+func (r *run) stopping() bool { return r.stepsFailed || r.Status.Plan.Halt != "" }
+
+// abandon gives up on what a segment has not started.
+func (r *run) abandon(s *liveSegment) {
+	for _, step := range r.open(s) {
+		summary := r.summary(step)
+		switch {
+		case len(s.stepRuns) == 0:
+			r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonNotReached, "")
+		case s.active() > 0:
+		case r.Status.Plan.Halt != "":
+			r.settle(step, v1alpha1.Cancelled, r.Status.Plan.Halt, haltMessage(r.Status.Plan.Halt))
+		default:
+			r.settle(step, v1alpha1.Cancelled, v1alpha1.ReasonNotReached, "another step failed before all combinations had run")
+		}
+		r.Grave = r.Grave || summary.Phase.Final()
+	}
+}
+
+// advance starts a segment, or more of its combinations, if its turn has come.
+func (r *run) advance(s *liveSegment) {
+	if len(r.open(s)) == 0 || !r.ready(s) {
+		return
+	}
+	first := s.steps[0]
+	if len(s.stepRuns) == 0 {
+		r.skipUnwanted(s)
+	} else if !first.Sweep() || s.failed {
+		return
+	}
+	steps := r.open(s)
+	if len(steps) == 0 {
+		return
+	}
+	if first.Sweep() {
+		r.advanceSweep(s, first)
+	} else if r.admit(s, steps[0]) {
+		r.launch(s, steps, nil, nil)
+	}
+}
+
+// ready reports whether all that a segment waits for has ended, Jobs included.
+func (r *run) ready(s *liveSegment) bool {
+	for _, parent := range s.steps[0].Parents {
+		if !r.Status.Steps[parent].Phase.Final() || r.segmentOf(r.Steps[parent]).active() > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// skipUnwanted skips the steps that read a skipped step's values, or whose condition is false.
+func (r *run) skipUnwanted(s *liveSegment) {
+	for _, step := range r.open(s) {
+		if i := slices.IndexFunc(step.reads, r.skipped); i >= 0 && !step.Finally {
+			r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonValueSkipped, "it reads "+step.reads[i].String()+", and that step was skipped")
+			continue
+		}
+		if step.condition == nil {
+			continue
+		}
+		if holds, err := step.condition.holds(r.lookup(step, nil)); err != nil {
+			r.settle(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, "its condition cannot be evaluated: "+err.Error())
+		} else if !holds {
+			r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonConditionFalse, step.When+" is false")
+		}
+	}
+}
+
+func (r *run) skipped(value ref.Ref) bool {
+	return value.Kind == ref.Steps && r.summary(r.byName[value.Step]).Phase == v1alpha1.Skipped
+}
+
+func (r *run) advanceSweep(s *liveSegment, step *Step) {
+	m, err := step.expandMatrix(r.lookup(step, nil))
+	if err != nil {
+		r.failLaunch(s, step, err)
+		return
+	}
+	summary := r.summary(step)
+	if summary.Matrix == nil {
+		summary.Matrix = &v1alpha1.MatrixSummary{}
+	}
+	summary.Matrix.Total = count(m.size)
+	if m.size == 0 {
+		r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonEmptyMatrix, "an axis of its matrix is empty")
+	}
+	for index := len(s.stepRuns); index < m.size && !s.failed && r.admit(s, step); index++ {
+		r.launch(s, []*Step{step}, new(count(index)), m.combination(index))
+	}
+}
+
+// admit reports whether one more StepRun may start, and else notes on the step why not.
+func (r *run) admit(s *liveSegment, step *Step) bool {
+	var reason, message string
+	switch {
+	case step.Approval && len(s.stepRuns) == 0 && !slices.Contains(r.wf.Spec.Approved, step.Name):
+		reason, message = v1alpha1.ReasonAwaitingApproval, "approve it with: roiergasias approve "+r.wf.Name+" "+step.Name
+	case r.wf.Spec.Suspend && r.Status.Plan.Halt == "" && !r.wf.Spec.Cancel:
+		reason, message = v1alpha1.ReasonSuspended, "resume it with: roiergasias resume "+r.wf.Name
+	case r.room <= 0:
+		reason, message = v1alpha1.ReasonAwaitingTurn, "parallelism allows no more segments at once"
+	default:
+		return true
+	}
+	if s.active() == 0 {
+		summary := r.summary(step)
+		summary.Reason, summary.Message = reason, message
+	}
+	return false
+}
+
+func (r *run) launch(s *liveSegment, steps []*Step, index *int32, axes map[string]string) {
+	sr, err := r.buildStepRun(s, steps, index, axes)
+	if err != nil {
+		r.failLaunch(s, steps[0], err)
+		return
+	}
+	r.room--
+	r.Start = append(r.Start, sr)
+}
+
+// failLaunch fails a step that cannot start. Combinations that already run finish first.
+func (r *run) failLaunch(s *liveSegment, step *Step, err error) {
+	r.Start = slices.DeleteFunc(r.Start, func(sr v1alpha1.StepRun) bool { return int(sr.Spec.Segment) == s.number })
+	r.settle(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, err.Error())
+}
+
+// commit makes the status show the StepRuns that are about to start.
+func (r *run) commit() {
+	var started []*liveSegment
+	for i := range r.Start {
+		s := r.segments[r.Start[i].Spec.Segment-1]
+		s.stepRuns = append(s.stepRuns, &r.Start[i])
+		started = append(started, s)
+	}
+	for _, s := range slices.Compact(started) {
+		r.read(s)
+	}
+}

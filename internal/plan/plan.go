@@ -1,0 +1,141 @@
+// Package plan checks a workflow, splits it into segments and decides what runs next.
+// It has no client, clock or disk, so a laptop and a cluster decide alike.
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/script"
+)
+
+// Target is where a workflow is to run.
+type Target int
+
+// The targets. A cluster also needs an image, and a store if files cross pods.
+const (
+	Laptop Target = iota
+	Cluster
+)
+
+// Options say what a workflow is compiled for.
+type Options struct {
+	Target Target
+	// Scheduled says that a CronWorkflow starts it, so that run.scheduledTime exists.
+	Scheduled bool
+
+	started bool
+}
+
+// Plan is a valid workflow, ready to run.
+type Plan struct {
+	// Steps are in the order of the file, those of finally last.
+	Steps []*Step
+	// Segments each come after those that they wait for.
+	Segments []Segment
+	// Warnings are about things that are allowed, but may surprise.
+	Warnings []string
+
+	spec    *v1alpha1.WorkflowSpec
+	options Options
+	timeout time.Duration
+	byName  map[string]*Step
+	// order has each step after its ancestors.
+	order []*Step
+}
+
+// Step is a declared step and its place in the plan.
+type Step struct {
+	*v1alpha1.Step
+	// Index is its position in Plan.Steps.
+	Index int
+	// Parents are the indexes of the steps that it waits for, less those that another of them implies.
+	Parents []int
+	// Finally says that it is a step of finally.
+	Finally bool
+	// Segment is the index of its segment.
+	Segment int
+
+	path      path
+	ancestors stepSet
+	pod       *pod
+	script    script.Script
+	condition *condition
+	limit     time.Duration
+	task      *task
+	// reads lists all that the step refers to; decisive and readers say who reads the step's own values.
+	reads    []ref.Ref
+	decisive []string
+	readers  map[string][]*Step
+}
+
+// Sweep reports whether the step runs once for each combination of a matrix.
+func (s *Step) Sweep() bool { return len(s.Matrix)+len(s.MatrixFrom) > 0 }
+
+// Segment is a chain of steps that one pod runs.
+type Segment struct {
+	// Steps are indexes into Plan.Steps.
+	Steps []int
+	// Why says why the first step does not share the pod of the step before it.
+	Why string
+	// Image and Node are as the file gives them, references included.
+	Image, Node string
+}
+
+// Compile checks a spec and plans it. Its error is of type Problems. The plan keeps the spec.
+func Compile(spec *v1alpha1.WorkflowSpec, options Options) (*Plan, error) {
+	c := &compiler{Plan: &Plan{spec: spec, options: options, byName: map[string]*Step{}}}
+	c.checkWorkflow()
+	if !c.declareSteps() {
+		return nil, c.problems
+	}
+	c.link()
+	for _, step := range c.Steps {
+		c.checkStep(step)
+	}
+	c.checkCombinations()
+	c.checkControls()
+	c.mergePods()
+	c.resolveReferences()
+	c.split()
+	c.checkStoreNeed()
+	if len(c.problems) > 0 {
+		return nil, c.problems
+	}
+	return c.Plan, nil
+}
+
+// compiler is a Plan in the making. It goes on past a mistake, so that all are reported at once.
+type compiler struct {
+	*Plan
+	report
+}
+
+// Concurrent reports whether two segments can run at once.
+func (p *Plan) Concurrent() bool {
+	if slices.ContainsFunc(p.Steps, (*Step).Sweep) {
+		return true
+	}
+	for i := 1; i < len(p.order); i++ {
+		if !p.order[i].ancestors.has(p.order[i-1].Index) {
+			return true
+		}
+	}
+	return false
+}
+
+// Step returns the step of that name, or nil.
+func (p *Plan) Step(name string) *Step { return p.byName[name] }
+
+func (p *Plan) names() []string {
+	names := make([]string, len(p.Steps))
+	for i, step := range p.Steps {
+		names[i] = step.Name
+	}
+	return names
+}
+
+// stored reports whether the run has a store. A laptop always has one.
+func (p *Plan) stored() bool { return p.options.Target == Laptop || p.spec.Store != nil }

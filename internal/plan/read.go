@@ -1,0 +1,127 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+)
+
+// read brings the summaries of a segment's steps up to date with its StepRuns.
+func (r *run) read(s *liveSegment) {
+	for _, step := range s.steps {
+		summary := r.summary(step)
+		switch {
+		case step.Sweep():
+			r.readSweep(s, step)
+		case len(s.stepRuns) > 0 && slices.Contains(s.stepRuns[0].Spec.Steps, step.Name):
+			r.readStep(s.stepRuns[0], summary)
+			r.values[step.Index] = summary.Values
+		default:
+			r.readAbsent(step, summary.StartTime != nil)
+		}
+		if summary.Phase == v1alpha1.Failed {
+			r.noteFailure(step)
+		}
+	}
+}
+
+// readAbsent handles a step without its StepRuns. If it was started they were deleted, and it never
+// starts again: a result that was already summed up stands, and otherwise it fails.
+func (r *run) readAbsent(step *Step, started bool) {
+	summary := r.summary(step)
+	switch {
+	case summary.Phase.Final():
+		r.values[step.Index] = summary.Values
+	case !started:
+		summary.Reason, summary.Message = "", ""
+	case r.segmentOf(step).failed && !step.Sweep():
+		r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonNotReached, "")
+	default:
+		r.Grave = true
+		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonStepRunDeleted, "its StepRun was deleted")
+	}
+}
+
+func (r *run) readStep(sr *v1alpha1.StepRun, summary *v1alpha1.StepSummary) {
+	summary.StepResult = resultIn(sr, summary.Name)
+	if summary.StartTime == nil && !summary.Phase.Final() {
+		// A start time is also the record that the StepRun exists.
+		summary.StartTime = cmp.Or(sr.Status.StartTime, r.wf.Status.Steps[r.byName[summary.Name].Index].StartTime, Stamp(r.now))
+	}
+	if summary.Phase != v1alpha1.Skipped {
+		summary.Node = sr.Status.Node
+	}
+	if attempts := len(sr.Status.Attempts); attempts > 1 {
+		summary.Attempts = count(attempts)
+	}
+}
+
+// resultIn returns a step's state in a StepRun. While that goes on, only success is settled.
+func resultIn(sr *v1alpha1.StepRun, name string) v1alpha1.StepResult {
+	result := v1alpha1.StepResult{Name: name}
+	position, reached := slices.Index(sr.Spec.Steps, name), len(sr.Status.Steps)
+	if position >= 0 && position < reached {
+		result = *sr.Status.Steps[position].StepResult.DeepCopy()
+	}
+	switch {
+	case result.Phase == v1alpha1.Succeeded, sr.Status.Phase.Final() && result.Phase.Final():
+		return result
+	case sr.Status.Phase.Final():
+		result.State = v1alpha1.State{Phase: v1alpha1.Skipped, Reason: v1alpha1.ReasonNotReached}
+		return result
+	}
+	state := v1alpha1.State{
+		Phase: cmp.Or(sr.Status.Phase, v1alpha1.Pending), Reason: sr.Status.Reason, Message: sr.Status.Message,
+		StartTime: result.StartTime,
+	}
+	// A pod reports only when it ends, so until then all its steps show as running. A laptop knows more.
+	if reached > 0 && position >= reached && state.Phase == v1alpha1.Running {
+		state = v1alpha1.State{Phase: v1alpha1.Pending}
+	}
+	return v1alpha1.StepResult{Name: name, State: state}
+}
+
+func (r *run) readSweep(s *liveSegment, step *Step) {
+	summary := r.summary(step)
+	whole := len(s.stepRuns) == 0 || index(s.stepRuns[len(s.stepRuns)-1]) == len(s.stepRuns)-1
+	lost := !whole || summary.Matrix != nil && int(summary.Matrix.Started) > len(s.stepRuns)
+	if len(s.stepRuns) == 0 || lost {
+		r.readAbsent(step, lost)
+		r.recallAxes(step)
+		return
+	}
+	m, err := step.expandMatrix(r.lookup(step, nil))
+	if err != nil {
+		if !summary.Phase.Final() {
+			r.settle(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, err.Error())
+		}
+		return
+	}
+	tally := tallySweep(s.stepRuns, step.Name)
+	tally.counts.Total = count(m.size)
+	summary.Matrix = &tally.counts
+	if summary.Phase.Final() && summary.Phase != v1alpha1.Succeeded && summary.Phase != v1alpha1.Skipped {
+		return
+	}
+	started := cmp.Or(summary.StartTime, Stamp(r.now))
+	summary.StepResult = v1alpha1.StepResult{Name: step.Name}
+	switch {
+	case tally.failure != nil && s.active() == 0:
+		summary.StepResult = *tally.failure
+	case int(tally.counts.Succeeded) == m.size && s.active() == 0:
+		summary.Phase, summary.CompletionTime = v1alpha1.Succeeded, tally.ended
+		r.gather(step, m, tally.results)
+	default:
+		summary.State = tally.progress(m.size)
+	}
+	summary.StartTime = started
+	if tally.failure != nil {
+		r.noteFailure(step)
+	}
+}
+
+func describeCombination(sr *v1alpha1.StepRun) string {
+	return fmt.Sprintf("combination %d (%s)", index(sr), describeAxes(sr.Spec.Matrix))
+}

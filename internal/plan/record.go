@@ -1,0 +1,116 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// Record replaces a StepRun's step results with those of a report, which may be of an attempt that goes on.
+func Record(sr *v1alpha1.StepRun, report *segment.Report) {
+	sr.Status.Steps = nil
+	for i, step := range report.Steps[:min(len(report.Steps), len(sr.Spec.Steps))] {
+		detail := v1alpha1.StepDetail{FetchMillis: step.Fetch.Milliseconds(), StoreMillis: step.Store.Milliseconds()}
+		detail.StepResult = stepResult(step, report)
+		detail.Name = sr.Spec.Steps[i]
+		sr.Status.Steps = append(sr.Status.Steps, detail)
+	}
+}
+
+func stepResult(step segment.StepReport, report *segment.Report) v1alpha1.StepResult {
+	result := v1alpha1.StepResult{Values: step.Values, ValuesOmitted: step.Omitted}
+	result.StartTime, result.CompletionTime = Stamp(step.Start), Stamp(step.Start.Add(step.Took))
+	switch step.State {
+	case segment.Succeeded:
+		result.Phase, result.Message = v1alpha1.Succeeded, step.Note
+		return result
+	case segment.Cached:
+		result.Phase, result.Reason = v1alpha1.Succeeded, v1alpha1.ReasonCached
+		return result
+	case segment.Started, segment.Interrupted:
+		result.Phase, result.CompletionTime = v1alpha1.Running, nil
+	case segment.TimedOut:
+		result.Phase, result.Reason, result.Message = v1alpha1.Failed, v1alpha1.ReasonTimeout, report.Message
+	default:
+		result.Phase, result.Reason, result.Message = v1alpha1.Failed, v1alpha1.ReasonStepFailed, report.Message
+		if report.OutOfMemory {
+			result.Reason = v1alpha1.ReasonOutOfMemory
+		}
+		if report.ExitCode != 0 {
+			result.ExitCode = ptr.To(int32(report.ExitCode)) //nolint:gosec // An exit status is small.
+		}
+	}
+	result.LastLines = report.Tail
+	return result
+}
+
+// Current returns the result of the first step that has not succeeded, adding one if the segment did not
+// reach it. It returns nil if all steps succeeded.
+func Current(sr *v1alpha1.StepRun) *v1alpha1.StepResult {
+	for i, name := range sr.Spec.Steps {
+		if i == len(sr.Status.Steps) {
+			sr.Status.Steps = append(sr.Status.Steps, v1alpha1.StepDetail{StepResult: v1alpha1.StepResult{Name: name}})
+		}
+		if step := &sr.Status.Steps[i].StepResult; step.Phase != v1alpha1.Succeeded {
+			return step
+		}
+	}
+	return nil
+}
+
+// Finished reports whether every step of the segment has succeeded.
+func Finished(sr *v1alpha1.StepRun) bool {
+	steps := sr.Status.Steps
+	return len(steps) >= len(sr.Spec.Steps) && len(steps) > 0 && steps[len(steps)-1].Phase == v1alpha1.Succeeded
+}
+
+// Blame fails the current step for a cause that no report tells of. It returns that step, or nil.
+func Blame(sr *v1alpha1.StepRun, reason, message string, now time.Time) *v1alpha1.StepResult {
+	step := Current(sr)
+	if step != nil {
+		step.Phase, step.Reason, step.Message = v1alpha1.Failed, reason, segment.Head(message, v1alpha1.MaxMessage)
+		step.ExitCode, step.CompletionTime = nil, Stamp(now)
+	}
+	return step
+}
+
+// Conclude gives a StepRun its final phase, once its last attempt has ended.
+func Conclude(sr *v1alpha1.StepRun, now time.Time) {
+	status := &sr.Status
+	status.BlockedSince = nil
+	step := Current(sr)
+	switch {
+	case step == nil:
+		SetState(&status.State, &status.Conditions, v1alpha1.Succeeded, "", "", now)
+	case sr.Spec.Stop != "":
+		step.Phase, step.Reason, step.Message = v1alpha1.Cancelled, sr.Spec.Stop, haltMessage(sr.Spec.Stop)
+		step.ExitCode, step.CompletionTime = nil, Stamp(now)
+		SetState(&status.State, &status.Conditions, v1alpha1.Cancelled, step.Reason, step.Message, now)
+	default:
+		if step.Phase != v1alpha1.Failed {
+			Blame(sr, v1alpha1.ReasonStepFailed, "was interrupted", now)
+		}
+		SetState(&status.State, &status.Conditions, v1alpha1.Failed, step.Reason, failureMessage(step), now)
+	}
+}
+
+func haltMessage(halt string) string {
+	if halt == v1alpha1.ReasonTimeout {
+		return "the run timed out"
+	}
+	return "the run was cancelled"
+}
+
+// failureMessage names the step, the cause and the last line of output, on one line for kubectl get.
+func failureMessage(step *v1alpha1.StepResult) string {
+	message := fmt.Sprintf("step %s failed: %s", step.Name, cmp.Or(step.Message, step.Reason))
+	if line := lastLine(step.LastLines); line != "" {
+		message += fmt.Sprintf(" (last line: %s)", line)
+	}
+	return message
+}

@@ -1,0 +1,189 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/script"
+)
+
+// use is one reference at its place in the spec.
+type use struct {
+	ref    ref.Ref
+	at     path
+	offset int
+}
+
+// stage is when a reference is resolved.
+type stage int
+
+const (
+	// inRunner: by the runner, which can also read the store.
+	inRunner stage = iota
+	// atLaunch: by the scheduler, for each combination.
+	atLaunch
+	// beforeMatrix: by the scheduler, before there are combinations.
+	beforeMatrix
+)
+
+func (c *compiler) scan(at path, text string) []use {
+	found, mistakes := ref.Scan(text)
+	for _, m := range mistakes {
+		c.failAt(at, m.Offset, "%s", m.Problem)
+	}
+	uses := make([]use, len(found))
+	for i, u := range found {
+		uses[i] = use{u.Ref, at, u.Offset}
+	}
+	return uses
+}
+
+// resolveReferences checks each reference, and records who reads which value.
+func (c *compiler) resolveReferences() {
+	shared := map[string][]use{}
+	for _, name := range keys(c.spec.Env) {
+		if uses := c.scan(path{"env", name}, c.spec.Env[name]); len(uses) > 0 {
+			shared[name] = uses
+		}
+	}
+	for _, step := range c.Steps {
+		for _, name := range keys(shared) {
+			if _, overridden := step.Env[name]; !overridden {
+				c.resolve(step, shared[name], inRunner)
+			}
+		}
+		c.resolve(step, step.pod.uses, atLaunch)
+		if step.task == nil {
+			c.resolve(step, c.scriptUses(step), inRunner)
+			c.resolve(step, c.settingUses(step), inRunner)
+			c.resolve(step, c.matrixUses(step), beforeMatrix)
+			c.resolve(step, c.compileCondition(step), beforeMatrix)
+		}
+	}
+}
+
+func (c *compiler) scriptUses(step *Step) []use {
+	at := step.path.to("run")
+	if len(step.Run) > maxScript {
+		return nil
+	}
+	rewritten, mistakes := script.Rewrite(step.Run, step.Shell)
+	for _, m := range mistakes {
+		c.failAt(at, m.Offset, "%s", m.Problem)
+	}
+	step.script = rewritten
+	var uses []use
+	for _, b := range rewritten.Bindings {
+		uses = append(uses, use{b.Ref, at, b.Offset})
+	}
+	return uses
+}
+
+func (c *compiler) settingUses(step *Step) []use {
+	var uses []use
+	for _, name := range keys(step.Env) {
+		uses = append(uses, c.scan(step.path.to("env", name), step.Env[name])...)
+	}
+	for i, t := range step.Download {
+		uses = append(uses, c.scan(step.path.to("download", i, "url"), t.URL)...)
+		uses = append(uses, c.scan(step.path.to("download", i, "path"), t.Path)...)
+	}
+	for i, t := range step.Upload {
+		uses = append(uses, c.scan(step.path.to("upload", i, "url"), t.URL)...)
+		uses = append(uses, c.scan(step.path.to("upload", i, "path"), t.Path)...)
+	}
+	return uses
+}
+
+func (c *compiler) resolve(step *Step, uses []use, when stage) {
+	for _, u := range uses {
+		if problem := c.unresolved(step, u.ref, when); problem != "" {
+			c.failAt(u.at, u.offset, "%s", problem)
+			continue
+		}
+		first := !slices.Contains(step.reads, u.ref)
+		if first {
+			step.reads = append(step.reads, u.ref)
+		}
+		if u.ref.Kind != ref.Steps {
+			continue
+		}
+		writer := c.byName[u.ref.Step]
+		if first {
+			if writer.readers == nil {
+				writer.readers = map[string][]*Step{}
+			}
+			writer.readers[u.ref.Name] = append(writer.readers[u.ref.Name], step)
+		}
+		if when != inRunner {
+			writer.decides(u.ref.Name)
+		}
+	}
+}
+
+// decides notes that the scheduler reads one of the step's values.
+func (s *Step) decides(name string) {
+	if !slices.Contains(s.decisive, name) {
+		s.decisive = append(s.decisive, name)
+	}
+}
+
+// unresolved says why a step cannot read a reference, or returns "".
+func (c *compiler) unresolved(step *Step, r ref.Ref, when stage) string {
+	switch r.Kind {
+	case ref.Params:
+		if _, ok := c.spec.Params[r.Name]; !ok {
+			return "unknown param " + quote(r.Name) + c.orDeclare(r.Name, keys(c.spec.Params), "declare it under params")
+		}
+	case ref.Matrix:
+		if when == beforeMatrix {
+			return r.String() + " does not exist yet where the step as a whole is decided"
+		}
+		if !slices.Contains(step.axes(), r.Name) {
+			return "step " + quote(step.Name) + " has no matrix axis " + quote(r.Name) + c.hint(r.Name, step.axes())
+		}
+	case ref.Steps:
+		writer := c.byName[r.Step]
+		if writer == nil {
+			return r.String() + " refers to unknown step " + quote(r.Step) + c.hint(r.Step, c.names())
+		}
+		if writer == step {
+			return "step " + quote(step.Name) + " cannot read its own value " + r.String()
+		}
+		if !step.ancestors.has(writer.Index) {
+			return "step " + quote(step.Name) + " reads " + r.String() + ", but does not wait for " + quote(r.Step) +
+				"; add it to needs"
+		}
+	case ref.Run:
+		return c.unresolvedRun(step, r.Name)
+	}
+	return ""
+}
+
+func (c *compiler) unresolvedRun(step *Step, name string) string {
+	switch name {
+	case "name":
+	case "phase":
+		if !step.Finally {
+			return "only the steps of finally can read run.phase"
+		}
+	case "scheduledTime":
+		if !c.options.Scheduled {
+			return "run.scheduledTime exists only under a CronWorkflow"
+		}
+	default:
+		return "unknown reference run." + name +
+			c.orDeclare(name, []string{"name", "phase", "scheduledTime"}, "there are run.name, run.phase and run.scheduledTime")
+	}
+	return ""
+}
+
+func (c *compiler) orDeclare(name string, valid []string, advice string) string {
+	if hint := c.hint(name, valid); hint != "" {
+		return hint
+	}
+	return "; " + advice
+}
+
+func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `\"`) + `"` }

@@ -1,0 +1,226 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	pathpkg "path"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/tree"
+)
+
+// Source returns the digests that reuse compares, of the code that a workflow is run or submitted with.
+func Source(spec *v1alpha1.WorkflowSpec, code tree.Tree) *v1alpha1.Source {
+	source := &v1alpha1.Source{Digest: string(code.Digest())}
+	for _, step := range spec.Steps {
+		if digest := inputsDigest(code, step.Inputs); digest != "" {
+			if source.Inputs == nil {
+				source.Inputs = map[string]string{}
+			}
+			source.Inputs[step.Name] = digest
+		}
+	}
+	return source
+}
+
+func inputsDigest(code tree.Tree, inputs []string) string {
+	if len(inputs) == 0 {
+		return ""
+	}
+	selected, _, err := code.Select(inputs)
+	if err != nil || len(selected) == 0 {
+		return "" // Compile reports a bad glob.
+	}
+	return string(selected.Digest())
+}
+
+// key identifies a step for reuse, in parts, so that retry can say which changed.
+type key struct{ definition, params, image, code string }
+
+func (k key) String() string {
+	return strings.Join([]string{k.definition, k.params, k.image, k.code}, ".")
+}
+
+// change says how the key differs from a recorded one, or returns "".
+func (k key) change(recorded string) string {
+	switch was := strings.Split(recorded, "."); {
+	case len(was) != 4 || was[0] != k.definition:
+		return "its definition changed"
+	case was[1] != k.params:
+		return "a param that it reads changed"
+	case was[2] != k.image:
+		return "its image or envFrom changed"
+	case was[3] != k.code:
+		return "the code in its inputs changed"
+	}
+	return ""
+}
+
+func (p *Plan) keys(wf *v1alpha1.Workflow) []key {
+	var inline tree.Tree
+	for name, text := range p.spec.Files {
+		inline = append(inline, tree.Entry{Path: pathpkg.Clean(name), Kind: tree.File, Digest: tree.DigestOf([]byte(text))})
+	}
+	slices.SortFunc(inline, func(a, b tree.Entry) int { return cmp.Compare(a.Path, b.Path) })
+	shipped := ptr.Deref(wf.Spec.Source, v1alpha1.Source{}).Inputs
+
+	result := make([]key, len(p.Steps))
+	for i, step := range p.Steps {
+		k := &result[i]
+		k.definition = p.definitionDigest(step)
+		params := map[string]string{}
+		for _, r := range step.reads {
+			if r.Kind == ref.Params {
+				params[r.Name] = p.spec.Params[r.Name]
+			}
+		}
+		if len(params) > 0 {
+			k.params = shortDigest(params)
+		}
+		if p.options.Target == Cluster {
+			container := step.pod.container()
+			k.image = shortDigest([]any{container.Image, container.EnvFrom, container.Env})
+		}
+		if code := shipped[step.Name] + inputsDigest(inline, step.Inputs); code != "" {
+			k.code = shortDigest(code)
+		}
+	}
+	return result
+}
+
+// definitionDigest covers what decides a step's result. Where it runs, with what resources, and how often
+// it may try do not: giving a step more memory must not repeat the others.
+func (p *Plan) definitionDigest(step *Step) string {
+	if step.task != nil {
+		return shortDigest([]any{step.task.actions(), p.env(step)})
+	}
+	var needs []string
+	for _, parent := range step.Parents {
+		needs = append(needs, p.Steps[parent].Name)
+	}
+	slices.Sort(needs)
+	return shortDigest(v1alpha1.Step{
+		Run: step.Run, Shell: step.Shell, Needs: needs, Env: p.env(step), Inputs: step.Inputs, Outputs: step.Outputs,
+		Download: step.Download, Upload: step.Upload,
+		Matrix: step.Matrix, MatrixFrom: step.MatrixFrom, Best: step.Best, When: step.When,
+	})
+}
+
+// env returns the step's variables over the workflow's.
+func (p *Plan) env(step *Step) map[string]string {
+	if len(step.Env) == 0 {
+		return p.spec.Env
+	}
+	env := map[string]string{}
+	maps.Copy(env, p.spec.Env)
+	maps.Copy(env, step.Env)
+	return env
+}
+
+// Kept says whether a step's earlier result is taken over, and why or why not.
+type Kept struct {
+	Step string
+	Keep bool
+	Why  string
+
+	result *v1alpha1.StepSummary
+	// same says that the step will come out as before: it is kept, or will be skipped again.
+	same bool
+}
+
+// Reuse says for each step whether a run of wf takes over its result in earlier.
+func (p *Plan) Reuse(wf, earlier *v1alpha1.Workflow) []Kept { return p.reuse(wf, earlier, p.keys(wf)) }
+
+func (p *Plan) reuse(wf, earlier *v1alpha1.Workflow, keys []key) []Kept {
+	kept := make([]Kept, len(p.Steps))
+	if earlier == nil {
+		return kept
+	}
+	results := map[string]*v1alpha1.StepSummary{}
+	for i := range earlier.Status.Steps {
+		results[earlier.Status.Steps[i].Name] = &earlier.Status.Steps[i]
+	}
+	for _, step := range p.order {
+		k := Kept{Step: step.Name, result: results[step.Name]}
+		k.Why = cmp.Or(whyNotFinished(wf, step, k.result), changedParent(step, kept))
+		if k.Why == "" {
+			k.Why = keys[step.Index].change(k.result.Key)
+		}
+		if k.Why == "" {
+			k.Why = p.whyUnavailable(step, k.result, earlier)
+		}
+		switch {
+		case k.Why != "":
+		case k.result.Phase == v1alpha1.Skipped:
+			k.same, k.Why = !slices.ContainsFunc(step.reads, isRunRef), "it was skipped"
+		case step.Inputs == nil && step.task == nil:
+			k.same, k.Keep, k.Why = true, true, "it succeeded, is unchanged, and declares no inputs that could have changed"
+		default:
+			k.same, k.Keep, k.Why = true, true, "it succeeded, and it and its inputs are unchanged"
+		}
+		kept[step.Index] = k
+	}
+	return kept
+}
+
+func isRunRef(r ref.Ref) bool { return r.Kind == ref.Run }
+
+func whyNotFinished(wf *v1alpha1.Workflow, step *Step, result *v1alpha1.StepSummary) string {
+	switch {
+	case step.Finally:
+		return "finally always runs"
+	case slices.Contains(wf.Spec.Rerun, step.Name):
+		return "you asked to run it again"
+	case result == nil:
+		return "it is new"
+	case result.Phase == v1alpha1.Failed:
+		return "it failed"
+	case !wentWell(&result.State):
+		return "it did not finish"
+	}
+	return ""
+}
+
+func changedParent(step *Step, kept []Kept) string {
+	for _, parent := range step.Parents {
+		if !kept[parent].same {
+			return "it comes after " + kept[parent].Step + ", which runs again"
+		}
+	}
+	return ""
+}
+
+// whyUnavailable says which part of a result this run could not get at, or returns "".
+func (p *Plan) whyUnavailable(step *Step, result *v1alpha1.StepSummary, earlier *v1alpha1.Workflow) string {
+	if result.Phase == v1alpha1.Skipped {
+		return ""
+	}
+	was, is := ptr.Deref(earlier.Spec.Store, v1alpha1.Store{}), ptr.Deref(p.spec.Store, v1alpha1.Store{})
+	sameStore := p.options.Target == Laptop || p.stored() && was.URL == is.URL && was.ClaimName == is.ClaimName
+	if len(step.Outputs) > 0 && !sameStore {
+		return "its outputs are not in this run's store"
+	}
+	for _, name := range keys(step.readers) {
+		_, known := result.Values[name]
+		known = known || !result.ValuesOmitted || slices.Contains(step.axes(), name)
+		if !known && (!sameStore || slices.Contains(step.decisive, name)) {
+			return "its value " + name + " is not in the earlier run's status"
+		}
+	}
+	return ""
+}
+
+func takeOver(result *v1alpha1.StepSummary, earlier *v1alpha1.Workflow) v1alpha1.StepSummary {
+	summary := *result.DeepCopy()
+	if summary.ReusedFrom == nil {
+		summary.ReusedFrom = &v1alpha1.RunReference{Name: earlier.Name, UID: string(earlier.UID)}
+	}
+	summary.State = v1alpha1.State{Phase: v1alpha1.Succeeded, Reason: v1alpha1.ReasonReused, Message: "from " + summary.ReusedFrom.Name}
+	summary.Node, summary.Attempts = "", 0
+	return summary
+}

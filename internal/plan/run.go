@@ -1,0 +1,136 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// run is one decision in the making.
+type run struct {
+	*Plan
+	Decision
+	wf  *v1alpha1.Workflow
+	now time.Time
+	// segments follow the run's record, whatever this release would plan.
+	segments []*liveSegment
+	// values holds what is known of each step's values, which can be more than its summary has room for.
+	values      []map[string]string
+	stepsFailed bool
+	room        int
+}
+
+// liveSegment is a segment with its StepRuns: one, or for a sweep one for each started index, in order.
+type liveSegment struct {
+	number   int
+	steps    []*Step
+	stepRuns []*v1alpha1.StepRun
+	failed   bool
+}
+
+func (s *liveSegment) active() int {
+	n := 0
+	for _, sr := range s.stepRuns {
+		if !sr.Status.Phase.Final() {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *liveSegment) isFinally() bool { return len(s.steps) > 0 && s.steps[0].Finally }
+
+func (p *Plan) observe(wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun, now time.Time) *run {
+	r := &run{Plan: p, wf: wf, now: now, values: make([]map[string]string, len(p.Steps))}
+	r.Status = *wf.Status.DeepCopy()
+	for number := range slices.Max(r.Status.Plan.Segments) {
+		r.segments = append(r.segments, &liveSegment{number: int(number) + 1})
+	}
+	for _, step := range p.order {
+		s := r.segmentOf(step)
+		s.steps = append(s.steps, step)
+	}
+	for i := range stepRuns {
+		if number := int(stepRuns[i].Spec.Segment); number >= 1 && number <= len(r.segments) {
+			r.segments[number-1].stepRuns = append(r.segments[number-1].stepRuns, &stepRuns[i])
+		}
+	}
+	for _, s := range r.segments {
+		slices.SortFunc(s.stepRuns, func(a, b *v1alpha1.StepRun) int { return cmp.Compare(index(a), index(b)) })
+		if len(s.steps) > 0 {
+			r.read(s)
+		}
+	}
+	return r
+}
+
+func index(sr *v1alpha1.StepRun) int { return int(ptr.Deref(sr.Spec.Index, 0)) }
+
+func (r *run) segmentOf(step *Step) *liveSegment {
+	return r.segments[r.Status.Plan.Segments[step.Index]-1]
+}
+
+func (r *run) summary(step *Step) *v1alpha1.StepSummary { return &r.Status.Steps[step.Index] }
+
+// steps returns the segments of spec.steps, and finally those of spec.finally.
+func (r *run) steps() []*liveSegment   { return r.segments[:r.firstFinally()] }
+func (r *run) finally() []*liveSegment { return r.segments[r.firstFinally():] }
+
+func (r *run) firstFinally() int {
+	if i := slices.IndexFunc(r.segments, (*liveSegment).isFinally); i >= 0 {
+		return i
+	}
+	return len(r.segments)
+}
+
+// open returns the segment's steps that have no final phase.
+func (r *run) open(s *liveSegment) []*Step {
+	var open []*Step
+	for _, step := range s.steps {
+		if !r.summary(step).Phase.Final() {
+			open = append(open, step)
+		}
+	}
+	return open
+}
+
+func (r *run) active(segments []*liveSegment) int {
+	n := 0
+	for _, s := range segments {
+		n += s.active()
+	}
+	return n
+}
+
+func (r *run) ended(segments []*liveSegment) bool {
+	return !slices.ContainsFunc(segments, func(s *liveSegment) bool { return s.active() > 0 || len(r.open(s)) > 0 })
+}
+
+// settle gives a step a final phase that no StepRun reports.
+func (r *run) settle(step *Step, phase v1alpha1.Phase, reason, message string) {
+	summary := r.summary(step)
+	summary.Phase, summary.Reason, summary.Message = phase, reason, segment.Head(message, v1alpha1.MaxMessage)
+	if phase == v1alpha1.Skipped {
+		summary.StartTime = nil
+	} else {
+		summary.CompletionTime = Stamp(r.now)
+	}
+	if phase == v1alpha1.Failed {
+		r.noteFailure(step)
+	}
+}
+
+func (r *run) noteFailure(step *Step) {
+	r.segmentOf(step).failed = true
+	r.stepsFailed = r.stepsFailed || !step.Finally
+}
+
+// wentWell reports whether a step ended without failing or being cut off.
+func wentWell(state *v1alpha1.State) bool {
+	return state.Phase == v1alpha1.Succeeded || state.Phase == v1alpha1.Skipped && state.Reason != v1alpha1.ReasonNotReached
+}

@@ -1,0 +1,134 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// The room for values in a Workflow's status, which must stay far from etcd's limit.
+const (
+	stepValuesRoom = segment.Room
+	runValuesRoom  = 128 << 10
+)
+
+// summarize sets the run's own phase from those of its steps.
+func (r *run) summarize() {
+	succeeded, room := 0, runValuesRoom
+	for _, step := range r.Steps {
+		if r.summary(step).Phase == v1alpha1.Succeeded {
+			succeeded++
+			room -= r.showValues(step, min(room, stepValuesRoom))
+		}
+	}
+	r.Status.Progress = fmt.Sprintf("%d/%d", succeeded, len(r.Steps))
+	state := r.underway()
+	if r.ended(r.segments) {
+		state = r.outcome(r.Steps)
+	}
+	SetState(&r.Status.State, &r.Status.Conditions, state.Phase, state.Reason, state.Message, r.now)
+}
+
+// showValues puts into a summary the values that fit, the shortest first, and returns their size.
+// Those that the scheduler reads are kept if at all possible, as reuse needs them.
+func (r *run) showValues(step *Step, room int) int {
+	summary, values := r.summary(step), r.values[step.Index]
+	names := keys(values)
+	slices.SortStableFunc(names, func(a, b string) int { return len(values[a]) - len(values[b]) })
+	summary.Values = nil
+	used := 0
+	for _, name := range names {
+		size := len(name) + len(values[name])
+		if used+size > room && (!slices.Contains(step.decisive, name) || size > segment.DecisiveRoom) {
+			summary.ValuesOmitted = true
+			continue
+		}
+		if summary.Values == nil {
+			summary.Values = map[string]string{}
+		}
+		summary.Values[name] = values[name]
+		used += size
+	}
+	return used
+}
+
+// outcome is how steps that have all ended went. The earliest failure speaks for them.
+func (r *run) outcome(steps []*Step) v1alpha1.State {
+	var failure *v1alpha1.StepSummary
+	cutOff := false
+	for _, step := range steps {
+		summary := r.summary(step)
+		if summary.Phase == v1alpha1.Failed && (failure == nil || summary.CompletionTime.Before(failure.CompletionTime)) {
+			failure = summary
+		}
+		cutOff = cutOff || !wentWell(&summary.State)
+	}
+	switch {
+	case failure != nil:
+		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: failure.Reason, Message: failureMessage(&failure.StepResult)}
+	case !cutOff:
+		return v1alpha1.State{Phase: v1alpha1.Succeeded}
+	case r.Status.Plan.Halt == v1alpha1.ReasonTimeout:
+		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: v1alpha1.ReasonTimeout, Message: "the run timed out after " + r.spec.Timeout}
+	}
+	return v1alpha1.State{Phase: v1alpha1.Cancelled, Reason: v1alpha1.ReasonCancelled, Message: haltMessage(v1alpha1.ReasonCancelled)}
+}
+
+// underway says where a run is: what holds it up if anything does, and else what runs.
+func (r *run) underway() v1alpha1.State {
+	state := v1alpha1.State{Phase: v1alpha1.Pending}
+	var held *v1alpha1.StepSummary
+	var running, starting []string
+	for _, step := range r.order {
+		summary := r.summary(step)
+		if summary.Phase != v1alpha1.Pending && summary.ReusedFrom == nil {
+			state.Phase = v1alpha1.Running
+		}
+		switch {
+		case held == nil && heldUp(&summary.State):
+			held = summary
+		case summary.Phase == v1alpha1.Running:
+			running = append(running, summary.Name)
+		case summary.Phase == v1alpha1.Pending && summary.StartTime != nil:
+			starting = append(starting, summary.Name)
+		}
+	}
+	switch {
+	case r.Status.Plan.Halt != "" && !r.ended(r.steps()):
+		state.Reason, state.Message = v1alpha1.ReasonStopping, haltMessage(r.Status.Plan.Halt)+"; its steps are stopping"
+	case r.wf.Spec.Suspend && r.active(r.segments) == 0:
+		state.Phase, state.Reason = v1alpha1.Suspended, v1alpha1.ReasonSuspended
+		state.Message = "resume it with: roiergasias resume " + r.wf.Name
+	case held != nil:
+		state.Reason, state.Message = held.Reason, "step "+held.Name+": "+held.Message
+	case len(running) > 0:
+		state.Message = "running " + enumerate(running)
+	case len(starting) > 0:
+		state.Message = "starting " + enumerate(starting)
+	}
+	return state
+}
+
+// heldUp reports whether a step waits for something that the user may want to act on.
+func heldUp(state *v1alpha1.State) bool {
+	usual := []string{"", v1alpha1.ReasonStarting, v1alpha1.ReasonAwaitingTurn}
+	return !state.Phase.Final() && !slices.Contains(usual, state.Reason)
+}
+
+func enumerate(names []string) string {
+	const shown = 3
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
+
+// lastLine returns the last line that holds anything, without control characters.
+func lastLine(output string) string {
+	output = strings.TrimSpace(output)
+	line := output[strings.LastIndexAny(output, "\r\n")+1:]
+	return segment.Head(strings.Map(func(r rune) rune { return max(r, ' ') }, line), 200)
+}

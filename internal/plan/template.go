@@ -1,0 +1,177 @@
+package plan
+
+import (
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	strictjson "sigs.k8s.io/json"
+)
+
+// Names in a pod that are ours.
+const (
+	// ReservedPrefix starts the names of our volumes and of our init container.
+	ReservedPrefix = "roiergasias-"
+	reservedDir    = "/roiergasias"
+)
+
+type object = map[string]any
+
+// readTemplate checks a jobTemplate and returns it as plain JSON, or nil if it is absent or unreadable.
+func (c *compiler) readTemplate(at path, raw *runtime.RawExtension) object {
+	if raw == nil || len(raw.Raw) == 0 {
+		return nil
+	}
+	var plain object
+	if err := strictjson.UnmarshalCaseSensitivePreserveInts(raw.Raw, &plain); err != nil {
+		c.fail(at, "a jobTemplate is a map with metadata and spec")
+		return nil
+	}
+	if hasHugeQuantity(plain, false) {
+		c.fail(at, "a quantity in the jobTemplate is out of range")
+		return nil
+	}
+	var template batchv1.JobTemplateSpec
+	unknown, err := strictjson.UnmarshalStrict(raw.Raw, &template)
+	if err != nil {
+		c.fail(at, "bad jobTemplate: %s", strings.TrimPrefix(err.Error(), "json: "))
+		return nil
+	}
+	for _, mistake := range unknown {
+		place := at
+		if field := strictjson.FieldError(nil); errors.As(mistake, &field) {
+			place = at.to(fieldPath(field.FieldPath())...)
+		}
+		c.failKey(place, "bad jobTemplate: %v", mistake)
+	}
+	c.checkJob(at.to("spec"), &template.Spec)
+	c.checkPod(at.to("spec", "template", "spec"), &template.Spec.Template.Spec)
+	if len(unknown) > 0 {
+		return nil
+	}
+	return plain
+}
+
+var fieldPart = regexp.MustCompile(`\[([0-9]+)\]|[^.\[]+`)
+
+func fieldPath(text string) path {
+	var parts path
+	for _, match := range fieldPart.FindAllStringSubmatch(text, -1) {
+		if index, err := strconv.Atoi(match[1]); err == nil {
+			parts = append(parts, index)
+		} else {
+			parts = append(parts, match[0])
+		}
+	}
+	return parts
+}
+
+// hugeQuantity matches what would take resource.ParseQuantity minutes, such as 1e999999999.
+var hugeQuantity = regexp.MustCompile(`[eE][+-]?[0-9]{3,}|[0-9]{64}`)
+
+func hasHugeQuantity(value any, quantity bool) bool {
+	switch v := value.(type) {
+	case string:
+		return quantity && hugeQuantity.MatchString(v)
+	case []any:
+		return slices.ContainsFunc(v, func(item any) bool { return hasHugeQuantity(item, quantity) })
+	case object:
+		for key, item := range v {
+			holdsQuantities := slices.Contains([]string{"limits", "requests", "overhead", "sizeLimit", "divisor"}, key)
+			if hasHugeQuantity(item, quantity || holdsQuantities) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (c *compiler) checkJob(at path, job *batchv1.JobSpec) {
+	for _, field := range []struct {
+		name   string
+		set    bool
+		advice string
+	}{
+		{"parallelism", job.Parallelism != nil, "use matrix, or the workflow's parallelism"},
+		{"completions", job.Completions != nil, "use matrix"},
+		{"suspend", job.Suspend != nil, "use the workflow's suspend"},
+		{"ttlSecondsAfterFinished", job.TTLSecondsAfterFinished != nil, "use the workflow's ttlAfterFinished"},
+		{"podFailurePolicy", job.PodFailurePolicy != nil, "use retries"},
+		{"backoffLimit", job.BackoffLimit != nil && c.spec.WorkflowYAML == nil, "use retries"},
+	} {
+		if field.set {
+			c.failKey(at.to(field.name), "a jobTemplate cannot set %s; %s", field.name, field.advice)
+		}
+	}
+	if job.BackoffLimit != nil && *job.BackoffLimit < 0 {
+		c.fail(at.to("backoffLimit"), "backoffLimit cannot be negative")
+	}
+}
+
+func (c *compiler) checkPod(at path, spec *corev1.PodSpec) {
+	legacy := c.spec.WorkflowYAML != nil
+	policy := spec.RestartPolicy
+	if policy != "" && policy != corev1.RestartPolicyNever && (!legacy || policy != corev1.RestartPolicyOnFailure) {
+		c.fail(at.to("restartPolicy"), "restartPolicy must be Never; use retries")
+	}
+	for i, volume := range spec.Volumes {
+		c.checkPartName(at.to("volumes", i, "name"), volume.Name)
+	}
+	for i, container := range spec.InitContainers {
+		c.checkPartName(at.to("initContainers", i, "name"), container.Name)
+	}
+	if len(spec.Containers) == 0 {
+		return
+	}
+	for i, container := range spec.Containers[1:] {
+		c.checkPartName(at.to("containers", i+1, "name"), container.Name)
+	}
+	first, at := &spec.Containers[0], at.to("containers", 0)
+	if first.Command != nil && !legacy {
+		c.failKey(at.to("command"), "the first container runs the steps, so it cannot set command; use run")
+	}
+	if first.Args != nil && !legacy {
+		c.failKey(at.to("args"), "the first container runs the steps, so it cannot set args; use run")
+	}
+	for i, mount := range first.VolumeMounts {
+		if strings.HasPrefix(mount.MountPath+"/", reservedDir+"/") && !legacy {
+			c.fail(at.to("volumeMounts", i, "mountPath"), "the runner uses %s; mount the volume elsewhere", reservedDir)
+		}
+	}
+}
+
+func (c *compiler) checkPartName(at path, name string) {
+	if name == "" {
+		c.fail(at, "a name is needed here")
+	} else if strings.HasPrefix(name, ReservedPrefix) {
+		c.fail(at, "names that start with %q are the operator's; choose another", ReservedPrefix)
+	}
+}
+
+// DecodeTemplate reads a StepRun's jobTemplate, which has at least the container that runs the steps.
+func DecodeTemplate(raw *runtime.RawExtension) (*batchv1.JobTemplateSpec, error) {
+	if raw == nil {
+		return nil, errors.New("there is no jobTemplate")
+	}
+	var plain any
+	if err := json.Unmarshal(raw.Raw, &plain); err != nil {
+		return nil, err
+	}
+	if hasHugeQuantity(plain, false) {
+		return nil, errors.New("a quantity in the jobTemplate is out of range")
+	}
+	var template batchv1.JobTemplateSpec
+	if err := strictjson.UnmarshalCaseSensitivePreserveInts(raw.Raw, &template); err != nil {
+		return nil, err
+	}
+	if len(template.Spec.Template.Spec.Containers) == 0 {
+		return nil, errors.New("the jobTemplate has no container")
+	}
+	return &template, nil
+}

@@ -1,0 +1,195 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// lookup resolves a step's references from what the scheduler knows.
+func (r *run) lookup(step *Step, axes map[string]string) lookup {
+	return func(value ref.Ref) (string, error) {
+		text, known := r.find(value, axes)
+		if known || step.Finally {
+			return text, nil
+		}
+		writer := r.byName[value.Step]
+		if writer.Sweep() && writer.Best == nil {
+			return "", fmt.Errorf("it reads %s, which not every combination of step %s wrote", value, writer.Name)
+		}
+		return "", fmt.Errorf("it reads %s, which step %s never wrote%s",
+			value, writer.Name, new(report).hint(value.Name, keys(r.values[writer.Index])))
+	}
+}
+
+func (r *run) find(value ref.Ref, axes map[string]string) (text string, known bool) {
+	switch {
+	case value.Kind == ref.Params:
+		return r.spec.Params[value.Name], true
+	case value.Kind == ref.Matrix:
+		return axes[value.Name], true
+	case value.Kind == ref.Steps:
+		writer := r.byName[value.Step]
+		if r.summary(writer).Phase != v1alpha1.Succeeded {
+			return "", false
+		}
+		text, known = r.values[writer.Index][value.Name]
+		return text, known
+	case value.Name == "phase":
+		return string(r.outcome(r.Steps[:len(r.spec.Steps)]).Phase), true
+	case value.Name == "scheduledTime":
+		return r.wf.Annotations[v1alpha1.ScheduledTimeAnnotation], true
+	}
+	return r.wf.Name, true
+}
+
+func (p *Plan) newStepRun(wf *v1alpha1.Workflow, number int, steps []*Step, index *int32, template *batchv1.JobTemplateSpec) v1alpha1.StepRun {
+	first := steps[0]
+	sr := v1alpha1.StepRun{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: childName(wf, number, first.Name, index), Namespace: wf.Namespace,
+			Labels: map[string]string{v1alpha1.WorkflowLabel: wf.Name, v1alpha1.StepLabel: first.Name},
+		},
+		Spec: v1alpha1.StepRunSpec{Segment: count(number), Index: index, Retries: first.Retries},
+	}
+	for _, step := range steps {
+		sr.Spec.Steps = append(sr.Spec.Steps, step.Name)
+	}
+	if p.options.Target == Laptop {
+		return sr
+	}
+	sr.Spec.JobTemplate = &runtime.RawExtension{Raw: encode(template)}
+	if first.task != nil {
+		sr.Spec.Retries = ptr.Deref(template.Spec.BackoffLimit, 0)
+		sr.Spec.WorkflowYAML = &v1alpha1.WorkflowYAML{Name: p.spec.WorkflowYAML.Name, YAML: first.task.text()}
+	}
+	return sr
+}
+
+func (r *run) buildStepRun(s *liveSegment, steps []*Step, index *int32, axes map[string]string) (v1alpha1.StepRun, error) {
+	template, err := steps[0].pod.resolve(r.lookup(steps[0], axes))
+	if err != nil {
+		return v1alpha1.StepRun{}, err
+	}
+	work := &segment.Work{Run: r.identity(), Finally: steps[0].Finally, Values: map[string]string{}, Ancestors: r.ancestors(steps[0])}
+	if index != nil {
+		work.Index = new(int(*index))
+	}
+	r.locate(work)
+	for _, step := range steps {
+		for _, value := range step.reads {
+			if text, known := r.find(value, axes); known {
+				work.Values[value.String()] = text
+			}
+		}
+		work.Steps = append(work.Steps, r.workStep(s, step, template.Spec.Template.Spec.Containers[0].Image))
+	}
+	sr := r.newStepRun(r.wf, s.number, steps, index, template)
+	sr.Spec.Matrix, sr.Spec.Work = axes, work.Encode()
+	if size := len(sr.Spec.Work); size > maxWork && steps[0].task == nil {
+		return sr, fmt.Errorf("its script, variables and values take %d bytes, and the limit is %d", size, maxWork)
+	}
+	return sr, nil
+}
+
+func (r *run) identity() segment.Run {
+	id := segment.Run{
+		UID: string(r.wf.UID), Name: r.wf.Name, Namespace: r.wf.Namespace, Origin: r.Status.Plan.Origin,
+		Pipeline: cmp.Or(r.wf.Labels[v1alpha1.PipelineLabel], r.wf.Labels[v1alpha1.CronWorkflowLabel], r.wf.GenerateName, r.wf.Name),
+	}
+	for i := range r.Status.Steps {
+		if from := r.Status.Steps[i].ReusedFrom; from != nil && !slices.Contains(id.Reuses, from.UID) {
+			id.Reuses = append(id.Reuses, from.UID)
+		}
+	}
+	return id
+}
+
+// locate tells the runner where the store and the code are.
+func (r *run) locate(work *segment.Work) {
+	source := ptr.Deref(r.wf.Spec.Source, v1alpha1.Source{})
+	work.CodeManifest = source.Manifest
+	if r.options.Target == Laptop {
+		return
+	}
+	if store := r.spec.Store; store != nil {
+		work.StoreURL = store.URL
+		if store.ClaimName != "" {
+			work.StoreDir = segment.ClaimDir
+		}
+	}
+	if source.ConfigMapName != "" {
+		work.CodeArchives = append(work.CodeArchives, segment.SourceDir+"/"+v1alpha1.CodeKey)
+	}
+	if len(r.spec.Files) > 0 {
+		work.CodeArchives = append(work.CodeArchives, segment.ConfigDir+"/"+v1alpha1.CodeKey)
+	}
+}
+
+func (r *run) ancestors(of *Step) []segment.Ancestor {
+	var ancestors []segment.Ancestor
+	for _, step := range r.order {
+		if !of.ancestors.has(step.Index) {
+			continue
+		}
+		ancestor := segment.Ancestor{Name: step.Name}
+		for _, parent := range step.Parents {
+			ancestor.Needs = append(ancestor.Needs, r.Steps[parent].Name)
+		}
+		if summary := r.summary(step); summary.Phase == v1alpha1.Succeeded {
+			ancestor.Run = ptr.Deref(summary.ReusedFrom, v1alpha1.RunReference{UID: string(r.wf.UID)}).UID
+			// Without a store, Compile has seen to it that no input of this segment matches those outputs.
+			ancestor.Outputs = len(step.Outputs) > 0 && r.stored()
+			switch m := summary.Matrix; {
+			case m == nil:
+			case m.Best != nil:
+				ancestor.Best = new(int(*m.Best))
+			default:
+				ancestor.Combinations = int(m.Total)
+			}
+		}
+		ancestors = append(ancestors, ancestor)
+	}
+	return ancestors
+}
+
+func (r *run) workStep(s *liveSegment, step *Step, image string) segment.Step {
+	w := segment.Step{
+		Name: step.Name, Script: step.script.Text, Shell: step.Shell, Env: r.env(step),
+		Inputs: step.Inputs, Outputs: step.Outputs, Timeout: step.limit,
+		Download: transfers(step.Download), Upload: transfers(step.Upload),
+		Cache: step.Cache, Rerun: slices.Contains(r.wf.Spec.Rerun, step.Name), Decisive: step.decisive,
+	}
+	if step.Cache && r.options.Target == Cluster {
+		w.Image = image
+	}
+	if step.task != nil {
+		w.Legacy, w.Actions = true, step.task.actions()
+	}
+	for _, b := range step.script.Bindings {
+		w.Bindings = append(w.Bindings, segment.Binding{Variable: b.Variable, Ref: b.Ref.String(), Integer: b.Integer})
+	}
+	for _, name := range keys(step.readers) {
+		if slices.ContainsFunc(step.readers[name], func(reader *Step) bool { return r.segmentOf(reader) != s }) {
+			w.Carried = append(w.Carried, name)
+		}
+	}
+	return w
+}
+
+func transfers(declared []v1alpha1.Transfer) []segment.Transfer {
+	var list []segment.Transfer
+	for _, t := range declared {
+		list = append(list, segment.Transfer(t))
+	}
+	return list
+}

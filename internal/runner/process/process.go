@@ -34,6 +34,21 @@ type Command struct {
 	Kill  <-chan struct{}
 	// Guard may be nil.
 	Guard *Guard
+	// Daemons, if set, takes over what the program leaves running, unless that holds its output.
+	Daemons *Daemons
+}
+
+// Daemons holds what programs left running for later ones to use.
+type Daemons struct {
+	families []*family
+}
+
+// End ends them.
+func (d *Daemons) End() {
+	for _, f := range d.families {
+		f.stop(leftoverGrace)
+		f.guard.release(f.leader)
+	}
 }
 
 // Exit says how a program ended.
@@ -65,10 +80,9 @@ func (c *Command) Run(ctx context.Context) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
-	f := &family{leader: leader.Pid, out: out, kill: c.Kill}
+	f := &family{leader: leader.Pid, out: out, kill: c.Kill, guard: c.Guard}
 	defer leaders.Delete(f.leader)
 	c.Guard.watch(f.leader)
-	defer c.Guard.release(f.leader)
 
 	stopped := make(chan struct{})
 	keep := context.AfterFunc(ctx, func() {
@@ -80,8 +94,9 @@ func (c *Command) Run(ctx context.Context) (Exit, error) {
 	if exit.Stopped {
 		// A shell dies of SIGTERM at once, while the program that it ran may still be saving its work.
 		<-stopped
-	} else {
-		f.endLeftovers()
+	}
+	if exit.Stopped || !f.settle(c.Daemons) {
+		c.Guard.release(f.leader)
 	}
 	if err != nil {
 		return exit, err
@@ -116,19 +131,26 @@ type family struct {
 	leader int
 	out    *pipes
 	kill   <-chan struct{}
+	guard  *Guard
 }
 
-func (f *family) endLeftovers() {
+// settle ends what the program left running, or reports that daemons took it over.
+func (f *family) settle(daemons *Daemons) (kept bool) {
 	linger := time.NewTimer(lingerTime)
 	defer linger.Stop()
 	select {
 	case <-f.out.drained:
 		if !groupExists(f.leader) {
-			return
+			return false
+		}
+		if daemons != nil {
+			daemons.families = append(daemons.families, f)
+			return true
 		}
 	case <-linger.C:
 	}
 	f.stop(leftoverGrace)
+	return false
 }
 
 func (f *family) stop(grace time.Duration) {

@@ -1,0 +1,68 @@
+// Command runner runs one segment of a workflow in a pod. An init container copies it there with
+// `runner install DIR`, and the steps' container runs `runner run WORKFILE`.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	// Many images have no CA certificates, and the store's endpoint needs them.
+	_ "golang.org/x/crypto/x509roots/fallback"
+
+	"github.com/roiergasias/roiergasias/internal/runner/process"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+const exitUsage = 2
+
+func main() {
+	os.Exit(command(os.Args[1:], segment.ScratchDir, segment.ReportPath))
+}
+
+func command(args []string, scratch, reportPath string) int {
+	switch {
+	case len(args) == 2 && args[0] == "install":
+		if err := install(args[1]); err != nil {
+			fmt.Fprintf(os.Stderr, "%sinstalling the runner: %v\n", segment.NotePrefix, err)
+			return segment.ExitFailed
+		}
+		return segment.ExitSucceeded
+	case len(args) == 2 && args[0] == "run":
+		// The handler stays to the end, so that a second signal cannot cut the saving short.
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGHUP)
+		defer stop()
+		process.ReapOrphans()
+		return pod{scratch: scratch, reportPath: reportPath, environ: os.Environ(), stdout: os.Stdout}.run(ctx, args[1])
+	}
+	fmt.Fprintln(os.Stderr, "usage: runner install DIR\n       runner run WORKFILE")
+	return exitUsage
+}
+
+// install copies this program into dir, for any UID to run.
+func install(dir string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	from, err := os.Open(self)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := os.CreateTemp(dir, ".runner")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(to.Name())
+	_, err = io.Copy(to, from)
+	if err := errors.Join(err, to.Chmod(0o755), to.Close()); err != nil {
+		return err
+	}
+	return os.Rename(to.Name(), filepath.Join(dir, filepath.Base(segment.RunnerPath)))
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/roiergasias/roiergasias/internal/runner"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// graceEnv holds the pod's terminationGracePeriodSeconds.
+const (
+	graceEnv     = "ROI_GRACE_SECONDS"
+	defaultGrace = 30 * time.Second
+)
+
+// pod is what the runner finds in its container.
+type pod struct {
+	scratch, reportPath string
+	environ             []string
+	stdout              io.Writer
+}
+
+func (p pod) run(ctx context.Context, workPath string) int {
+	log := &podLog{out: p.stdout}
+	data, err := os.ReadFile(workPath)
+	var work *segment.Work
+	if err == nil {
+		work, err = segment.DecodeWork(data)
+	}
+	if err != nil {
+		fmt.Fprintf(log, "%s%v\n", segment.NotePrefix, err)
+		report := segment.Report{Steps: []segment.StepReport{{State: segment.Failed, Start: time.Now()}}, Message: "could not start: " + err.Error()}
+		_ = p.writeReport(report.Encode(&segment.Work{Steps: make([]segment.Step, 1)}, false))
+		return segment.ExitFailed
+	}
+
+	var reportErr error
+	grace, environ := takeGrace(p.environ)
+	options := runner.Options{Scratch: p.scratch, Environ: environ, Stdout: log, Events: log.tell}
+	options.Grace, options.SaveTime = splitGrace(grace)
+	options.Progress = func(report *segment.Report) {
+		reportErr = p.writeReport(report.Encode(work, work.StoreURL != "" || work.StoreDir != ""))
+	}
+	report := runner.Run(ctx, work, options)
+	switch state := report.Steps[len(report.Steps)-1].State; {
+	case state == segment.Interrupted:
+		return segment.ExitInterrupted
+	case reportErr != nil:
+		fmt.Fprintf(log, "%scould not write the termination message: %v\n", segment.NotePrefix, reportErr)
+	case state.Finished():
+		return segment.ExitSucceeded
+	}
+	return segment.ExitFailed
+}
+
+// writeReport writes in place, as the file is a mount of its own. It does not empty the file first, so
+// a kill at any moment leaves a whole report.
+func (p pod) writeReport(report []byte) error {
+	file, err := os.OpenFile(p.reportPath, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > int64(len(report)) {
+		padded := slices.Concat(report, []byte(strings.Repeat("\n", int(info.Size())-len(report))))
+		if _, err := file.Write(padded); err != nil {
+			return err
+		}
+		return file.Truncate(int64(len(report)))
+	}
+	_, err = file.Write(report)
+	return err
+}
+
+// takeGrace returns the pod's grace period, and the other variables.
+func takeGrace(environ []string) (time.Duration, []string) {
+	grace := defaultGrace
+	rest := slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		text, found := strings.CutPrefix(entry, graceEnv+"=")
+		if seconds, err := strconv.ParseUint(text, 10, 31); found && err == nil {
+			grace = time.Duration(seconds) * time.Second
+		}
+		return found
+	})
+	return grace, rest
+}
+
+// splitGrace gives the script half of the pod's grace period, and the rest, but for a moment in which
+// to exit, to saving its checkpoint and log.
+func splitGrace(grace time.Duration) (script, save time.Duration) {
+	grace = max(grace, 2*time.Second) // The kubelet gives no less.
+	return grace / 2, grace/2 - min(grace/10, time.Second)
+}

@@ -1,0 +1,126 @@
+package runner
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/roiergasias/roiergasias/internal/store"
+	"github.com/roiergasias/roiergasias/internal/tree"
+)
+
+// keyVersion changes when the same key could mean another result.
+const keyVersion = "roiergasias cache 1"
+
+// The names of a key's parts are stored. Those that end in a colon come before a name of the user's.
+const (
+	scriptPart  = "script"
+	shellPart   = "shell"
+	imagePart   = "image"
+	envFromPart = "envFrom"
+	outputsPart = "outputs"
+	uploadsPart = "uploads"
+	envPart     = "env:"
+	valuePart   = "value:"
+)
+
+var partWords = map[string]string{
+	scriptPart: "the script", shellPart: "the shell", imagePart: "the image", envFromPart: "a variable of envFrom",
+	outputsPart: "the list of outputs", uploadsPart: "the list of uploads",
+}
+
+// keyParts holds only digests, so that no secret is stored.
+func (s *stepRun) keyParts(c *call, downloads []source) store.KeyParts {
+	script := []string{s.step.Script}
+	parts := map[string]string{
+		shellPart: digest(s.step.Shell...), imagePart: digest(s.step.Image), outputsPart: digest(s.step.Outputs...),
+		envFromPart: digest(slices.Sorted(slices.Values(s.keyEnv.environ()))...),
+	}
+	for _, b := range s.step.Bindings {
+		script = append(script, b.Variable, b.Ref)
+		parts[valuePart+b.Ref] = digest(c.bound[b.Variable])
+	}
+	for name, value := range c.env {
+		if name != intervalEnv {
+			parts[envPart+name] = digest(value)
+		}
+	}
+	var uploads []string
+	for _, t := range c.upload {
+		uploads = append(uploads, t.Path)
+	}
+	parts[scriptPart], parts[uploadsPart] = digest(script...), digest(uploads...)
+	layers := []tree.Tree{s.inputs.files}
+	for _, d := range downloads {
+		layers = append(layers, d.files)
+	}
+	return store.KeyParts{Parts: parts, Inputs: tree.Overlay(layers...)}
+}
+
+func keyOf(parts store.KeyParts) tree.Digest {
+	texts := []string{keyVersion, string(parts.Inputs.Digest())}
+	for _, name := range slices.Sorted(maps.Keys(parts.Parts)) {
+		texts = append(texts, name, parts.Parts[name])
+	}
+	return tree.Digest(digest(texts...))
+}
+
+func digest(texts ...string) string {
+	h := sha256.New()
+	for _, text := range texts {
+		fmt.Fprintf(h, "%d:%s", len(text), text)
+	}
+	return string(tree.Sum(h))
+}
+
+// explainMiss says what changed since the step last ran.
+func (s *stepRun) explainMiss(ctx context.Context, now store.KeyParts) string {
+	before, err := s.stored.LastKeyParts(ctx, s.work.Run.Pipeline, s.id)
+	if errors.Is(err, store.ErrNotFound) {
+		return "it has no earlier result"
+	}
+	if err != nil {
+		return "there is no result for what it reads now"
+	}
+	var changes []string
+	say := func(names []string, one, many string) {
+		if len(names) == 1 {
+			changes = append(changes, list(names)+" "+one)
+		} else if len(names) > 1 {
+			changes = append(changes, list(names)+" "+many)
+		}
+	}
+	files := tree.Diff(before.Inputs, now.Inputs)
+	say(changedParts(before.Parts, now.Parts), "changed", "changed")
+	say(files.Changed, "changed", "changed")
+	say(files.Added, "is new", "are new")
+	say(files.Removed, "is gone", "are gone")
+	if len(changes) == 0 {
+		return "nothing changed, but its earlier result is no longer stored"
+	}
+	return strings.Join(changes, "; ")
+}
+
+func changedParts(before, now map[string]string) []string {
+	all := maps.Clone(now)
+	maps.Copy(all, before)
+	var words []string
+	for _, part := range slices.Sorted(maps.Keys(all)) {
+		name, isEnv := strings.CutPrefix(part, envPart)
+		reference, isValue := strings.CutPrefix(part, valuePart)
+		switch {
+		case before[part] == now[part]:
+		case isEnv:
+			words = append(words, "the variable "+name)
+		case isValue && before[part] != "" && now[part] != "": // Otherwise the script changed.
+			words = append(words, reference)
+		case partWords[part] != "":
+			words = append(words, partWords[part])
+		}
+	}
+	return words
+}

@@ -1,0 +1,58 @@
+package runner
+
+import (
+	"strings"
+	"time"
+
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// EventKind says what an Event tells of.
+type EventKind int
+
+// The kinds of event.
+const (
+	StepStarted EventKind = iota + 1
+	// StepFinished comes after all the step's output. Result says how it ended, and Message why it failed.
+	StepFinished
+	CacheHit
+	// CacheMiss has what changed as its Message.
+	CacheMiss
+	// Transferring tells of files on the move. Message says which, such as "fetching inputs" or
+	// "downloading URL". Bytes is how much is done, and Total how much there is, or 0 if that is unknown.
+	Transferring
+	// Waiting means that the store or a bucket does not answer. Message has the cause.
+	Waiting
+	// Running means that the step's files are in place, and its script starts.
+	Running
+	// Notice is anything else that the user should read, such as a restored checkpoint.
+	Notice
+)
+
+// Event tells of a segment's progress.
+type Event struct {
+	Kind EventKind
+	Step string
+	// Index is the combination's index in a sweep.
+	Index   *int
+	Message string
+	Result  segment.StepReport
+	Bytes   int64
+	Total   int64
+}
+
+// Label names the event's step: train, or train[2].
+func (e Event) Label() string { return segment.Label(e.Step, e.Index) }
+
+// Duration writes a time as a person would: 40ms, 1.2s, 1h30m.
+func Duration(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		d = d.Round(time.Millisecond)
+	case d < time.Minute:
+		d = d.Round(100 * time.Millisecond)
+	default:
+		d = d.Round(time.Second)
+	}
+	return strings.Replace(strings.Replace(d.String(), "m0s", "m", 1), "h0m", "h", 1)
+}

@@ -1,0 +1,192 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/store"
+	"github.com/roiergasias/roiergasias/internal/suggest"
+	"github.com/roiergasias/roiergasias/internal/tree"
+)
+
+const readsAtOnce = 16
+
+// lineage is the ancestors of the step that runs next, each after its own. It reads from the store only
+// what is asked for.
+type lineage struct {
+	work *segment.Work
+	// store is nil if the run has none.
+	store     *store.Store
+	ancestors []*ancestor
+	byName    map[string]*ancestor
+}
+
+type ancestor struct {
+	segment.Ancestor
+	position int
+	// descent has a bit for the position of each of its own ancestors.
+	descent big.Int
+	// results has one result, or one for each of the Combinations.
+	results   []store.Result
+	files     tree.Tree
+	filesRead bool
+}
+
+func (a *ancestor) descendsFrom(other *ancestor) bool { return a.descent.Bit(other.position) == 1 }
+
+func newLineage(work *segment.Work, run *store.Run) *lineage {
+	l := &lineage{work: work, byName: map[string]*ancestor{}}
+	if run != nil {
+		l.store = run.Store()
+	}
+	for _, given := range work.Ancestors {
+		a := &ancestor{Ancestor: given}
+		for _, name := range given.Needs {
+			if need := l.byName[name]; need != nil {
+				a.descent.SetBit(a.descent.Or(&a.descent, &need.descent), need.position, 1)
+			}
+		}
+		l.append(a)
+	}
+	return l
+}
+
+// add records a step of this segment, which descends from all before it.
+func (l *lineage) add(name string, result store.Result, files tree.Tree) {
+	a := &ancestor{
+		Ancestor: segment.Ancestor{Name: name, Outputs: len(files) > 0},
+		results:  []store.Result{result}, files: files, filesRead: true,
+	}
+	one := big.NewInt(1)
+	a.descent.Sub(a.descent.Lsh(one, uint(len(l.ancestors))), one)
+	l.append(a)
+}
+
+func (l *lineage) append(a *ancestor) {
+	a.position = len(l.ancestors)
+	l.ancestors, l.byName[a.Name] = append(l.ancestors, a), a
+}
+
+// readResults leaves an ancestor without results if it did not succeed, or if there is no store.
+func (l *lineage) readResults(ctx context.Context, a *ancestor) error {
+	if a.results != nil || a.Run == "" || l.store == nil {
+		return nil
+	}
+	results := make([]store.Result, max(1, a.Combinations))
+	err := inParallel(ctx, len(results), func(ctx context.Context, i int) (err error) {
+		step := store.Step{Name: a.Name, Index: a.Best}
+		if a.Combinations > 0 {
+			step.Index = &i
+		}
+		if results[i], err = l.store.Run(a.Run).Result(ctx, step); err != nil {
+			return fmt.Errorf("the stored result of step %s: %w", segment.Label(step.Name, step.Index), err)
+		}
+		return nil
+	})
+	if err == nil {
+		a.results = results
+	}
+	return err
+}
+
+func (l *lineage) readFiles(ctx context.Context, a *ancestor) error {
+	if err := l.readResults(ctx, a); err != nil {
+		return err
+	}
+	trees := make([]tree.Tree, len(a.results))
+	err := inParallel(ctx, len(trees), func(ctx context.Context, i int) (err error) {
+		trees[i], err = l.store.Tree(ctx, a.results[i].Outputs)
+		if a.Combinations > 0 && len(trees[i]) > 0 {
+			trees[i] = trees[i].Under(a.Name + "/" + strconv.Itoa(i))
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("the outputs of step %s: %w", a.Name, err)
+	}
+	a.files, a.filesRead = tree.Overlay(trees...), true
+	return nil
+}
+
+// withFiles returns the ancestors that pass files on, with those read.
+func (l *lineage) withFiles(ctx context.Context) ([]*ancestor, error) {
+	var all, unread []*ancestor
+	for _, a := range l.ancestors {
+		if a.Outputs {
+			all = append(all, a)
+		}
+		if a.Outputs && !a.filesRead {
+			unread = append(unread, a)
+		}
+	}
+	return all, inParallel(ctx, len(unread), func(ctx context.Context, i int) error { return l.readFiles(ctx, unread[i]) })
+}
+
+// value resolves a reference.
+func (l *lineage) value(ctx context.Context, r ref.Ref) (string, error) {
+	if value, ok := l.work.Values[r.String()]; ok {
+		return value, nil
+	}
+	a := l.byName[r.Step]
+	if a == nil {
+		a = &ancestor{}
+	}
+	if err := l.readResults(ctx, a); err != nil {
+		return "", fmt.Errorf("could not read %s: %w", r, err)
+	}
+	items := make([]string, max(1, len(a.results)))
+	for i := range items {
+		var result store.Result
+		if i < len(a.results) {
+			result = a.results[i]
+		}
+		var ok bool
+		if items[i], ok = result.Values[r.Name]; !ok && !l.work.Finally {
+			return "", l.neverWritten(r, result)
+		}
+	}
+	if a.Combinations > 0 && a.results != nil {
+		return segment.List(items), nil
+	}
+	return items[0], nil
+}
+
+func (l *lineage) neverWritten(r ref.Ref, result store.Result) error {
+	if r.Kind != ref.Steps {
+		return fmt.Errorf("reads %s, which has no value in this run", r)
+	}
+	names := slices.Collect(maps.Keys(result.Values))
+	for text := range l.work.Values {
+		if name, ok := strings.CutPrefix(text, "steps."+r.Step+"."); ok {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	hint := suggest.Hint(r.Name, names)
+	if hint == "" && len(names) > 0 {
+		hint = "; it wrote " + list(names)
+	}
+	return fmt.Errorf("reads %s, which step %s never wrote to $ROI_VALUES%s", r, segment.Label(r.Step, result.Step.Index), hint)
+}
+
+func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
+	if n == 1 {
+		return do(ctx, 0)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(readsAtOnce)
+	for i := range n {
+		group.Go(func() error { return do(ctx, i) })
+	}
+	return group.Wait()
+}

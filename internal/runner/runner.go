@@ -1,0 +1,200 @@
+// Package runner runs the steps of one segment. The same code serves a pod and a laptop: it builds each
+// step's workspace, runs its script, and commits its result to the store.
+package runner
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/roiergasias/roiergasias/internal/bucket"
+	"github.com/roiergasias/roiergasias/internal/runner/process"
+	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/store"
+	"github.com/roiergasias/roiergasias/internal/tree"
+)
+
+// What the runner keeps in Options.Scratch.
+const (
+	workspaceDir  = "workspace"
+	checkpointDir = "checkpoint"
+	downloadsDir  = "downloads"
+	storeDir      = "store"
+	valuesFile    = "values"
+)
+
+// Options is what a segment needs of the machine that it runs on.
+type Options struct {
+	// Scratch is a directory for this segment alone. The caller removes it.
+	Scratch string
+	// Environ holds the variables that scripts inherit, and those that the operator adds for the runner.
+	Environ []string
+	// Stdout and Stderr take the scripts' output. With a nil Stderr, Stdout takes both through one pipe.
+	Stdout, Stderr io.Writer
+
+	// Store takes the place of the one that the Work names.
+	Store *store.Store
+	// BaseDir is where relative file:// URLs start. Without it they are refused.
+	BaseDir string
+	// TaskDir is where a version 0.1 task runs. Without it, segment.OwnDirEnv tells.
+	TaskDir string
+	// Hashes spares reading a file:// download again for its cache key. It may be nil.
+	Hashes *tree.HashCache
+
+	// Grace is how long a script has from SIGTERM to SIGKILL. SaveTime is how much longer an interrupted
+	// segment may take to save its checkpoint and log; 0 is no limit. Closing Kill ends both at once.
+	Grace, SaveTime time.Duration
+	Kill            <-chan struct{}
+	// Guard ends the scripts if this process is killed. It may be nil.
+	Guard *process.Guard
+
+	// Events, if set, is told what happens. Progress, if set, gets the report so far at each step's start
+	// and end, and about once a second while there is new output; it must not keep it.
+	// Calls to the two come one at a time.
+	Events   func(Event)
+	Progress func(*segment.Report)
+}
+
+// Run runs the steps of work until one fails, and reports on those that it reached. When ctx ends,
+// the running step is interrupted.
+func Run(ctx context.Context, work *segment.Work, options Options) *segment.Report {
+	r := &segmentRun{Options: options, work: work, inherited: parseEnviron(options.Environ), resuming: true}
+	r.storeEnv = bucket.Credentials(r.inherited.take(segment.StoreEnvPrefix))
+	r.keyEnv = r.inherited.take(segment.KeyEnvPrefix)
+	_, r.ownDir = r.inherited[segment.OwnDirEnv]
+	delete(r.inherited, segment.OwnDirEnv)
+	defer r.closeStore()
+	for i := range work.Steps {
+		s := &stepRun{segmentRun: r, step: &work.Steps[i], id: store.Step{Name: work.Steps[i].Name, Index: work.Index}}
+		if !s.run(ctx) {
+			break
+		}
+	}
+	return &r.report
+}
+
+// segmentRun is what the steps of a segment share.
+type segmentRun struct {
+	Options
+	work *segment.Work
+
+	inherited, keyEnv variables
+	storeEnv          bucket.Credentials
+	ownDir            bool
+
+	// stored is the run in its store, or nil if it has none. passing is where files go from step to step.
+	stored, passing *store.Run
+	// resuming holds while every step so far was committed by an earlier attempt.
+	resuming bool
+	// The rest is set up by the first step that has to run.
+	workspace, checkpoints *store.Workspace
+	code                   tree.Tree
+	lineage                *lineage
+	taskPlaced             bool
+
+	mu     sync.Mutex // for the report and the callbacks
+	report segment.Report
+}
+
+func (r *segmentRun) path(name string) string { return filepath.Join(r.Scratch, name) }
+
+// begin opens the store and records the run there, before any of its files.
+func (r *segmentRun) begin(ctx context.Context) (err error) {
+	if r.lineage != nil {
+		return nil
+	}
+	if r.Scratch, err = filepath.Abs(r.Scratch); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(r.Scratch, 0o777); err != nil {
+		return err
+	}
+	if err := r.openStore(ctx); err != nil {
+		return err
+	}
+	r.lineage = newLineage(r.work, r.stored)
+	return nil
+}
+
+func (r *segmentRun) openStore(ctx context.Context) (err error) {
+	s := r.Store
+	switch {
+	case s != nil:
+	case r.work.StoreURL != "" && len(r.storeEnv) > 0:
+		s, err = store.Open(ctx, r.work.StoreURL, r.storeEnv)
+	case r.work.StoreURL != "":
+		s, err = store.Open(ctx, r.work.StoreURL, nil)
+	case r.work.StoreDir != "":
+		s, err = store.OpenVolume(r.work.StoreDir)
+	default:
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	run := r.work.Run
+	r.stored, err = s.Begin(ctx, store.RunRecord{
+		UID: run.UID, Name: run.Name, Namespace: run.Namespace, Origin: run.Origin, Reuses: run.Reuses,
+		Code: tree.Digest(r.work.CodeManifest),
+	})
+	return err
+}
+
+func (r *segmentRun) closeStore() {
+	if r.Store == nil && r.stored != nil {
+		r.stored.Store().Close()
+	}
+}
+
+// update changes the report and passes it on.
+func (r *segmentRun) update(change func(report *segment.Report)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.report)
+	if r.Progress != nil {
+		r.Progress(&r.report)
+	}
+}
+
+// outlast returns a context that ends not with ctx but the given time later, or with 0 never. Kill ends it too.
+func (r *segmentRun) outlast(ctx context.Context, by time.Duration) (context.Context, context.CancelFunc) {
+	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		var over <-chan time.Time
+		if by > 0 {
+			over = time.After(by)
+		}
+		select {
+		case <-over:
+		case <-r.Kill:
+		case <-late.Done():
+		}
+		cancel()
+	})
+	return late, func() { stop(); cancel() }
+}
+
+// every calls do after the first pause, and again after each pause that it returns. The function that it
+// returns ends a call under way, and waits for it.
+func every(ctx context.Context, first time.Duration, do func(context.Context) time.Duration) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	timer := time.AfterFunc(first, func() {
+		defer close(done)
+		for ctx.Err() == nil {
+			select {
+			case <-time.After(do(ctx)):
+			case <-ctx.Done():
+			}
+		}
+	})
+	return func() {
+		cancel()
+		if !timer.Stop() {
+			<-done
+		}
+	}
+}

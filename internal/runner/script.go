@@ -1,0 +1,107 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/roiergasias/roiergasias/internal/runner/process"
+)
+
+// standardPath is searched after a step's own PATH for the default shell.
+const standardPath = ":/usr/local/bin:/usr/bin:/bin"
+
+var errNoShell = errors.New("cannot start: there is no bash or sh to run the script; " +
+	"use an image with a shell, or name another interpreter with shell")
+
+// runScript runs the step's script in the workspace. It goes through a file, which has no limit on its size.
+func (s *stepRun) runScript(ctx context.Context, env variables) error {
+	dir := s.workspace.Dir()
+	program, args, err := findInterpreter(s.step.Shell, env["PATH"], dir)
+	if err != nil {
+		return err
+	}
+	script := s.path(s.step.Name + ".run")
+	if err := os.WriteFile(script, []byte(s.step.Script), 0o600); err != nil {
+		return fmt.Errorf("writing the script: %w", err)
+	}
+	defer os.Remove(script)
+	if slices.ContainsFunc(s.step.Shell, isPython) {
+		// Python imports from beside its script, and users expect their code to be there.
+		env["PYTHONPATH"] = strings.TrimSuffix(dir+":"+env["PYTHONPATH"], ":")
+	}
+	return s.execute(ctx, &process.Command{
+		Path: program, Args: append(slices.Clip(args), script), Env: env.environ(), Dir: dir,
+		Stdout: s.out.tee(s.Stdout), Stderr: s.out.tee(s.Stderr),
+	})
+}
+
+func isPython(word string) bool { return strings.HasPrefix(filepath.Base(word), "python") }
+
+func findInterpreter(shell []string, path, dir string) (program string, args []string, err error) {
+	if len(shell) > 0 {
+		program, found := process.LookPath(shell[0], path, dir)
+		if !found {
+			return "", nil, fmt.Errorf("cannot start: its shell %q is not in PATH", shell[0])
+		}
+		return program, shell, nil
+	}
+	for _, args := range [][]string{{"bash", "-eo", "pipefail"}, {"sh", "-e"}} {
+		if program, found := process.LookPath(args[0], strings.TrimPrefix(path+standardPath, ":"), dir); found {
+			return program, args, nil
+		}
+	}
+	return "", nil, errNoShell
+}
+
+// errStopped means that a program was told to stop. The context has the cause.
+var errStopped = errors.New("was stopped")
+
+// exitError means that a program ran and failed.
+type exitError struct {
+	process.Exit
+	// oomKill says that the kernel killed some process for lack of memory meanwhile.
+	oomKill bool
+}
+
+func (e *exitError) outOfMemory() bool { return e.oomKill && e.Code == 128+int(syscall.SIGKILL) }
+
+func (e *exitError) Error() string {
+	text := fmt.Sprintf("exited with code %d", e.Code)
+	switch {
+	case e.outOfMemory():
+		return text + ": it ran out of memory"
+	case e.oomKill:
+		return text + ", after the kernel killed a process for lack of memory"
+	case e.Signal != 0:
+		return fmt.Sprintf("%s (signal %d: %v)", text, e.Signal, e.Signal)
+	}
+	return text
+}
+
+func (s *stepRun) execute(ctx context.Context, command *process.Command) error {
+	command.Grace, command.Kill, command.Guard = s.Grace, s.Kill, s.Guard
+	oomKills := process.OOMKills()
+	exit, err := command.Run(ctx)
+	var pathErr *fs.PathError
+	switch {
+	case errors.Is(err, syscall.E2BIG):
+		return errors.New("cannot start: its variables and arguments exceed this system's limit " +
+			"(128 KiB each, and usually 1 or 2 MiB together); pass large texts as files")
+	case errors.As(err, &pathErr):
+		return fmt.Errorf("cannot start %s: %w", command.Args[0], pathErr.Err)
+	case err != nil:
+		return fmt.Errorf("cannot start %s: %w", command.Args[0], err)
+	case exit.Stopped:
+		return errStopped
+	case exit.Code != 0:
+		return &exitError{Exit: exit, oomKill: process.OOMKills() > oomKills}
+	}
+	return nil
+}

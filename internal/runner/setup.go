@@ -1,0 +1,89 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/roiergasias/roiergasias/internal/code"
+	"github.com/roiergasias/roiergasias/internal/store"
+	"github.com/roiergasias/roiergasias/internal/tree"
+)
+
+// setUp prepares, once, what the segment's scripts need: the workspace, the code and a home.
+func (r *segmentRun) setUp(ctx context.Context) (err error) {
+	if r.workspace != nil {
+		return nil
+	}
+	if err := provideHome(r.inherited, r.Scratch); err != nil {
+		return err
+	}
+	var durable, scratch *store.Store
+	var scratchRun *store.Run
+	if r.stored == nil || len(r.work.CodeArchives) > 0 {
+		if scratch, err = store.OpenDir(r.path(storeDir)); err != nil {
+			return err
+		}
+		if scratchRun, err = scratch.Begin(ctx, store.RunRecord{UID: "scratch"}); err != nil {
+			return err
+		}
+	}
+	if r.passing = scratchRun; r.stored != nil {
+		r.passing, durable = r.stored, r.stored.Store()
+	}
+	if r.checkpoints, err = store.NewWorkspace(r.path(checkpointDir), durable); err != nil {
+		return err
+	}
+	if r.workspace, err = store.NewWorkspace(r.path(workspaceDir), scratch, durable); err != nil {
+		return err
+	}
+	if r.code, err = r.storedCode(ctx); err != nil || len(r.work.CodeArchives) == 0 {
+		return err
+	}
+	return r.addArchives(ctx, scratchRun)
+}
+
+func (r *segmentRun) storedCode(ctx context.Context) (tree.Tree, error) {
+	if r.work.CodeManifest == "" {
+		return nil, nil
+	}
+	if r.stored == nil {
+		return nil, fmt.Errorf("the code is in a store, and the run has none")
+	}
+	files, err := r.stored.Store().Tree(ctx, tree.Digest(r.work.CodeManifest))
+	if err != nil {
+		return nil, fmt.Errorf("reading the code: %w", err)
+	}
+	return files, nil
+}
+
+// addArchives unpacks code straight into the workspace, where the first step wants it, and keeps a copy
+// from which later steps get what was hidden or changed.
+func (r *segmentRun) addArchives(ctx context.Context, scratch *store.Run) error {
+	if err := r.unpackArchives(r.workspace.Dir()); err != nil {
+		return err
+	}
+	files, err := tree.ScanAll(ctx, r.workspace.Dir(), nil)
+	if err == nil {
+		_, files, err = scratch.Put(ctx, r.workspace.Dir(), files, nil)
+	}
+	if err != nil {
+		return fmt.Errorf("keeping the code: %w", err)
+	}
+	r.code = tree.Overlay(r.code, files)
+	return nil
+}
+
+func (r *segmentRun) unpackArchives(dir string) error {
+	for _, name := range r.work.CodeArchives {
+		archive, err := os.Open(name)
+		if err == nil {
+			err = code.Extract(archive, dir)
+			archive.Close()
+		}
+		if err != nil {
+			return fmt.Errorf("unpacking the code: %w", err)
+		}
+	}
+	return nil
+}

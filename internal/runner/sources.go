@@ -1,0 +1,155 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/roiergasias/roiergasias/internal/bucket"
+	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/tree"
+)
+
+// source is what a download would put into the workspace, which a cache key must know beforehand.
+type source struct {
+	files tree.Tree
+	// staged is the directory under Scratch that holds the files, if they had to be fetched to be known.
+	staged string
+}
+
+func (s *stepRun) describeDownloads(ctx context.Context, c *call) ([]source, error) {
+	if err := os.RemoveAll(s.path(downloadsDir)); err != nil {
+		return nil, err
+	}
+	sources := make([]source, len(c.download))
+	for i, t := range c.download {
+		if files, err := s.describeInPlace(ctx, t); err == nil {
+			sources[i].files = files
+			continue
+		}
+		// Whatever kept us from reading it in place, the download itself explains best.
+		sources[i].staged = path.Join(downloadsDir, strconv.Itoa(i))
+		dir := s.path(sources[i].staged)
+		err := os.MkdirAll(dir, 0o777)
+		if err == nil {
+			err = s.downloadTo(ctx, c, dir, t)
+		}
+		if err == nil {
+			sources[i].files, err = tree.ScanAll(ctx, dir, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return sources, nil
+}
+
+// sourcesChanged reports whether a file:// download is no longer what the cache key says.
+func (s *stepRun) sourcesChanged(ctx context.Context, c *call, sources []source) bool {
+	for i, before := range sources {
+		if before.staged != "" {
+			continue
+		}
+		if now, err := s.describeInPlace(ctx, c.download[i]); err != nil || now.Digest() != before.files.Digest() {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *stepRun) unstage(from source) error {
+	scratch, err := os.OpenRoot(s.Scratch)
+	if err != nil {
+		return err
+	}
+	defer scratch.Close()
+	for _, e := range from.files {
+		target := path.Join(workspaceDir, e.Path)
+		if e.Kind == tree.Dir {
+			err = scratch.MkdirAll(target, 0o777)
+		} else if err = scratch.MkdirAll(path.Dir(target), 0o777); err == nil {
+			err = scratch.Rename(path.Join(from.staged, e.Path), target)
+		}
+		if err != nil {
+			return fmt.Errorf("could not download to %s: %w", e.Path, err)
+		}
+	}
+	return nil
+}
+
+var errNotInPlace = errors.New("it cannot be read in place")
+
+// describeInPlace describes a file:// download without copying it, and without reading what Hashes knows.
+func (s *stepRun) describeInPlace(ctx context.Context, t segment.Transfer) (tree.Tree, error) {
+	url, err := bucket.ParseURL(t.URL)
+	if err != nil || url.Scheme != bucket.File || s.BaseDir == "" {
+		return nil, errNotInPlace
+	}
+	from, to := url.Key, path.Clean(t.Path)
+	if !filepath.IsAbs(from) {
+		from = s.BaseDir + "/" + from
+	}
+	info, err := os.Stat(from)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() && (to == "." || strings.HasSuffix(t.Path, "/") || strings.HasSuffix(t.Path, "/.")) {
+		to = path.Join(to, path.Base(from))
+	}
+	d := describer{hashes: s.Hashes}
+	if err := d.add(ctx, from, to, nil); err != nil {
+		return nil, err
+	}
+	return tree.New(d.entries)
+}
+
+// describer follows symlinks, as a download does.
+type describer struct {
+	hashes  *tree.HashCache
+	entries []tree.Entry
+}
+
+func (d *describer) add(ctx context.Context, from, to string, above []fs.FileInfo) error {
+	info, err := os.Stat(from)
+	switch {
+	case err != nil:
+		return err
+	case info.Mode().IsRegular():
+		return d.addFile(ctx, from, to, info)
+	case !info.IsDir() || slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }):
+		return errNotInPlace
+	}
+	if to != "." {
+		d.entries = append(d.entries, tree.Entry{Path: to, Kind: tree.Dir})
+	}
+	children, err := os.ReadDir(from)
+	for i := 0; i < len(children) && err == nil; i++ {
+		err = d.add(ctx, from+"/"+children[i].Name(), path.Join(to, children[i].Name()), append(above, info))
+	}
+	return err
+}
+
+func (d *describer) addFile(ctx context.Context, from, to string, info fs.FileInfo) error {
+	from, err := filepath.EvalSymlinks(from)
+	if err != nil {
+		return err
+	}
+	dir, err := os.OpenRoot(filepath.Dir(from))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	cursor := tree.NewCursor(dir)
+	defer cursor.Close()
+	entry, err := d.hashes.Describe(ctx, cursor, tree.Found{Path: filepath.Base(from), Info: info})
+	entry.Path = to
+	d.entries = append(d.entries, entry)
+	return err
+}

@@ -1,0 +1,244 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/roiergasias/roiergasias/internal/bucket"
+	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/store"
+	"github.com/roiergasias/roiergasias/internal/tree"
+)
+
+// stepRun is one attempt at one step.
+type stepRun struct {
+	*segmentRun
+	step *segment.Step
+	id   store.Step
+
+	out output
+	log *store.Log
+	// checkpoint is set once the script may have written one.
+	checkpoint *checkpoint
+	// inputs is what the step starts with, once that is known.
+	inputs *inputs
+	// cacheNote says why the cache missed.
+	cacheNote string
+
+	result  store.Result
+	outputs tree.Tree
+	// scriptEnd is when the time for storing began.
+	scriptEnd time.Time
+}
+
+var errTimeout = errors.New("timed out")
+
+// run reports whether the step has a result.
+func (s *stepRun) run(ctx context.Context) bool {
+	ctx = bucket.WithNotice(ctx, func(cause error, _ time.Duration) {
+		s.emit(Event{Kind: Waiting, Message: cause.Error()})
+	})
+	s.result.Started = time.Now()
+	s.update(func(r *segment.Report) { r.Steps = append(r.Steps, s.account(segment.Started)) })
+	s.emit(Event{Kind: StepStarted})
+
+	// A script that has finished should not run again for want of the moment that its commit takes.
+	finishing, cancel := s.outlast(ctx, s.Grace)
+	defer cancel()
+	saveTime := s.SaveTime
+	if saveTime > 0 {
+		saveTime += s.Grace
+	}
+	saving, cancel := s.outlast(ctx, saveTime)
+	defer cancel()
+
+	err := s.attempt(ctx, finishing)
+	if err != nil {
+		s.fail(ctx, saving, err)
+	} else {
+		s.lineage.add(s.step.Name, s.result, s.outputs)
+		s.update(func(r *segment.Report) { r.Steps[len(r.Steps)-1], r.Tail = Account(s.result, s.cacheNote), "" })
+	}
+	s.emit(Event{Kind: StepFinished, Result: s.report.Steps[len(s.report.Steps)-1], Message: s.report.Message})
+	return err == nil
+}
+
+func (s *stepRun) attempt(ctx, finishing context.Context) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	if err := s.begin(ctx); err != nil {
+		return fmt.Errorf("could not start: %w", err)
+	}
+	// Only the first step without a result can have had an earlier attempt.
+	resumed := s.resuming && s.stored != nil && !s.step.Legacy
+	if resumed {
+		if done, err := s.adoptCommitted(ctx); done || err != nil {
+			return err
+		}
+	}
+	s.resuming = false
+	if err := s.openLog(ctx); err != nil {
+		return fmt.Errorf("could not start its log: %w", err)
+	}
+	stop := s.watchOutput(ctx)
+	var err error
+	if s.step.Legacy {
+		err = s.runTask(ctx)
+	} else {
+		err = s.produce(ctx, finishing, resumed)
+	}
+	stop()
+	if err != nil {
+		return err
+	}
+	s.closeLog(finishing)
+	return s.commit(finishing)
+}
+
+// produce makes the step's result, by its script or from the cache, and does its uploads.
+func (s *stepRun) produce(ctx, finishing context.Context, resumed bool) error {
+	timed := ctx
+	if s.step.Timeout > 0 {
+		var cancel context.CancelFunc
+		timed, cancel = context.WithTimeoutCause(ctx, s.step.Timeout, errTimeout)
+		defer cancel()
+	}
+	call, entry, err := s.obtain(timed, resumed)
+	if err != nil && errors.Is(context.Cause(timed), errTimeout) {
+		return errTimeout
+	}
+	if err != nil {
+		return err
+	}
+	s.scriptEnd = time.Now()
+	if !s.result.Cached {
+		if err := s.collect(finishing); err != nil {
+			return err
+		}
+	}
+	if err := s.checkRoom(); err != nil {
+		return err
+	}
+	if err := s.upload(ctx, call); err != nil {
+		return err
+	}
+	if entry != nil {
+		s.remember(finishing, call, entry)
+	}
+	return nil
+}
+
+// obtain takes the result from the cache, or else runs the script.
+func (s *stepRun) obtain(ctx context.Context, resumed bool) (call *call, entry *cacheEntry, err error) {
+	if call, err = s.resolve(ctx); err != nil {
+		return nil, nil, err
+	}
+	if err := s.setUp(ctx); err != nil {
+		return nil, nil, fmt.Errorf("could not start: %w", err)
+	}
+	if s.inputs, err = s.gather(ctx); err != nil {
+		return nil, nil, err
+	}
+	if s.step.Cache && s.stored != nil {
+		if entry, err = s.consultCache(ctx, call); err != nil || s.result.Cached {
+			return call, entry, err
+		}
+	}
+	if err := s.workspace.Sync(ctx, s.inputs.files, s.meter("fetching inputs")); err != nil {
+		return nil, nil, fmt.Errorf("could not get its inputs: %w", err)
+	}
+	if err := s.download(ctx, call, entry); err != nil {
+		return nil, nil, err
+	}
+	if err := resetValues(s.path(valuesFile)); err != nil {
+		return nil, nil, fmt.Errorf("could not start: %w", err)
+	}
+	if s.checkpoint, err = s.restoreCheckpoint(ctx, resumed); err != nil {
+		return nil, nil, fmt.Errorf("could not restore its checkpoint: %w", err)
+	}
+	defer s.checkpoint.saveEvery(ctx, call.checkpointInterval)()
+	s.result.Fetching = time.Since(s.result.Started)
+	s.emit(Event{Kind: Running})
+	return call, entry, s.runScript(ctx, s.environment(call))
+}
+
+// checkRoom fails a step whose values could not reach those that read them.
+func (s *stepRun) checkRoom() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last := &s.report.Steps[len(s.report.Steps)-1]
+	defer func(before segment.StepReport) { *last = before }(*last)
+	last.State, last.Values = segment.Succeeded, s.result.Values
+	if err := s.report.Check(s.work, s.stored != nil); err != nil {
+		return fmt.Errorf("wrote too much: %w", err)
+	}
+	return nil
+}
+
+// fail reports the failure first, since saving may take all the time that is left.
+func (s *stepRun) fail(ctx, saving context.Context, err error) {
+	var exit *exitError
+	state, message := segment.Failed, err.Error()
+	switch {
+	case errors.Is(err, errTimeout):
+		state, message = segment.TimedOut, "timed out after "+Duration(s.step.Timeout)
+	case ctx.Err() != nil:
+		state, message = segment.Interrupted, "was interrupted"
+	case errors.As(err, &exit) && !exit.outOfMemory(), errors.Is(err, errNoOutput):
+		message += s.hints(ctx)
+	}
+	s.update(func(r *segment.Report) {
+		r.Steps[len(r.Steps)-1], r.Message = s.account(state), message
+		r.Tail, _ = s.out.tail()
+		if exit != nil {
+			r.ExitCode, r.OutOfMemory = exit.Code, exit.outOfMemory()
+		}
+	})
+	var saves sync.WaitGroup
+	saves.Go(func() { s.closeLog(saving) })
+	s.checkpoint.saveLast(saving, exit != nil && exit.Code < 128)
+	saves.Wait()
+}
+
+// account describes a step that has no result.
+func (s *stepRun) account(state segment.State) segment.StepReport {
+	account := segment.StepReport{State: state, Start: s.result.Started, Fetch: s.result.Fetching, Note: s.cacheNote}
+	if state != segment.Started {
+		account.Took = time.Since(s.result.Started)
+	}
+	return account
+}
+
+// Account describes a step by its committed result.
+func Account(result store.Result, note string) segment.StepReport {
+	account := segment.StepReport{
+		State: segment.Succeeded, Start: result.Started, Took: result.Finished.Sub(result.Started),
+		Fetch: result.Fetching, Store: result.Storing, Values: result.Values, Note: note,
+	}
+	if result.Cached {
+		account.State = segment.Cached
+	}
+	return account
+}
+
+func (s *stepRun) emit(e Event) {
+	if s.Events == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e.Step, e.Index = s.step.Name, s.work.Index
+	s.Events(e)
+}
+
+func (s *stepRun) notice(format string, args ...any) {
+	s.emit(Event{Kind: Notice, Message: fmt.Sprintf(format, args...)})
+}
+
+func (s *stepRun) meter(what string) store.Progress {
+	return func(done, total int64) { s.emit(Event{Kind: Transferring, Message: what, Bytes: done, Total: total}) }
+}

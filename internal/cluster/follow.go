@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/podlog"
 	"github.com/roiergasias/roiergasias/internal/segment"
 )
 
@@ -61,7 +62,7 @@ type podStream struct {
 	// ended is closed when the container has stopped, and done when its log has been delivered.
 	ended, done chan struct{}
 	end         func()
-	cursor      logCursor
+	cursor      podlog.Cursor
 	midLine     bool
 }
 
@@ -223,7 +224,7 @@ func (f *Follower) deliver(s *podStream) error {
 			tries++
 		}
 		switch {
-		case ended && err == nil, apierrors.IsNotFound(err) && !s.cursor.newest.IsZero():
+		case ended && err == nil, apierrors.IsNotFound(err) && !s.cursor.Since().IsZero():
 			return nil
 		case apierrors.IsForbidden(err):
 			f.refused.Do(func() { f.listener.Missed(err) })
@@ -248,7 +249,7 @@ func (f *Follower) read(s *podStream, follow bool) error {
 	ctx, cancel := context.WithCancel(f.ctx)
 	defer cancel()
 	options := &corev1.PodLogOptions{Container: s.container, Follow: follow, Timestamps: true}
-	if since := s.cursor.since(); !since.IsZero() {
+	if since := s.cursor.Since(); !since.IsZero() {
 		options.SinceTime = &metav1.Time{Time: since}
 	}
 	if follow {
@@ -265,7 +266,7 @@ func (f *Follower) read(s *podStream, follow bool) error {
 		return err
 	}
 	defer log.Close()
-	return s.cursor.copy(log, func(piece []byte) { f.emit(s, piece) })
+	return s.cursor.Copy(log, func(piece []byte) { f.emit(s, piece) })
 }
 
 func (f *Follower) emit(s *podStream, piece []byte) {

@@ -1,4 +1,5 @@
-package cluster
+// Package podlog reads a container's log across broken connections.
+package podlog
 
 import (
 	"bufio"
@@ -13,9 +14,9 @@ import (
 // only nearly in order.
 const overlap = time.Second
 
-// logCursor lets a timestamped log be read again from a little before where it broke off, and still yields
+// Cursor lets a timestamped log be read again from a little before where it broke off, and still yields
 // each byte once. Counting bytes would not do, since the kubelet rotates logs.
-type logCursor struct {
+type Cursor struct {
 	// delivered says how many bytes have gone out under each recent timestamp.
 	delivered []stamped
 	newest    time.Time
@@ -26,16 +27,16 @@ type stamped struct {
 	size  int
 }
 
-// since returns where to resume, which is zero at first. The API takes whole seconds.
-func (c *logCursor) since() time.Time {
+// Since returns where to resume, which is zero at first. The API takes whole seconds.
+func (c *Cursor) Since() time.Time {
 	if c.newest.IsZero() {
 		return c.newest
 	}
 	return c.newest.Add(-overlap).Truncate(time.Second)
 }
 
-// copy hands emit what is new in r, without timestamps, in pieces that each end at or before a line's end.
-func (c *logCursor) copy(r io.Reader, emit func(piece []byte)) error {
+// Copy hands emit what is new in r, without timestamps, in pieces that each end at or before a line's end.
+func (c *Cursor) Copy(r io.Reader, emit func(piece []byte)) error {
 	skip := map[int64]int{}
 	for _, entry := range c.delivered {
 		skip[entry.nanos] += entry.size
@@ -71,11 +72,11 @@ func (c *logCursor) copy(r io.Reader, emit func(piece []byte)) error {
 	}
 }
 
-func (c *logCursor) record(stamp time.Time, size int) {
+func (c *Cursor) record(stamp time.Time, size int) {
 	c.delivered = append(c.delivered, stamped{stamp.UnixNano(), size})
 	if stamp.After(c.newest) {
 		c.newest = stamp
-		horizon := c.since().UnixNano()
+		horizon := c.Since().UnixNano()
 		c.delivered = c.delivered[slices.IndexFunc(c.delivered, func(e stamped) bool { return e.nanos >= horizon }):]
 	}
 }

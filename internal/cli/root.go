@@ -65,6 +65,9 @@ func addCommands(root *cobra.Command, a *app) {
 		cmd.Example = strings.ReplaceAll(cmd.Example, "  roiergasias ", "  "+a.name+" ")
 		root.AddCommand(cmd)
 	}
+	add(groupFiles, newInitCommand(a))
+	add(groupFiles, newValidateCommand(a))
+	add(groupFiles, newSplitCommand(a))
 	add("", newVersionCommand(a))
 }
 

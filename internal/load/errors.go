@@ -55,10 +55,13 @@ func (e Error) Snippet() string {
 type Errors []Error
 
 // Error gives each mistake with its snippet.
-func (e Errors) Error() string {
+func (e Errors) Error() string { return e.Format(func(headline string) string { return headline }) }
+
+// Format is Error with each mistake's first line passed through style.
+func (e Errors) Format(style func(headline string) string) string {
 	var parts []string
 	for _, err := range e[:min(len(e), maxShown)] {
-		parts = append(parts, err.Error())
+		parts = append(parts, style(err.Error()))
 		if err.Source != "" {
 			parts = append(parts, err.Snippet())
 		}
@@ -92,7 +95,7 @@ func visible(r rune) rune {
 	switch {
 	case r == '\t':
 		return '→'
-	case unicode.IsControl(r):
+	case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
 		return utf8.RuneError
 	}
 	return r

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v3"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/roiergasias/roiergasias/internal/load"
+	"github.com/roiergasias/roiergasias/schema"
+)
+
+//go:embed starter
+var starter embed.FS
+
+func newInitCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Write a starter project",
+		Long: `Write a starter project into DIR, or into the current directory: a workflow that
+needs only a shell, its scripts, and the schema with which editors complete and
+check it. No file is ever overwritten.`,
+		Example: "  roiergasias init my-pipeline\n  roiergasias run my-pipeline",
+		Args:    takesArgs(0, 1),
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return nil, cobra.ShellCompDirectiveFilterDirs
+		},
+		RunE: func(_ *cobra.Command, args []string) error { return a.initProject(filepath.Join(append(args, ".")...)) },
+	}
+}
+
+func (a *app) initProject(dir string) error {
+	files, err := starterFiles(dir)
+	if err != nil {
+		return err
+	}
+	names := slices.Sorted(maps.Keys(files))
+	taken := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err != nil
+	})
+	if len(taken) > 0 {
+		return badInputf("%s already has %s; name a new directory, as in: %s init my-pipeline", describeDir(dir), strings.Join(taken, ", "), a.name)
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return badInput(err)
+	}
+	for _, name := range names {
+		if err := writeNew(filepath.Join(dir, name), files[name]); err != nil {
+			return err
+		}
+	}
+	a.sayf("Wrote %s into %s. Run it with:\n\n  %s run %s", strings.Join(names, ", "), describeDir(dir), a.name, shellWord(filepath.Join(dir, defaultFile)))
+	return nil
+}
+
+// starterFiles returns the project's files, with the workflow named after dir.
+func starterFiles(dir string) (map[string][]byte, error) {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := fs.ReadDir(starter, "starter")
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{"workflow.schema.json": schema.Workflow}
+	for _, entry := range entries {
+		if files[entry.Name()], err = starter.ReadFile("starter/" + entry.Name()); err != nil {
+			return nil, err
+		}
+	}
+	name, err := yaml.Marshal(load.NameFor(filepath.Base(absolute))) // Quotes a name such as 2024.
+	files[defaultFile] = bytes.Replace(files[defaultFile], []byte("starter\n"), name, 1)
+	return files, err
+}
+
+func writeNew(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
+}
+
+func describeDir(dir string) string {
+	if dir == "." {
+		return "this directory"
+	}
+	return dir
+}
+
+// shellWord quotes text for a command line that the user may paste.
+func shellWord(text string) string {
+	if quoted, err := syntax.Quote(text, syntax.LangBash); err == nil {
+		return quoted
+	}
+	return strconv.Quote(text)
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roiergasias/roiergasias/internal/load"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/terminal"
+)
+
+type validateOptions struct {
+	path    string
+	params  []string
+	cluster bool
+}
+
+func newValidateCommand(a *app) *cobra.Command {
+	var o validateOptions
+	cmd := &cobra.Command{
+		Use:   "validate [FILE]",
+		Short: "Check a workflow file",
+		Long: `Check a workflow file without running it, and show every mistake with its line
+and column. Notes say which values need quotes if the file goes to kubectl.
+No cluster is contacted.`,
+		Example: "  roiergasias validate workflow.yaml\n  roiergasias validate --cluster -p rate=0.01",
+		RunE:    func(*cobra.Command, []string) error { return a.validate(o) },
+	}
+	takesFile(cmd, &o.path)
+	addParamFlag(cmd, &o.params)
+	cmd.Flags().BoolVar(&o.cluster, "cluster", false, "also require what a cluster needs, such as an image and a store")
+	return cmd
+}
+
+func (a *app) validate(o validateOptions) error {
+	target := plan.Laptop
+	if o.cluster {
+		target = plan.Cluster
+	}
+	doc, err := a.loadWorkflow(o.path, o.params)
+	if err != nil {
+		return err
+	}
+	p, err := a.checkWorkflow(doc, target)
+	if err != nil {
+		return err
+	}
+	if !o.cluster && (doc.Cron != nil || namesAnImage(p)) {
+		a.warnOfCluster(doc)
+	}
+	for _, note := range doc.Notes {
+		a.label(terminal.Faint, "note:", note)
+	}
+	a.sayf("%s is valid: %s in %s", doc.Path, terminal.Count(len(p.Steps), "step"), terminal.Count(len(p.Segments), "segment"))
+	return nil
+}
+
+func namesAnImage(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Segments, func(s plan.Segment) bool { return s.Image != "" })
+}
+
+func (a *app) warnOfCluster(doc *load.Document) {
+	_, err := doc.Check(plan.Cluster)
+	mistakes, _ := errors.AsType[load.Errors](err)
+	for _, mistake := range mistakes {
+		a.warnf("on a cluster: %v", mistake)
+	}
+}
+
+func addParamFlag(cmd *cobra.Command, params *[]string) {
+	cmd.Flags().StringArrayVarP(params, "param", "p", nil, "override a param, as `NAME=VALUE`; may be repeated")
+}
+
+// loadWorkflow reads a file and overrides its params. The result may hold mistakes until checkWorkflow passes.
+func (a *app) loadWorkflow(path string, params []string) (*load.Document, error) {
+	doc, err := load.File(path)
+	if err == nil {
+		err = doc.SetParams(params)
+	}
+	if err != nil {
+		return nil, a.refuseFile(err)
+	}
+	for _, warning := range doc.Warnings {
+		a.warnf("%s", warning)
+	}
+	return doc, nil
+}
+
+// checkWorkflow plans doc, and shows its mistakes or else its warnings.
+func (a *app) checkWorkflow(doc *load.Document, target plan.Target) (*plan.Plan, error) {
+	p, err := doc.Check(target)
+	if err != nil {
+		return nil, a.refuseFile(err)
+	}
+	for _, warning := range p.Warnings {
+		a.warnf("%s", warning)
+	}
+	return p, nil
+}
+
+// refuseFile prints mistakes with their place first, as compilers do, so that editors can jump to them.
+func (a *app) refuseFile(err error) error {
+	mistakes, ok := errors.AsType[load.Errors](err)
+	if !ok {
+		return badInput(err)
+	}
+	palette := terminal.PaletteFor(a.Err)
+	fmt.Fprintln(a.Err, mistakes.Format(func(headline string) string { return palette.Paint(terminal.Bad, terminal.Line(headline)) }))
+	return exitQuietly(exitBadInput)
+}

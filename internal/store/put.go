@@ -36,7 +36,7 @@ type storedTree struct {
 }
 
 // put is Put. A pin with a tag is shared with no other call, so it can be removed.
-func (r *Run) put(ctx context.Context, dir string, t tree.Tree, tag string, progress Progress) (storedTree, error) {
+func (r *Run) put(ctx context.Context, dir string, t tree.Tree, tag string, progress Progress) (stored storedTree, _ error) {
 	if len(t) == 0 {
 		return storedTree{}, nil
 	}
@@ -51,6 +51,11 @@ func (r *Run) put(ctx context.Context, dir string, t tree.Tree, tag string, prog
 	if err != nil {
 		return storedTree{}, err
 	}
+	defer func() {
+		if tag != "" && stored.pin != pin {
+			_ = r.store.remove(ctx, pin) // Nothing came of it.
+		}
+	}()
 	lacking, err := r.store.lacking(ctx, objects, suspects)
 	if err != nil {
 		return storedTree{}, err

@@ -104,6 +104,9 @@ func (c *converter) object(n *yaml.Node, t reflect.Type, path []any) map[string]
 // so that one slip does not show up again wherever that field is used.
 func (c *converter) unknownField(n *yaml.Node, pair yamlsrc.Pair, fields *fields, path []any, object map[string]any) {
 	key := pair.Key.Value
+	if len(*c.mistakes) > maxPlaced {
+		return
+	}
 	if _, inSpec := fieldsOf(specType).types[key]; inSpec && len(path) == 0 {
 		c.mistakes.Add(pair.Key, `%q belongs inside "spec"`, key)
 		c.unread["spec"] = true

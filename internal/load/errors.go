@@ -15,7 +15,7 @@ import (
 
 const (
 	maxShown  = 50  // More mistakes than this are one mistake, repeated.
-	maxPlaced = 200 // Placing a mistake can cost a pass over the file.
+	maxPlaced = 200 // Explaining a mistake can cost a pass over the file.
 )
 
 // Position is a place in a file. Line and Column count from 1, in characters.
@@ -80,7 +80,7 @@ func (d *Document) report(mistakes yamlsrc.Errors) Errors {
 	return errs
 }
 
-var password = regexp.MustCompile(`(://[^/:@\s]*:)([^@\s]+)@`)
+var password = regexp.MustCompile(`(://[^/:@\s]*:)(\S+)@`)
 
 // redact hides the password in a URL behind as many stars, so that columns still hold.
 func redact(text string) string {

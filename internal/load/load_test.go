@@ -48,9 +48,9 @@ func TestAnchorsAndMerges(t *testing.T) {
 x-gpu: &gpu {node: big, cache: yes, resources: {limits: {cpu: 0.50, gpu: 1}}}
 spec:
   steps:
-    - {<<: *gpu, name: a, run: &script b, node: own}
+    - {<<: *gpu, name: a, run: &script b, node: own, retries: 2.0}
     - {name: c, run: *script}`)
-	wantJSON(t, d.Spec().Steps, `[{"name":"a","run":"b","cache":true,"node":"own","resources":{"limits":{"cpu":"0.50","gpu":"1"}}},{"name":"c","run":"b"}]`)
+	wantJSON(t, d.Spec().Steps, `[{"name":"a","run":"b","retries":2,"cache":true,"node":"own","resources":{"limits":{"cpu":"0.50","gpu":"1"}}},{"name":"c","run":"b"}]`)
 }
 
 func TestJobTemplateIsTypedAsAJobWants(t *testing.T) {

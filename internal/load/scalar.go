@@ -33,7 +33,7 @@ func (c *converter) scalar(n *yaml.Node, t reflect.Type, path []any) any {
 		if truth, ok := booleans[n.Value]; ok {
 			value = truth
 		}
-	} else if number, err := strconv.ParseInt(n.Value, 0, t.Bits()); err == nil { // Base 0, for file modes such as 0644.
+	} else if number, err := strconv.ParseInt(strings.TrimSuffix(n.Value, ".0"), 0, t.Bits()); err == nil { // Base 0, for file modes such as 0644.
 		value = number
 	} else if errors.Is(err, strconv.ErrRange) {
 		want = "a smaller number"

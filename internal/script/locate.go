@@ -4,7 +4,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -21,6 +23,20 @@ type probe struct {
 	integers map[string]bool
 }
 
+// maxDepth bounds the recursion of the parser and of our walk, and with it their memory.
+// It allows for hundreds of nested commands.
+const maxDepth = 5000
+
+// shallowReader stops a parser that has recursed too far, since the parser has no limit of its own.
+type shallowReader struct{ io.Reader }
+
+func (r shallowReader) Read(p []byte) (int, error) {
+	if runtime.Callers(maxDepth, make([]uintptr, 1)) > 0 {
+		return 0, errors.New("it is nested too deeply")
+	}
+	return r.Reader.Read(p)
+}
+
 // locate parses the script and returns the place of each use.
 func locate(run string, uses []ref.Use) ([]place, *ref.Error) {
 	digest := sha256.Sum256([]byte(run))
@@ -28,7 +44,7 @@ func locate(run string, uses []ref.Use) ([]place, *ref.Error) {
 	text := splice(run, uses, func(i int) string {
 		return protected.expansion(prefix+strconv.Itoa(i), afterBackslash(run, uses[i]))
 	})
-	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(text), "")
+	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(shallowReader{strings.NewReader(text)}, "")
 	if err != nil {
 		return nil, unparsable(run, uses[0], err)
 	}
@@ -36,7 +52,7 @@ func locate(run string, uses []ref.Use) ([]place, *ref.Error) {
 	for i := range p.places {
 		p.places[i].refused = "this part of a script"
 	}
-	p.walk(file, place{})
+	p.walk(file, place{}, 0)
 	for i, use := range uses {
 		switch at := &p.places[i]; {
 		case at.quoting == comment:
@@ -49,7 +65,10 @@ func locate(run string, uses []ref.Use) ([]place, *ref.Error) {
 	return p.places, nil
 }
 
-func (p *probe) walk(node syntax.Node, at place) {
+func (p *probe) walk(node syntax.Node, at place, depth int) {
+	if depth > maxDepth {
+		return // What lies deeper stays refused.
+	}
 	switch node := node.(type) {
 	case *syntax.Comment:
 		p.mark(node.Text, place{quoting: comment})
@@ -67,7 +86,7 @@ func (p *probe) walk(node syntax.Node, at place) {
 		}
 	}
 	for _, child := range children(node) {
-		p.walk(child, at.enter(node, child, p.integers))
+		p.walk(child, at.enter(node, child, p.integers), depth+1)
 	}
 }
 

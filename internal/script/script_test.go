@@ -33,7 +33,8 @@ func TestAScriptWithoutReferencesIsNotParsed(t *testing.T) {
 }
 
 func TestTextIsAllowedOutsideArithmetic(t *testing.T) {
-	for _, script := range []string{`echo $(( $(wc -l < §) + 1 ))`, `[ § -eq 1 ]`, `a[1]=§`, `[[ 1 -eq 1 && § == a ]]`, `echo ${a[0]:-§}`} {
+	for _, script := range []string{`echo $(( $(wc -l < §) + 1 ))`, `[ § -eq 1 ]`, `a[1]=§`, `[[ 1 -eq 1 && § == a ]]`, `echo ${a[0]:-§}`,
+		strings.Repeat("$(echo ", 200) + "§" + strings.Repeat(")", 200)} {
 		if rewrite(t, script).Bindings[0].Integer {
 			t.Errorf("%s asks for an integer", script)
 		}
@@ -52,11 +53,13 @@ func TestWhatCannotBeQuotedIsRefused(t *testing.T) {
 		{"for i in {1..§}; do :; done", "", "seq"},
 		{"echo {§..9}", "", "seq"},
 		{"true\n  §'", "", "must parse"},
+		{strings.Repeat("$(", 200_000) + "§", "", "nested too deeply"},
+		{"echo §" + strings.Repeat(" && a", 10_000), "", "this part of a script"},
 	} {
 		_, errs := Rewrite(strings.ReplaceAll(c.script, "§", "${{ params.v }}"), strings.Fields(c.shell))
 		if len(errs) != 1 || errs[0].Offset != strings.Index(c.script, "§") ||
 			!strings.Contains(errs[0].Problem, c.want) || !strings.Contains(errs[0].Problem, "use env") {
-			t.Errorf("%s: got %#v, want %q", c.script, errs, c.want)
+			t.Errorf("%.80s: got %#v, want %q", c.script, errs, c.want)
 		}
 	}
 }

@@ -60,7 +60,7 @@ func Parse(data []byte) (*Source, Errors) {
 
 func (s *Source) parseDocuments() ([]*yaml.Node, Errors) {
 	var roots []*yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(jsonAsYAML(s.Text)))
+	decoder := yaml.NewDecoder(strings.NewReader(jsonAsYAML(withoutVersion(s.Text))))
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

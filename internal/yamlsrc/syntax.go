@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -17,6 +18,9 @@ func (s *Source) explain(decoder *yaml.Decoder, err error) Error {
 	at, construct := mark(decoder, "parser", "problem_mark"), mark(decoder, "parser", "context_mark")
 	line := s.Line(at.Line)
 	has := func(part string) bool { return strings.Contains(problem, part) }
+	if slip, ok := s.slipNear(at.Line); ok && !has("anchor") && !has("max depth") {
+		return slip
+	}
 	switch {
 	case has("unknown anchor"):
 		return mark(decoder, "event", "start_mark").saying(problem + "; an anchor comes before its aliases, and text that starts with * needs quotes")
@@ -42,6 +46,29 @@ func (s *Source) explain(decoder *yaml.Decoder, err error) Error {
 		return at.saying("YAML reserves the first character of this text; put the text in quotes")
 	}
 	return at.saying("invalid YAML: " + problem)
+}
+
+// slips come with pasting and fast typing. The parser often trips over one only on the next line.
+var slips = []struct {
+	pattern *regexp.Regexp // Its group is the place.
+	problem string
+}{
+	{regexp.MustCompile(`^[ -]*(?:[\w"]+:)?([\x{A0}\x{2007}\x{202F}\x{3000}])`), "this is a no-break or wide space, where YAML needs a plain one"},
+	{regexp.MustCompile("^(```)"), "this is a Markdown fence; remove it and the one that closes it"},
+	{regexp.MustCompile(`^\s*(//|/\*)`), "comments start with #, in JSON too"},
+	{regexp.MustCompile(`^[ -]*[A-Za-z]\w*(:)[\w"'\[{][^:]*$`), "a space must follow the colon"},
+}
+
+func (s *Source) slipNear(line int) (Error, bool) {
+	for _, near := range []int{line, line - 1} {
+		text := s.Line(near)
+		for _, slip := range slips {
+			if at := slip.pattern.FindStringSubmatchIndex(text); at != nil {
+				return Error{near, utf8.RuneCountInString(text[:at[2]]) + 1, slip.problem}, true
+			}
+		}
+	}
+	return Error{}, false
 }
 
 func (e Error) saying(problem string) Error {

@@ -67,6 +67,11 @@ func (s *Source) checkCharacters() Errors {
 	return nil
 }
 
+var versionDirective = regexp.MustCompile(`\A((?:#.*\n|\n)*)%YAML 1\.2`)
+
+// withoutVersion makes a comment of "%YAML 1.2", the one version that the parser refuses to be told.
+func withoutVersion(text string) string { return versionDirective.ReplaceAllString(text, "$1#") }
+
 var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}|\\.`)
 
 // jsonAsYAML rewrites the parts of JSON that the YAML parser refuses: tabs, \/ and surrogate pairs.

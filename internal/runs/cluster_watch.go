@@ -1,0 +1,144 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+)
+
+const (
+	// watchPatience is how long a Watch outlasts a cluster that does not answer.
+	watchPatience = 5 * time.Minute
+	rewatchPause  = 500 * time.Millisecond
+	// settleTime merges the changes of a wide sweep, which come in bursts.
+	settleTime = 30 * time.Millisecond
+)
+
+// Watch reads the run afresh whenever its watches end, so it does not matter why they did.
+func (c *onCluster) Watch(ctx context.Context, run *Run, changed func(*Run) error) error {
+	reached := time.Now()
+	for {
+		snapshot, err := c.snapshot(ctx, run)
+		if err == nil {
+			if err := changed(snapshot.run); err != nil || snapshot.run.Ended() {
+				return err
+			}
+			var ended bool
+			ended, err = c.follow(ctx, snapshot, changed)
+			reached = time.Now()
+			if ended {
+				continue
+			}
+		}
+		if err != nil && (!errors.Is(err, ErrUnreachable) || time.Since(reached) > watchPatience) {
+			return err
+		}
+		if err := pause(ctx, rewatchPause); err != nil {
+			return err
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// snapshot is a run, and the versions from which to watch it.
+type snapshot struct {
+	run                              *Run
+	workflowVersion, stepRunsVersion string
+}
+
+func itself(workflow *v1alpha1.Workflow) []client.ListOption {
+	return []client.ListOption{client.InNamespace(workflow.Namespace), client.MatchingFields{"metadata.name": workflow.Name}}
+}
+
+// snapshot lists the Workflow, since the version of an idle object is too old to watch from.
+func (c *onCluster) snapshot(ctx context.Context, run *Run) (snapshot, error) {
+	var list v1alpha1.WorkflowList
+	if err := c.client.List(ctx, &list, itself(run.Workflow)...); err != nil {
+		return snapshot{}, c.explain(err, "list", "workflows", run.Workflow.Namespace)
+	}
+	if len(list.Items) == 0 || list.Items[0].UID != run.Workflow.UID {
+		return snapshot{}, deleted(run)
+	}
+	setKind(&list.Items[0])
+	now, version, err := c.withStepRuns(ctx, &list.Items[0])
+	return snapshot{now, list.ResourceVersion, version}, err
+}
+
+// follow reports changes until a watch ends or the run does. It leaves the last state to a new
+// snapshot, since the two watches keep no order between them.
+func (c *onCluster) follow(ctx context.Context, from snapshot, changed func(*Run) error) (ended bool, err error) {
+	workflow, stepRuns := from.run.Workflow, slices.Clone(from.run.StepRuns)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	workflowWatch, err := c.watchFrom(ctx, &v1alpha1.WorkflowList{}, from.workflowVersion, itself(workflow))
+	if err != nil {
+		return false, c.explainWatch(err, "workflows", workflow)
+	}
+	defer workflowWatch.Stop()
+	stepRunWatch, err := c.watchFrom(ctx, &v1alpha1.StepRunList{}, from.stepRunsVersion, childrenOf(workflow))
+	if err != nil {
+		return false, c.explainWatch(err, "stepruns", workflow)
+	}
+	defer stepRunWatch.Stop()
+
+	var settled <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return false, ctx.Err()
+		case <-settled:
+			settled = nil
+			if err := changed(NewRun(workflow, slices.Clone(stepRuns))); err != nil {
+				return false, err
+			}
+			continue
+		case event := <-workflowWatch.ResultChan():
+			next, ok := event.Object.(*v1alpha1.Workflow)
+			if !ok || event.Type == watch.Deleted || next.Status.Phase.Final() {
+				return ok, nil
+			}
+			setKind(next)
+			workflow = next
+		case event := <-stepRunWatch.ResultChan():
+			next, ok := event.Object.(*v1alpha1.StepRun)
+			if !ok {
+				return false, nil
+			}
+			stepRuns = slices.DeleteFunc(stepRuns, func(s v1alpha1.StepRun) bool { return s.UID == next.UID })
+			if event.Type != watch.Deleted && metav1.IsControlledBy(next, workflow) {
+				stepRuns = append(stepRuns, *next)
+			}
+		}
+		if settled == nil {
+			settled = time.After(settleTime)
+		}
+	}
+}
+
+func (c *onCluster) watchFrom(ctx context.Context, list client.ObjectList, version string, options []client.ListOption) (watch.Interface, error) {
+	from := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: version}}
+	return c.streams.Watch(ctx, list, append(options, from)...)
+}
+
+func (c *onCluster) explainWatch(err error, resource string, workflow *v1alpha1.Workflow) error {
+	if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
+		return nil
+	}
+	return c.explain(err, "watch", resource, workflow.Namespace)
+}

@@ -1,0 +1,177 @@
+package runs
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/podlog"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// noteLines is how many lines more than its tail are asked of a pod, for the runner's notes among them.
+const noteLines = 20
+
+// podLog reads one step's part of a pod's log.
+type podLog struct {
+	*cutter
+	cluster   *onCluster
+	run       *Run
+	name      string
+	container string
+	cursor    podlog.Cursor
+}
+
+func (c *onCluster) newPodLog(run *Run, step Step, pod string) *podLog {
+	return &podLog{cutter: &cutter{step: step, steps: run.StepRun(step).Spec.Steps}, cluster: c, run: run, name: pod}
+}
+
+// readSoFar holds back what the pod has written, for flush.
+func (p *podLog) readSoFar(ctx context.Context, tail int) error {
+	ctx, stop := context.WithTimeout(ctx, requestTimeout)
+	defer stop()
+	if len(p.steps) > 1 {
+		tail = 0 // The step's lines may be anywhere.
+	}
+	err := p.read(ctx, false, tail)
+	p.guessOwner(p.run.Status(p.step).Phase)
+	return err
+}
+
+// read goes on from where the last read stopped.
+func (p *podLog) read(ctx context.Context, follow bool, tail int) error {
+	if p.container == "" {
+		var pod corev1.Pod
+		if err := p.cluster.client.Get(ctx, client.ObjectKey{Namespace: p.run.Workflow.Namespace, Name: p.name}, &pod); err != nil {
+			return err
+		}
+		if p.container = pod.Annotations[v1alpha1.ContainerAnnotation]; p.container == "" {
+			p.container = pod.Spec.Containers[0].Name
+		}
+	}
+	options := &corev1.PodLogOptions{Container: p.container, Follow: follow, Timestamps: true}
+	if since := p.cursor.Since(); !since.IsZero() {
+		options.SinceTime = &metav1.Time{Time: since}
+	}
+	if tail > 0 {
+		options.TailLines = new(int64(tail) + noteLines)
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	log, err := p.cluster.core.Pods(p.run.Workflow.Namespace).GetLogs(p.name, options).Stream(ctx)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	err = p.cursor.Copy(log, func(piece []byte) {
+		if p.take(piece); p.left || p.writeErr != nil {
+			stop()
+		}
+	})
+	if p.left {
+		return nil
+	}
+	return err
+}
+
+// cutter keeps what lies between a step's notes in a pod's log. The log's start may be missing.
+type cutter struct {
+	step Step
+	// steps are all that the pod runs.
+	steps []string
+
+	// reached says that the log has a part of the step, began that it has its start, and left its end.
+	reached, began, left bool
+	// settled says that no later pod will run the step again.
+	settled bool
+
+	sawNote, midLine bool
+	// held is what came before flush; afterwards everything goes to out.
+	held     []byte
+	out      io.Writer
+	writeErr error
+}
+
+// take is given the log in pieces that each end at or before the end of a line.
+func (c *cutter) take(piece []byte) {
+	wholeLine := !c.midLine && bytes.HasSuffix(piece, []byte("\n"))
+	c.midLine = !bytes.HasSuffix(piece, []byte("\n"))
+	if c.left {
+		return
+	}
+	if wholeLine && bytes.HasPrefix(piece, []byte(segment.NotePrefix)) {
+		if note, ok := segment.ParseNote(string(piece)); ok && slices.Contains(c.steps, note.Step) {
+			c.takeNote(note)
+			return
+		}
+	}
+	c.reached = c.reached || len(c.steps) == 1
+	switch {
+	case c.reached && c.out != nil && c.writeErr == nil:
+		_, c.writeErr = c.out.Write(piece)
+	case c.out == nil && (c.reached || !c.sawNote):
+		c.held = append(c.held, piece...)
+	}
+}
+
+func (c *cutter) takeNote(note segment.Note) {
+	c.sawNote = true
+	if note.Step != c.step.Name {
+		c.left = c.reached
+		if !c.reached {
+			c.held = nil
+		}
+		return
+	}
+	if note.Kind == segment.NoteStart && len(c.steps) > 1 {
+		c.held = nil
+	}
+	c.reached = true
+	c.began = c.began || note.Kind == segment.NoteStart
+	c.left = note.Kind == segment.NoteEnd
+	// Steps that share a pod have no retries, and the status tells of their end only with the pod's.
+	c.settled = c.left && len(c.steps) > 1 && !strings.HasPrefix(note.Text, "interrupted")
+}
+
+// guessOwner decides whose a log is that has no note at all. The runner's would have been rotated away by
+// the step that runs; a pod with its own command writes none, and its log is that of all its steps.
+func (c *cutter) guessOwner(phase v1alpha1.Phase) {
+	if !c.sawNote && len(c.held) > 0 && phase != v1alpha1.Pending {
+		c.reached = true
+	}
+}
+
+// whole reports whether what is held has all that is asked for.
+func (c *cutter) whole(tail int) bool {
+	return c.began || (tail > 0 && len(lastLines(c.held, tail)) < len(c.held))
+}
+
+// flush writes the tail of what is held, and lets all that follows through.
+func (c *cutter) flush(tail int, w io.Writer) (err error) {
+	if c.reached && len(c.held) > 0 {
+		_, err = w.Write(lastLines(c.held, tail))
+	}
+	c.held, c.out = nil, w
+	return err
+}
+
+func lastLines(text []byte, count int) []byte {
+	if count <= 0 {
+		return text
+	}
+	// The last byte belongs to the last line, even if it is a newline.
+	start := max(0, len(text)-1)
+	for range count {
+		if start = bytes.LastIndexByte(text[:start], '\n'); start < 0 {
+			return text
+		}
+	}
+	return text[start+1:]
+}

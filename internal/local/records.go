@@ -104,8 +104,10 @@ func (p *Project) load(name string, withStepRuns bool) (wf *v1alpha1.Workflow, s
 	if wf, err = p.readWorkflow(name); err != nil {
 		return nil, nil, err
 	}
+	if !wf.Status.Phase.Final() && !locked(r.lock()) {
+		return p.settleAbandoned(name)
+	}
 	if !wf.Status.Phase.Final() {
-		//ABANDON
 		r.applyRequests(&wf.Spec)
 	}
 	if withStepRuns {

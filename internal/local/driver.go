@@ -1,0 +1,183 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/runner/process"
+	"github.com/roiergasias/roiergasias/internal/store"
+	"github.com/roiergasias/roiergasias/internal/tree"
+)
+
+const (
+	// pollInterval is how soon requests, and progress within segments, are noticed.
+	pollInterval   = 100 * time.Millisecond
+	aliveInterval  = 10 * time.Second
+	minParallelism = 4
+)
+
+// driver is to a laptop's run what the two reconcilers and the Jobs are to a cluster's. One goroutine
+// owns the records; each attempt at a segment has another.
+type driver struct {
+	Options
+	project *Project
+	// temporary is the state directory of a run that is not kept.
+	temporary string
+	record    record
+	lock      *os.File
+	store     *store.Store
+	hashes    *tree.HashCache
+	guard     *process.Guard
+	console   *console
+	killed    context.Context
+	kill      context.CancelFunc
+
+	plan     *plan.Plan
+	wf       *v1alpha1.Workflow
+	stepRuns []v1alpha1.StepRun
+	running  map[string]*attempt
+	ended    chan *attempt
+	// unsaved holds the positions of the StepRuns that changed since they were written.
+	unsaved   map[int]bool
+	saveErr   error
+	lastAlive time.Time
+	approvals approvals
+}
+
+func (d *driver) drive(ctx context.Context) error {
+	d.running, d.ended, d.unsaved = map[string]*attempt{}, make(chan *attempt), map[int]bool{}
+	defer d.approvals.withdraw()
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	d.publish()
+	for {
+		d.wf.Spec.Cancel = d.wf.Spec.Cancel || ctx.Err() != nil || d.killed.Err() != nil
+		wake := d.advance()
+		if d.wf.Status.Phase.Final() {
+			break
+		}
+		d.publish()
+		d.askForApproval()
+		d.await(ctx, poll.C, wake)
+	}
+	_ = removeAll(d.record.work()) // Otherwise the next run tries.
+	if d.publish(); d.saveErr != nil {
+		return fmt.Errorf("recording run %s: %w", d.wf.Name, d.saveErr)
+	}
+	return nil
+}
+
+// advance does what the scheduler says, and returns when to ask it again.
+func (d *driver) advance() time.Time {
+	killed := d.killed.Err() != nil
+	for {
+		wf, now := *d.wf, time.Now()
+		if wf.Spec.Parallelism == nil {
+			wf.Spec.Parallelism = new(int32(max(minParallelism, runtime.NumCPU())))
+		}
+		limit := int(*wf.Spec.Parallelism)
+		if killed {
+			limit = 0
+		}
+		decision := d.plan.NextAtMost(limit, &wf, d.stepRuns, now)
+		d.wf.Status = decision.Status
+		for name, a := range d.running {
+			if slices.Contains(decision.Stop, name) {
+				d.stop(a, d.wf.Status.Plan.Halt)
+			} else if killed {
+				d.stop(a, v1alpha1.ReasonCancelled)
+			}
+		}
+		if killed && len(d.running) == 0 && !d.wf.Status.Phase.Final() {
+			cutOff(&d.wf.Status, v1alpha1.Cancelled, v1alpha1.ReasonCancelled, "the run was cancelled, and finally did not run to its end", now)
+		}
+		if len(decision.Start) == 0 {
+			return decision.Wake
+		}
+		for _, sr := range decision.Start {
+			d.adopt(sr)
+		}
+	}
+}
+
+// await returns once something has changed.
+func (d *driver) await(ctx context.Context, poll <-chan time.Time, wake time.Time) {
+	for {
+		select {
+		case a := <-d.ended:
+			d.finish(a)
+		case answer := <-d.approvals.answers:
+			d.takeAnswer(answer)
+		case <-unlessEnded(ctx, d.wf.Spec.Cancel):
+		case <-unlessEnded(d.killed, d.stopping()):
+		case <-poll:
+			d.showAlive()
+			requested, progressed := d.record.applyRequests(&d.wf.Spec), d.takeProgress()
+			if !requested && !progressed && (wake.IsZero() || time.Now().Before(wake)) {
+				continue
+			}
+		}
+		return
+	}
+}
+
+// unlessEnded keeps a context's end from being noticed again and again.
+func unlessEnded(ctx context.Context, noticed bool) <-chan struct{} {
+	if noticed && ctx.Err() != nil {
+		return nil
+	}
+	return ctx.Done()
+}
+
+// stopping reports whether all that runs has been told to stop.
+func (d *driver) stopping() bool {
+	for _, a := range d.running {
+		if d.stepRuns[a.position].Spec.Stop == "" {
+			return false
+		}
+	}
+	return len(d.running) > 0
+}
+
+// showAlive leaves a time by which an abandoned run is known to have lived.
+func (d *driver) showAlive() {
+	if now := time.Now(); now.Sub(d.lastAlive) > aliveInterval {
+		d.lastAlive = now
+		_ = os.Chtimes(d.record.lock(), now, now)
+	}
+}
+
+// publish saves the run and then tells of it. A run goes on though it cannot be saved: the disk may have room again soon.
+func (d *driver) publish() {
+	err := d.saveStepRuns()
+	if err == nil {
+		err = writeJSON(d.record.workflow(), d.wf)
+	}
+	if err != nil && d.saveErr == nil {
+		d.console.notice("the run's record is out of date: %v", err)
+	}
+	d.saveErr = err
+	d.console.status(d.wf, d.stepRuns)
+}
+
+func (d *driver) saveStepRuns() error {
+	for position := range d.unsaved {
+		if err := d.record.saveStepRun(&d.stepRuns[position]); err != nil {
+			return err
+		}
+		delete(d.unsaved, position)
+	}
+	return nil
+}
+
+// edit returns a StepRun to change. It is a new copy, since observers may have kept the old one.
+func (d *driver) edit(position int) *v1alpha1.StepRun {
+	d.stepRuns[position], d.unsaved[position] = *d.stepRuns[position].DeepCopy(), true
+	return &d.stepRuns[position]
+}

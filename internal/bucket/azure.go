@@ -11,7 +11,6 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
-	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/azureblob"
@@ -75,19 +74,4 @@ func (literalNames) Do(req *policy.Request) (*http.Response, error) {
 	}
 	raw.URL = literal
 	return req.Next()
-}
-
-// IsFolder reports whether an object only stands for a directory, as an empty blob does in an Azure
-// account with a hierarchical namespace.
-func IsFolder(object *blob.Reader) bool {
-	var response azblob.DownloadStreamResponse
-	if object.Size() > 0 || !object.As(&response) {
-		return false
-	}
-	for name, value := range response.Metadata {
-		if strings.EqualFold(name, "hdi_isfolder") && value != nil {
-			return *value == "true"
-		}
-	}
-	return false
 }

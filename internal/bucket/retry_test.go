@@ -137,3 +137,16 @@ func TestAnUntrustedCertificateFailsAtOnce(t *testing.T) {
 		t.Errorf("waited %v, and returned %v", waited, err)
 	}
 }
+
+func TestARevokedGoogleKeyFailsAtOnce(t *testing.T) {
+	tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, `{"error": "invalid_grant"}`, http.StatusBadRequest)
+	}))
+	defer tokens.Close()
+	key := `{"type": "authorized_user", "refresh_token": "hunter2", "token_uri": "` + tokens.URL + `"}`
+	b := open(t, "gs://test", bucket.Credentials{"GOOGLE_APPLICATION_CREDENTIALS": key})
+	waited, err := firstFailure(t, func() error { _, err := b.ReadAll(t.Context(), "a"); return err })
+	if waited || err == nil || !strings.Contains(err.Error(), "credentials are wrong") {
+		t.Errorf("waited %v, and returned %v", waited, err)
+	}
+}

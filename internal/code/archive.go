@@ -37,7 +37,7 @@ func Archive(dir string, files []string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = root.Close() }()
+	defer root.Close()
 	headers, err := describeAll(root, files)
 	if err != nil {
 		return nil, err
@@ -135,7 +135,7 @@ func packOne(archive *tar.Writer, h *tar.Header, open func(name string) (io.Read
 	if err != nil {
 		return err
 	}
-	defer func() { _ = content.Close() }()
+	defer content.Close()
 	n, err := io.Copy(archive, content)
 	if errors.Is(err, tar.ErrWriteTooLong) || err == nil && n != h.Size {
 		return fmt.Errorf("%s changed while it was being read; try again", h.Name)

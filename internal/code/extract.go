@@ -21,7 +21,7 @@ func Extract(r io.Reader, dir string) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = root.Close() }()
+	defer root.Close()
 	links, err := extractAll(r, root)
 	// Only now is it known where a link leads, since it may lead through a later one.
 	for _, link := range links {
@@ -82,6 +82,6 @@ func extractOne(root *os.Root, h *tar.Header, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, content) //nolint:gosec // extractAll bounds the size.
+	_, err = io.Copy(file, content)
 	return errors.Join(err, file.Close())
 }

@@ -30,7 +30,7 @@ func Select(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = root.Close() }()
+	defer root.Close()
 	inherited, err := rulesAbove(dir)
 	if err != nil {
 		return nil, err

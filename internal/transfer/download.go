@@ -24,7 +24,7 @@ var errMissing = errors.New("there is no such object, and nothing under that pre
 func (j *job) download(ctx context.Context) error {
 	if !isDirectory(j.key) {
 		// Reading comes before listing, which the credentials need not allow.
-		if err := j.fetch(ctx, j.key, placeFile(j.key, j.name)); !bucket.IsNotFound(err) && !errors.Is(err, errFolder) {
+		if err := j.fetch(ctx, j.key, placeFile(j.key, j.name)); !bucket.IsNotFound(err) && !errors.Is(err, bucket.ErrFolder) {
 			return err
 		}
 	}
@@ -68,11 +68,11 @@ func (j *job) list(ctx context.Context, prefix string, each func(key string) err
 }
 
 func (j *job) fetchListed(ctx context.Context, key, name string) error {
-	err := errFolder // Consoles stand an empty object with a final slash for a folder.
+	err := bucket.ErrFolder // Consoles stand an empty object with a final slash for a folder.
 	if !strings.HasSuffix(key, "/") {
 		err = j.fetch(ctx, key, name)
 	}
-	if errors.Is(err, errFolder) {
+	if errors.Is(err, bucket.ErrFolder) {
 		err = j.workspace.MkdirAll(name, 0o777)
 	}
 	if err != nil {
@@ -81,24 +81,16 @@ func (j *job) fetchListed(ctx context.Context, key, name string) error {
 	return nil
 }
 
-// errFolder means that an object only stands for a directory.
-var errFolder = errors.New("it is a folder")
-
 func (j *job) fetch(ctx context.Context, key, name string) error {
+	object, err := j.bucket.Get(ctx, key)
+	if err != nil {
+		return err
+	}
+	defer object.Close()
 	var size int64
-	err := bucket.Retry(ctx, func() error {
-		object, err := j.bucket.NewReader(ctx, key, nil)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = object.Close() }()
-		if bucket.IsFolder(object) {
-			return errFolder
-		}
-		return writeWhole(j.workspace, name, 0o666, func(file *os.File) (err error) {
-			size, err = io.Copy(file, object)
-			return err
-		})
+	err = writeWhole(j.workspace, name, 0o666, func(file *os.File) (err error) {
+		size, err = io.Copy(file, object)
+		return err
 	})
 	if err == nil {
 		j.count(size)

@@ -44,7 +44,7 @@ func (j *job) uploadFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = target.Close() }()
+	defer target.Close()
 	if !info.IsDir() {
 		return j.copyFile(ctx, j.workspace, j.name, info, target, name)
 	}
@@ -71,7 +71,7 @@ func (j *job) copyFile(ctx context.Context, from source, name string, info fs.Fi
 	if err != nil {
 		return err
 	}
-	defer func() { _ = in.Close() }()
+	defer in.Close()
 	err = writeWhole(to, target, 0o666|info.Mode()&0o111, func(out *os.File) error {
 		for ctx.Err() == nil {
 			if _, err := io.CopyN(out, in, copyChunk); errors.Is(err, io.EOF) {

@@ -81,7 +81,7 @@ func run(ctx context.Context, dir, url, name string, options Options, remote, lo
 	if j.workspace, err = os.OpenRoot(dir); err != nil {
 		return Totals{}, err
 	}
-	defer func() { _ = j.workspace.Close() }()
+	defer j.workspace.Close()
 	if u.Scheme == bucket.File {
 		if j.key, err = absolute(u.Key, options.BaseDir); err == nil {
 			err = local(j, ctx)
@@ -92,7 +92,7 @@ func run(ctx context.Context, dir, url, name string, options Options, remote, lo
 	if j.bucket, err = bucket.Open(ctx, u.String(), options.Credentials); err != nil {
 		return Totals{}, err
 	}
-	defer func() { _ = j.bucket.Close() }()
+	defer j.bucket.Close()
 	err = remote(j, ctx)
 	return j.totals, err
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -159,14 +159,14 @@ func listing(s3 *buckettest.S3, pages ...[]string) {
 			return
 		}
 		page := len(r.URL.Query().Get("continuation-token"))
-		reply := "<ListBucketResult>"
+		_, _ = fmt.Fprint(w, "<ListBucketResult>")
 		for _, key := range pages[page] {
-			reply += "<Contents><Key>" + key + "</Key><Size>1</Size><LastModified>2020-01-01T00:00:00Z</LastModified></Contents>"
+			_, _ = fmt.Fprintf(w, "<Contents><Key>%s</Key><Size>1</Size><LastModified>2020-01-01T00:00:00Z</LastModified></Contents>", key)
 		}
 		if page+1 < len(pages) {
-			reply += "<IsTruncated>true</IsTruncated><NextContinuationToken>" + strings.Repeat("x", page+1) + "</NextContinuationToken>"
+			_, _ = fmt.Fprintf(w, "<IsTruncated>true</IsTruncated><NextContinuationToken>%s</NextContinuationToken>", strings.Repeat("x", page+1))
 		}
-		_, _ = fmt.Fprint(w, reply+"</ListBucketResult>")
+		_, _ = fmt.Fprint(w, "</ListBucketResult>")
 	})
 }
 
@@ -205,31 +205,39 @@ func TestMoreThanAPageOfObjectsArrives(t *testing.T) {
 	}
 }
 
-func TestABrokenDownloadIsNeverSeenHalfDone(t *testing.T) {
-	p, s3 := inS3(t)
-	whole := files{"a": strings.Repeat("x", 1<<20)}
-	must(t, p.upload(whole.dir(t), "a", "a"))
-	var breaks atomic.Int32
+// cutAfter makes the server end each download after a number of bytes, and then call next.
+func cutAfter(s3 *buckettest.S3, bytes int, next func()) {
 	s3.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		if breaks.Add(-1) < 0 {
-			server.ServeHTTP(w, r)
-			return
-		}
 		recorded := httptest.NewRecorder()
 		server.ServeHTTP(recorded, r)
-		w.Header().Set("Content-Length", recorded.Header().Get("Content-Length"))
-		_, _ = w.Write(recorded.Body.Bytes()[:1<<19])
+		maps.Copy(w.Header(), recorded.Header())
+		next()
+		_, _ = w.Write(recorded.Body.Next(bytes))
 	})
-	dir := files{"a": "old"}.dir(t)
+}
 
-	breaks.Store(1)
-	_, err := transfer.Download(bucket.WithPatience(t.Context(), 0), dir, p.url+"a", "a", p.options)
-	wantError(t, err, "unexpected EOF")
-	files{"a": "old"}.mustBeIn(t, dir)
-
-	breaks.Store(2)
+func TestABrokenDownloadGoesOnWhereItWas(t *testing.T) {
+	p, s3 := inS3(t)
+	whole, dir := files{"a": "0123456789"}, t.TempDir()
+	must(t, p.upload(whole.dir(t), "a", "a"))
+	cutAfter(s3, 4, func() {})
 	must(t, p.download(dir, "a", "a"))
 	whole.mustBeIn(t, dir)
+}
+
+func TestAFailedDownloadIsNeverSeenHalfDone(t *testing.T) {
+	p, s3 := inS3(t)
+	versions, dir := files{"1": "0123456789", "2": "abcdefghij"}.dir(t), files{"a": "old"}.dir(t)
+	must(t, p.upload(versions, "1", "a"))
+
+	cutAfter(s3, 0, func() {})
+	_, err := transfer.Download(bucket.WithPatience(t.Context(), time.Millisecond), dir, p.url+"a", "a", p.options)
+	wantError(t, err, "gave up")
+	files{"a": "old"}.mustBeIn(t, dir)
+
+	cutAfter(s3, 4, func() { s3.Intercept(nil); _ = p.upload(versions, "2", "a") })
+	wantError(t, p.download(dir, "a", "a"), "replaced while")
+	files{"a": "old"}.mustBeIn(t, dir)
 }
 
 func TestAnOutageIsWaitedOut(t *testing.T) {

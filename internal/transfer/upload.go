@@ -62,7 +62,7 @@ func (j *job) send(ctx context.Context, name, key string) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
 		return err

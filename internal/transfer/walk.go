@@ -68,6 +68,6 @@ func readNames(from source, name string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = dir.Close() }()
+	defer dir.Close()
 	return dir.Readdirnames(-1)
 }

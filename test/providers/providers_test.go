@@ -54,7 +54,7 @@ func TestAzure(t *testing.T) {
 	must(t, err)
 	account := bucket.Credentials{"AZURE_STORAGE_ACCOUNT": "account", "AZURE_STORAGE_SERVICE_ENDPOINT": service}
 	for name, value := range map[string]string{
-		"AZURE_STORAGE_KEY": azureKey, "AZURE_STORAGE_SAS_TOKEN": signed[strings.Index(signed, "?"):],
+		"AZURE_STORAGE_KEY": azureKey, "AZURE_STORAGE_SAS_TOKEN": strings.TrimPrefix(signed, client.URL()),
 	} {
 		creds := maps.Clone(account)
 		creds[name] = value

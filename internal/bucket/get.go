@@ -1,0 +1,118 @@
+package bucket
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"cloud.google.com/go/storage"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"gocloud.dev/blob"
+)
+
+// ErrFolder means that an object only stands for a directory, as an empty blob does in an Azure
+// account with a hierarchical namespace.
+var ErrFolder = errors.New("it is a folder")
+
+// Get streams an object, with retries. After a broken connection it goes on where it was, and
+// fails if the object was replaced in between.
+func (b *Bucket) Get(ctx context.Context, key string) (io.ReadCloser, error) {
+	r := &resumingReader{ctx: ctx, bucket: b, key: key}
+	if err := Retry(ctx, r.open); err != nil {
+		return nil, err
+	}
+	if isFolder(r.body) {
+		return nil, errors.Join(ErrFolder, r.Close())
+	}
+	return r, nil
+}
+
+type resumingReader struct {
+	ctx     context.Context
+	bucket  *Bucket
+	key     string
+	body    *blob.Reader // nil once broken
+	version string
+	offset  int64
+}
+
+func (r *resumingReader) open() error {
+	body, err := r.bucket.NewRangeReader(r.ctx, r.key, r.offset, -1, nil)
+	if err != nil {
+		return err
+	}
+	if r.offset > 0 && versionOf(body) != r.version {
+		_ = body.Close()
+		return errors.New("the object was replaced while it was being read")
+	}
+	r.body, r.version = body, versionOf(body)
+	return nil
+}
+
+// Read has the whole of Retry's patience each time, so a long download outlasts many outages.
+func (r *resumingReader) Read(p []byte) (n int, err error) {
+	ended := false
+	err = Retry(r.ctx, func() (err error) {
+		if r.body == nil {
+			if err := r.open(); err != nil {
+				return err
+			}
+		}
+		n, err = r.body.Read(p)
+		r.offset += int64(n)
+		if ended = err == io.EOF; ended || err == nil { //nolint:errorlint // A wrapped EOF is a broken connection.
+			return nil
+		}
+		// A broken body is not read again: net/http would then report a clean end.
+		if _ = r.Close(); n > 0 {
+			return nil
+		}
+		return err
+	})
+	if ended {
+		return n, io.EOF
+	}
+	return n, err
+}
+
+func (r *resumingReader) Close() error {
+	body := r.body
+	if r.body = nil; body == nil {
+		return nil
+	}
+	return body.Close()
+}
+
+// versionOf returns a text that changes whenever the object is replaced.
+func versionOf(body *blob.Reader) string {
+	var (
+		amazon s3.GetObjectOutput
+		google *storage.Reader
+		azure  azblob.DownloadStreamResponse
+	)
+	switch {
+	case body.As(&amazon) && amazon.ETag != nil:
+		return *amazon.ETag
+	case body.As(&google):
+		return strconv.FormatInt(google.Attrs.Generation, 10)
+	case body.As(&azure) && azure.ETag != nil:
+		return string(*azure.ETag)
+	}
+	return body.ModTime().String()
+}
+
+func isFolder(body *blob.Reader) bool {
+	var response azblob.DownloadStreamResponse
+	if body.Size() > 0 || !body.As(&response) {
+		return false
+	}
+	for name, value := range response.Metadata {
+		if strings.EqualFold(name, "hdi_isfolder") && value != nil {
+			return *value == "true"
+		}
+	}
+	return false
+}

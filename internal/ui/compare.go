@@ -1,0 +1,104 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/runs"
+)
+
+const (
+	// mostCurveRows is more lines than a plot can tell apart.
+	mostCurveRows = 200
+	readsAtOnce   = 16
+)
+
+type comparison struct {
+	*runs.Table
+	// Series has the curves of each row.
+	Series []curves `json:"series"`
+}
+
+func (s *Server) findAll(r *http.Request) ([]runs.Located, error) {
+	keys := r.URL.Query()["run"]
+	if len(keys) == 0 {
+		return nil, refuse(runs.ErrBadRequest, "choose the runs to compare")
+	}
+	found := make([]runs.Located, len(keys))
+	var group errgroup.Group
+	group.SetLimit(readsAtOnce)
+	for i, key := range keys {
+		group.Go(func() (err error) {
+			found[i], err = s.find(r.Context(), key)
+			return err
+		})
+	}
+	return found, group.Wait()
+}
+
+// compare sets runs side by side, or with a step the combinations of one run's sweep.
+func (s *Server) compare(w http.ResponseWriter, r *http.Request) error {
+	found, err := s.findAll(r)
+	if err != nil {
+		return err
+	}
+	ctx, sweep := r.Context(), r.URL.Query().Get("step")
+	var table *runs.Table
+	if sweep == "" {
+		table = runs.Compare(ctx, found)
+	} else if table, err = runs.CompareSweep(ctx, found[0].Source, found[0].Run, sweep); err != nil {
+		return err
+	}
+	if r.URL.Query().Get("format") == "csv" {
+		setStored(w, "text/csv; charset=utf-8", "comparison.csv")
+		return table.WriteCSV(w)
+	}
+	result := comparison{Table: table, Series: make([]curves, len(table.Rows))}
+	if err := s.addCurves(ctx, result, found, sweep); err != nil {
+		table.Notes = append(table.Notes, fmt.Sprintf("curves are missing: %v", err))
+	}
+	return reply(w, result)
+}
+
+func (s *Server) addCurves(ctx context.Context, c comparison, found []runs.Located, sweep string) error {
+	// A store that fails one read would fail the others, each after its own wait.
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(readsAtOnce)
+	for i, row := range c.Rows {
+		c.Series[i] = curves{}
+		if i >= mostCurveRows && !row.Best {
+			continue
+		}
+		run, steps := found[0], []runs.Step{{Name: sweep, Index: row.Index}}
+		if sweep == "" {
+			run, steps = found[i], stepsWithValues(found[i].Run)
+		}
+		group.Go(func() error {
+			for _, step := range steps {
+				if run.Run.Status(step).Phase != v1alpha1.Succeeded {
+					continue
+				}
+				some, err := s.curves.get(ctx, target{run, step})
+				if err != nil {
+					return err
+				}
+				for name, points := range some {
+					if sweep == "" {
+						name = step.Name + "." + name
+					}
+					c.Series[i][name] = points
+				}
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	if len(c.Rows) > mostCurveRows && len(c.Series[0]) > 0 {
+		c.Notes = append(c.Notes, fmt.Sprintf("curves are drawn for the first %d rows and the best", mostCurveRows))
+	}
+	return err
+}

@@ -1,0 +1,154 @@
+package ui
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/roiergasias/roiergasias/internal/runs"
+)
+
+// The places, as they start the key of a run: local/NAME, cluster/NAMESPACE/NAME.
+const (
+	localPlace   = "local"
+	clusterPlace = "cluster"
+)
+
+// handler answers a request of the page, or returns why it cannot before it has written anything.
+type handler func(w http.ResponseWriter, r *http.Request) error
+
+func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if err := h(w, r); err != nil {
+		status, body := describe(err)
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Del("Content-Disposition")
+		w.Header().Del("Content-Length")
+		w.WriteHeader(status)
+		_ = json.NewEncoder(w).Encode(body)
+	}
+}
+
+// problem is an error as the page gets it.
+type problem struct {
+	Error string `json:"error"`
+	// Kind is "missing", "empty" or "failed".
+	Kind string `json:"kind"`
+}
+
+// refusal is a request that makes no sense, with one of the kinds of error of package runs.
+type refusal struct {
+	kind    error
+	message string
+}
+
+func (r refusal) Error() string { return r.message }
+func (r refusal) Unwrap() error { return r.kind }
+
+func refuse(kind error, format string, args ...any) error {
+	return refusal{kind, fmt.Sprintf(format, args...)}
+}
+
+func describe(err error) (status int, body problem) {
+	switch {
+	case errors.Is(err, runs.ErrNotFound):
+		return http.StatusNotFound, problem{err.Error(), "missing"}
+	case errors.Is(err, runs.ErrNothingStored), errors.Is(err, runs.ErrNeedsURLStore):
+		return http.StatusNotFound, problem{err.Error(), "empty"}
+	case errors.Is(err, runs.ErrBadRequest):
+		return http.StatusBadRequest, problem{err.Error(), "failed"}
+	default:
+		return http.StatusInternalServerError, problem{err.Error(), "failed"}
+	}
+}
+
+func reply(w http.ResponseWriter, body any) error {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(data)
+	return nil
+}
+
+// flusher sends each write at once, and remembers that the response has begun.
+type flusher struct {
+	w     http.ResponseWriter
+	began bool
+}
+
+func (f *flusher) Write(p []byte) (int, error) {
+	f.began = true
+	n, err := f.w.Write(p)
+	if err == nil {
+		err = http.NewResponseController(f.w).Flush()
+	}
+	return n, err
+}
+
+// finish breaks the connection if an error comes too late to be told, so that half is not taken for all.
+func (f *flusher) finish(err error) error {
+	if err != nil && f.began {
+		panic(http.ErrAbortHandler)
+	}
+	return err
+}
+
+func (s *Server) source(place string) (runs.Source, error) {
+	source := map[string]runs.Source{localPlace: s.options.Laptop, clusterPlace: s.options.Cluster}[place]
+	if source == nil {
+		return nil, refuse(runs.ErrNotFound, "this page was not started to show %s runs", place)
+	}
+	return source, nil
+}
+
+func (s *Server) keyOf(source runs.Source, namespace, name string) string {
+	if source == s.options.Laptop {
+		return localPlace + "/" + name
+	}
+	return clusterPlace + "/" + namespace + "/" + name
+}
+
+func (s *Server) find(ctx context.Context, key string) (runs.Located, error) {
+	place, name, _ := strings.Cut(key, "/")
+	source, err := s.source(place)
+	if err != nil {
+		return runs.Located{}, err
+	}
+	run, err := source.Get(ctx, name)
+	return runs.Located{Source: source, Run: run}, err
+}
+
+// target is the run, and the step if any, that a request is about.
+type target struct {
+	runs.Located
+	step runs.Step
+}
+
+func (s *Server) target(r *http.Request) (target, error) {
+	query := r.URL.Query()
+	step := runs.Step{Name: query.Get("step")}
+	if query.Has("index") {
+		index, err := whole(r, "index")
+		if err != nil {
+			return target{}, err
+		}
+		step.Index = &index
+	}
+	located, err := s.find(r.Context(), query.Get("run"))
+	return target{located, step}, err
+}
+
+// whole reads a number from the query, or 0 if it is not there.
+func whole(r *http.Request, name string) (int, error) {
+	text := r.URL.Query().Get(name)
+	number, err := strconv.ParseUint(text, 10, 31)
+	if err != nil && text != "" {
+		return 0, refuse(runs.ErrBadRequest, "%s must be a whole number, not %q", name, text)
+	}
+	return int(number), nil
+}

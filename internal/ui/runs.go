@@ -1,0 +1,123 @@
+package ui
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"github.com/roiergasias/roiergasias/internal/runs"
+)
+
+func (s *Server) places(w http.ResponseWriter, _ *http.Request) error {
+	type place struct {
+		ID    string `json:"id"`
+		Where string `json:"where"`
+	}
+	places := []place{}
+	for _, id := range []string{localPlace, clusterPlace} {
+		if source, err := s.source(id); err == nil {
+			places = append(places, place{id, source.String()})
+		}
+	}
+	return reply(w, places)
+}
+
+// runList has the runs that could be read, and a warning about any others.
+type runList struct {
+	Runs    []listedRun `json:"runs"`
+	Warning string      `json:"warning,omitempty"`
+}
+
+func (s *Server) list(w http.ResponseWriter, r *http.Request) error {
+	source, err := s.source(r.URL.Query().Get("place"))
+	if err != nil {
+		return err
+	}
+	workflows, err := source.List(r.Context(), "")
+	if err != nil && len(workflows) == 0 {
+		return err
+	}
+	list := runList{Runs: make([]listedRun, len(workflows))}
+	if err != nil {
+		list.Warning = err.Error()
+	}
+	for i := range workflows {
+		workflow := &workflows[i]
+		list.Runs[i] = listed(s.keyOf(source, workflow.Namespace, workflow.Name), workflow)
+	}
+	return reply(w, list)
+}
+
+// watch sends a line of JSON for each state of a run.
+func (s *Server) watch(w http.ResponseWriter, r *http.Request) error {
+	t, err := s.target(r)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	lines := json.NewEncoder(&flusher{w: w})
+	key := s.keyOf(t.Source, t.Run.Workflow.Namespace, t.Run.Workflow.Name)
+	var steps []shape
+	err = t.Source.Watch(r.Context(), t.Run, func(run *runs.Run) error {
+		if len(steps) == 0 || len(steps) != len(run.Workflow.Status.Steps) {
+			steps = shapeOf(run, t.Source == s.options.Laptop)
+		}
+		view := viewOf(key, run, steps)
+		view.CanRetry = s.options.Retry != nil
+		return lines.Encode(view)
+	})
+	if err != nil && r.Context().Err() == nil {
+		_, body := describe(err)
+		_ = lines.Encode(body)
+	}
+	return nil
+}
+
+func (s *Server) log(w http.ResponseWriter, r *http.Request) error {
+	t, err := s.target(r)
+	if err != nil {
+		return err
+	}
+	options := runs.LogOptions{Follow: r.URL.Query().Has("follow")}
+	if options.Attempt, err = whole(r, "attempt"); err != nil {
+		return err
+	}
+	if options.Tail, err = whole(r, "tail"); err != nil {
+		return err
+	}
+	setStored(w, "text/plain; charset=utf-8", t.Run.Workflow.Name+"-"+t.step.String()+".log")
+	out := &flusher{w: w}
+	return out.finish(t.Source.Log(r.Context(), t.Run, t.step, options, out))
+}
+
+// act steers a run. The page names its UID too, so that a later run of the same name is left alone.
+func (s *Server) act(w http.ResponseWriter, r *http.Request) error {
+	t, err := s.target(r)
+	if err != nil {
+		return err
+	}
+	ctx, workflow := r.Context(), t.Run.Workflow
+	if string(workflow.UID) != r.URL.Query().Get("uid") {
+		return refuse(runs.ErrNotFound, "another run has taken the name %s; reload the page to see it", workflow.Name)
+	}
+	answer := map[string]string{}
+	switch action := r.PathValue("action"); {
+	case action == "approve":
+		err = t.Source.Approve(ctx, t.Run, t.step.Name)
+	case action == "cancel":
+		err = t.Source.Cancel(ctx, t.Run)
+	case action == "suspend":
+		err = t.Source.Suspend(ctx, t.Run)
+	case action == "resume":
+		err = t.Source.Resume(ctx, t.Run)
+	case action == "retry" && s.options.Retry != nil:
+		var name string
+		name, err = s.options.Retry(ctx, t.Source, t.Run)
+		answer["key"] = s.keyOf(t.Source, workflow.Namespace, name)
+	default:
+		err = refuse(runs.ErrNotFound, "there is no action %q", action)
+	}
+	if err != nil {
+		return err
+	}
+	return reply(w, answer)
+}

@@ -1,0 +1,224 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// The types here are what the page gets. web/js/types.d.ts describes their fields.
+
+// listedText is the most bytes of a param that the page is sent with each run.
+const listedText = 500
+
+type state struct {
+	Phase   v1alpha1.Phase `json:"phase"`
+	Reason  string         `json:"reason,omitempty"`
+	Message string         `json:"message,omitempty"`
+	Start   int64          `json:"start,omitempty"`
+	End     int64          `json:"end,omitempty"`
+}
+
+type listedRun struct {
+	state
+	Key       string                 `json:"key"`
+	Name      string                 `json:"name"`
+	Namespace string                 `json:"namespace,omitempty"`
+	Pipeline  string                 `json:"pipeline,omitempty"`
+	Created   int64                  `json:"created"`
+	Params    map[string]string      `json:"params,omitempty"`
+	Labels    map[string]string      `json:"labels,omitempty"`
+	Counts    map[v1alpha1.Phase]int `json:"counts"`
+	Headline  map[string]string      `json:"headline,omitempty"`
+}
+
+type runView struct {
+	listedRun
+	UID      string     `json:"uid"`
+	Steps    []stepView `json:"steps"`
+	Timeline []lane     `json:"timeline"`
+	Suspend  bool       `json:"suspend,omitempty"`
+	Cancel   bool       `json:"cancel,omitempty"`
+	Reuse    string     `json:"reuse,omitempty"`
+	CanRetry bool       `json:"canRetry,omitempty"`
+}
+
+// shape is what never changes about a step.
+type shape struct {
+	Name    string   `json:"name"`
+	Needs   []string `json:"needs"`
+	Finally bool     `json:"finally,omitempty"`
+	Segment int      `json:"segment"`
+	Script  string   `json:"script,omitempty"`
+	When    string   `json:"when,omitempty"`
+}
+
+type stepView struct {
+	shape
+	state
+	Node           string            `json:"node,omitempty"`
+	AwaitsApproval bool              `json:"awaitsApproval,omitempty"`
+	ExitCode       *int32            `json:"exitCode,omitempty"`
+	LastLines      string            `json:"lastLines,omitempty"`
+	Values         map[string]string `json:"values,omitempty"`
+	ReusedFrom     string            `json:"reusedFrom,omitempty"`
+	Sweep          *sweepView        `json:"sweep,omitempty"`
+	Instances      []instanceView    `json:"instances"`
+}
+
+type sweepView struct {
+	Total     int32  `json:"total"`
+	Succeeded int32  `json:"succeeded"`
+	Failed    int32  `json:"failed"`
+	Best      *int32 `json:"best,omitempty"`
+	Goal      string `json:"goal,omitempty"`
+}
+
+type instanceView struct {
+	state
+	Index    *int              `json:"index,omitempty"`
+	Axes     map[string]string `json:"axes,omitempty"`
+	Values   map[string]string `json:"values,omitempty"`
+	Attempts []string          `json:"attempts"`
+}
+
+func millis(t *metav1.MicroTime) int64 {
+	if t == nil {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+func stateOf(s v1alpha1.State) state {
+	return state{cmp.Or(s.Phase, v1alpha1.Pending), s.Reason, s.Message, millis(s.StartTime), millis(s.CompletionTime)}
+}
+
+func listed(key string, workflow *v1alpha1.Workflow) listedRun {
+	run := listedRun{
+		state: stateOf(workflow.Status.State), Key: key, Name: workflow.Name, Namespace: workflow.Namespace,
+		Pipeline: workflow.Labels[v1alpha1.PipelineLabel], Labels: workflow.Labels,
+		Params: map[string]string{}, Counts: map[v1alpha1.Phase]int{}, Headline: headline(&runs.Run{Workflow: workflow}),
+	}
+	run.Created = cmp.Or(run.Start, workflow.CreationTimestamp.UnixMilli())
+	for name, text := range workflow.Spec.Params {
+		run.Params[name] = segment.Head(text, listedText)
+	}
+	for _, step := range workflow.Status.Steps {
+		run.Counts[cmp.Or(step.Phase, v1alpha1.Pending)]++
+	}
+	return run
+}
+
+func goalOf(run *runs.Run, step string) string {
+	if definition := run.Definition(step); definition != nil && definition.Best != nil {
+		return cmp.Or(definition.Best.Max, definition.Best.Min)
+	}
+	return ""
+}
+
+// headline picks the values that decided a run's last sweep, or else the numbers of its last step with any.
+func headline(run *runs.Run) map[string]string {
+	numbers := map[string]string{}
+	for _, step := range slices.Backward(run.Workflow.Status.Steps) {
+		if len(step.Values) == 0 {
+			continue
+		}
+		if goal := goalOf(run, step.Name); step.Values[goal] != "" {
+			return map[string]string{goal: step.Values[goal]}
+		}
+		if len(numbers) > 0 {
+			continue
+		}
+		for name, text := range step.Values {
+			if _, err := strconv.ParseFloat(text, 64); err == nil {
+				numbers[name] = text
+			}
+		}
+	}
+	return numbers
+}
+
+// shapeOf takes the edges from the plan, and the segments from the status, since a later release may
+// split the same steps in another way. Steps that cannot be planned are shown without edges.
+func shapeOf(run *runs.Run, laptop bool) []shape {
+	workflow := run.Workflow
+	var planned *plan.Plan
+	if laptop {
+		planned, _ = plan.Compile(&workflow.Spec, plan.Options{Target: plan.Laptop, Scheduled: true})
+	} else {
+		planned, _ = plan.ForWorkflow(workflow)
+	}
+	shapes := []shape{}
+	for i, name := range run.StepNames() {
+		s := shape{Name: name, Needs: []string{}, Segment: i + 1}
+		if definition := run.Definition(name); definition != nil {
+			s.Script, s.When = definition.Run, definition.When
+		}
+		if planned != nil && planned.Step(name) != nil {
+			step := planned.Step(name)
+			s.Finally, s.Segment = step.Finally, step.Segment+1
+			for _, parent := range step.Parents {
+				s.Needs = append(s.Needs, planned.Steps[parent].Name)
+			}
+		}
+		shapes = append(shapes, s)
+	}
+	return shapes
+}
+
+func viewOf(key string, run *runs.Run, shapes []shape) runView {
+	workflow := run.Workflow
+	view := runView{
+		listedRun: listed(key, workflow), UID: string(workflow.UID), Steps: []stepView{},
+		Suspend: workflow.Spec.Suspend, Cancel: workflow.Spec.Cancel, Reuse: workflow.Spec.Reuse,
+	}
+	awaiting := run.AwaitingApproval()
+	for i, s := range shapes {
+		if recorded := workflow.Status.Plan; recorded != nil && i < len(recorded.Segments) {
+			s.Segment = int(recorded.Segments[i])
+		}
+		step := stepViewOf(run, s)
+		step.AwaitsApproval = slices.Contains(awaiting, s.Name)
+		view.Steps = append(view.Steps, step)
+	}
+	view.Timeline = timelineOf(run, view.Steps)
+	return view
+}
+
+func stepViewOf(run *runs.Run, s shape) stepView {
+	summary, err := run.Summary(s.Name)
+	if err != nil {
+		summary = &v1alpha1.StepSummary{}
+	}
+	step := stepView{
+		shape: s, state: stateOf(summary.State), Node: summary.Node, ExitCode: summary.ExitCode,
+		LastLines: summary.LastLines, Values: summary.Values, Instances: []instanceView{},
+	}
+	if summary.ReusedFrom != nil {
+		step.ReusedFrom = summary.ReusedFrom.Name
+	}
+	if run.IsSweep(s.Name) {
+		step.Sweep = &sweepView{Goal: goalOf(run, s.Name)}
+		if m := summary.Matrix; m != nil {
+			step.Sweep.Total, step.Sweep.Succeeded, step.Sweep.Failed, step.Sweep.Best = m.Total, m.Succeeded, m.Failed, m.Best
+		}
+	}
+	for _, instance := range run.Instances(s.Name) {
+		status := run.Status(instance)
+		view := instanceView{
+			state: stateOf(status.State), Index: instance.Index, Axes: runs.Axes(run, instance), Values: status.Values, Attempts: []string{},
+		}
+		for _, attempt := range run.Attempts(instance) {
+			view.Attempts = append(view.Attempts, attempt.Outcome)
+		}
+		step.Instances = append(step.Instances, view)
+	}
+	return step
+}

@@ -1,0 +1,84 @@
+// Puts numbers and times into words.
+
+/** @param {number} ms */
+export function duration(ms) {
+  const seconds = Math.round(ms / 1000);
+  if (ms < 999.5) return `${Math.max(0, Math.round(ms))}ms`;
+  if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+  if (seconds < 86400) return `${Math.floor(seconds / 3600)}h ${Math.floor(seconds / 60) % 60}m`;
+  return `${Math.floor(seconds / 86400)}d ${Math.floor(seconds / 3600) % 24}h`;
+}
+
+/** @param {State} state */
+export const ended = (state) => ["Succeeded", "Failed", "Cancelled", "Skipped"].includes(state.phase);
+
+/**
+ * How long something ran, or has run by now.
+ * @param {State} state
+ */
+export function took(state) {
+  if (!state.start || (!state.end && ended(state))) return "";
+  return duration(state.end ? state.end - state.start : Math.round((Date.now() - state.start) / 100) * 100);
+}
+
+/** @param {number} time */
+export function ago(time) {
+  const minutes = Math.floor((Date.now() - time) / 60000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 48 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+}
+
+/** @param {number} count */
+export function bytes(count) {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
+  const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(1, count)) / 10));
+  return `${(count / 1024 ** power).toFixed(power ? 1 : 0)} ${units[power]}`;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/**
+ * Reads a decimal number. Anything else, such as "", "0x10" or "inf", is NaN.
+ * @param {string | undefined} text
+ */
+export function toNumber(text = "") {
+  const value = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i.test(text) ? Number(text) : NaN;
+  return Number.isFinite(value) ? value : NaN;
+}
+
+/** @param {number} value */
+export function number(value) {
+  const size = Math.abs(value);
+  if (size && (size < 1e-4 || size >= 1e7)) return Number(value.toPrecision(4)).toExponential();
+  return String(Number(value.toPrecision(size >= 1e5 ? 7 : 5)));
+}
+
+/**
+ * Shortens a value for a small space: a long fraction is rounded, and a long text cut.
+ * @param {string} text
+ * @param {number} [most]
+ */
+export function brief(text, most = 40) {
+  if (text.length > 9 && text.includes(".") && !Number.isNaN(toNumber(text))) return number(toNumber(text));
+  return text.length > most ? `${text.slice(0, most - 1)}…` : text;
+}
+
+/**
+ * Turns a reason such as AwaitingApproval into "awaiting approval".
+ * @param {string} reason
+ */
+export const words = (reason) => reason.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
+
+/** @param {Texts | undefined} texts */
+export const pairs = (texts) =>
+  Object.entries(texts ?? {})
+    .map(([name, text]) => `${name}=${brief(text, 24)}`)
+    .join(" ");

@@ -1,0 +1,43 @@
+// What the table and the plots of a comparison know about its columns and rows.
+
+import { brief, duration, toNumber } from "../lib/format.js";
+
+/** @param {Column} column */
+export const keyOf = (column) => `${column.kind}:${column.name}`;
+
+/** @param {Column} column */
+export const isInput = (column) => column.kind === "param" || column.kind === "axis";
+
+/** @param {Column} column */
+export const titleOf = (column) => (column.name === "(total)" ? "total" : column.name);
+
+/** The title of a column where its group is not shown. */
+export const fullTitle = (/** @type {Column} */ column) =>
+  column.kind === "duration" ? `${titleOf(column)} time (s)` : column.name;
+
+/** @param {Row} row */
+export const labelOf = (row) => (row.index === undefined ? row.run : `#${row.index}`);
+
+/**
+ * @param {Column} column
+ * @param {string} text
+ */
+export const shown = (column, text) => (column.kind === "duration" ? duration(1000 * Number(text)) : brief(text));
+
+/**
+ * @param {Column} column
+ * @param {Row[]} rows
+ * @returns {string[]} the cells that the rows have
+ */
+export const cellsOf = (column, rows) => rows.flatMap((row) => row.cells[keyOf(column)] ?? []);
+
+/**
+ * A value counts as a number though some runs wrote NaN; a param only if all of its cells are numbers.
+ * @param {Column} column
+ * @param {Row[]} rows
+ */
+export function isNumeric(column, rows) {
+  const numbers = cellsOf(column, rows).map((text) => !Number.isNaN(toNumber(text)));
+  if (column.kind === "code" || column.kind === "definition") return false;
+  return numbers.includes(true) && (!isInput(column) || !numbers.includes(false));
+}

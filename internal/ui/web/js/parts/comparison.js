@@ -1,0 +1,81 @@
+// A comparison of runs, or of a sweep's combinations: a table, and plots that light up with it.
+
+import { apiURL, get } from "../lib/api.js";
+import { h, render } from "../lib/dom.js";
+import { ended, plural } from "../lib/format.js";
+import { param } from "../lib/route.js";
+import { Latest } from "../lib/tasks.js";
+import { comparisonPlots } from "./comparison-plots.js";
+import { comparisonTable } from "./comparison-table.js";
+import { toggle } from "./controls.js";
+import { icon } from "./icons.js";
+import { banner, loading, problem } from "./notices.js";
+
+/**
+ * Lights up one row's marks, in the table and in every plot.
+ * @param {HTMLElement} within
+ * @param {Element} target
+ */
+function highlight(within, target) {
+  const id = target.closest("[data-row]")?.getAttribute("data-row");
+  for (const mark of within.querySelectorAll("[data-row]")) {
+    const lit = mark.getAttribute("data-row") === id;
+    mark.classList.toggle("lit", lit);
+    mark.classList.toggle("faded", Boolean(id) && !lit);
+  }
+}
+
+/**
+ * @param {import("../lib/api.js").Params} target
+ * @param {() => string} version changes when the data may have
+ * @param {(row: Row, i: number) => string} linkTo
+ * @param {AbortSignal} signal
+ * @returns {View & {settled(): boolean}}
+ */
+export function comparison(target, version, linkTo, signal) {
+  /** @param {Event} event */
+  const point = (event) => highlight(element, /** @type {Element} */ (event.target));
+  const element = h("div", { class: "comparison", onpointerover: point, onfocusin: point, onpointerleave: point });
+  /** @type {Latest<Comparison>} */
+  const data = new Latest(signal, () => get("compare", target, signal), draw);
+  let drawnFor = "";
+
+  function draw() {
+    drawnFor = location.hash;
+    const { value, error } = data;
+    if (!value) return render(element, error ? problem(error) : loading());
+    const all = param("same") === "yes";
+    const agreed = value.columns.filter(
+      (column) => !column.differs && column.kind !== "axis" && !column.goal && value.rows.length > 1,
+    );
+    const columns = value.columns.filter((column) => (all || !agreed.includes(column)) && column.kind !== "definition");
+    render(
+      element,
+      h(
+        "div",
+        {},
+        error && problem(error),
+        (value.notes ?? []).map((note) => banner("info", h("span", { class: "message" }, note))),
+      ),
+      comparisonTable(columns, value.rows, linkTo),
+      h(
+        "div",
+        { class: "card-foot" },
+        agreed.length > 0 && toggle(`Show ${plural(agreed.length, "column")} in which all agree`, "same", all),
+        h(
+          "a",
+          { class: "place push", href: apiURL("compare", { ...target, format: "csv" }), download: true },
+          icon("download"),
+          "CSV",
+        ),
+      ),
+      comparisonPlots(value, linkTo),
+    );
+  }
+
+  function update() {
+    data.want(version());
+    if (drawnFor !== location.hash) draw();
+  }
+  return { element, update, settled: () => data.value?.rows.every(ended) ?? Boolean(data.error) };
+}

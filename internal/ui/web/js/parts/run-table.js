@@ -1,0 +1,100 @@
+// The table of runs, with a box for each to tick for a comparison.
+
+import { h } from "../lib/dom.js";
+import { ago, took, words } from "../lib/format.js";
+import { adjust, route, runLink } from "../lib/route.js";
+import { chips } from "./controls.js";
+import { icon, phaseIcon } from "./icons.js";
+
+/** @param {ListedRun} run */
+export function place(run) {
+  const [kind, name] = run.key.startsWith("local/")
+    ? /** @type {const} */ (["local", "this machine"])
+    : /** @type {const} */ (["cluster", run.namespace]);
+  return h("span", { class: "place" }, icon(kind), name);
+}
+
+/** @param {ListedRun} run */
+export const started = (run) => h("time", { title: new Date(run.created).toLocaleString() }, ago(run.created));
+
+/**
+ * A bar with a share for each phase.
+ * @param {Partial<Record<Phase, number>>} counts
+ */
+export function meter(counts) {
+  /** @type {Phase[]} */
+  const order = ["Succeeded", "Skipped", "Failed", "Cancelled", "Running", "Suspended", "Pending"];
+  const shares = order
+    .filter((phase) => counts[phase])
+    .map((phase) => h("i", { class: phase, style: `flex:${counts[phase]}` }));
+  return h("span", { class: "meter", "aria-hidden": true }, shares);
+}
+
+/**
+ * @param {string} label
+ * @param {string[]} keys
+ * @param {string[]} picked
+ */
+function pickBox(label, keys, picked) {
+  const checked = keys.every((key) => picked.includes(key));
+  const others = picked.filter((key) => !keys.includes(key));
+  const onchange = () => adjust({ pick: checked ? others : [...others, ...keys] });
+  return h("label", { class: "pick" }, h("input", { type: "checkbox", "aria-label": label, checked, onchange }));
+}
+
+/**
+ * @param {ListedRun} run
+ * @param {string[]} picked
+ */
+function row(run, picked) {
+  const total = Object.values(run.counts).reduce((sum, count) => sum + count, 0);
+  const why = run.phase !== "Succeeded" && (run.message || words(run.reason ?? ""));
+  return h(
+    "tr",
+    { "data-run": run.name, class: picked.includes(run.key) && "picked" },
+    h("td", { class: "narrow" }, pickBox(`Compare ${run.name}`, [run.key], picked)),
+    h(
+      "td",
+      {},
+      h("a", { class: "run-name", href: runLink(run.key) }, phaseIcon(run), run.name),
+      why && h("div", { class: "why", title: why }, why),
+    ),
+    h("td", { class: "dim" }, total > 0 && [meter(run.counts), `${run.counts.Succeeded ?? 0}/${total}`]),
+    h("td", { class: "wraps" }, chips(run.params, 3)),
+    h("td", { class: "wraps" }, chips(run.headline, 2)),
+    h("td", { class: "dim" }, place(run)),
+    h("td", { class: "dim" }, started(run)),
+    h("td", { class: "number dim" }, took(run)),
+  );
+}
+
+/** @param {ListedRun[]} runs */
+export function runTable(runs) {
+  const picked = route().query.getAll("pick");
+  const head = h(
+    "tr",
+    {},
+    h(
+      "th",
+      { class: "narrow" },
+      pickBox(
+        "Compare all that are shown",
+        runs.map((run) => run.key),
+        picked,
+      ),
+    ),
+    ["Run", "Steps", "Params", "Result", "Where", "Started"].map((title) => h("th", {}, title)),
+    h("th", { class: "number" }, "Took"),
+  );
+  const table = h(
+    "table",
+    { class: "runs" },
+    h("thead", {}, head),
+    h(
+      "tbody",
+      {},
+      runs.map((run) => row(run, picked)),
+    ),
+  );
+  return h("div", { class: "scroll" }, table);
+}

@@ -1,0 +1,157 @@
+// What the server sends. The Go side is in this package and in internal/runs/table.go.
+
+type Texts = Record<string, string>;
+type Phase = "Pending" | "Running" | "Suspended" | "Succeeded" | "Failed" | "Cancelled" | "Skipped";
+
+/** Times are milliseconds since 1970. */
+interface State {
+  phase: Phase;
+  reason?: string;
+  message?: string;
+  start?: number;
+  end?: number;
+}
+
+interface Place {
+  id: "local" | "cluster";
+  /** Follows "runs", as in `in namespace "ml"`. */
+  where: string;
+}
+
+interface ListedRun extends State {
+  /** local/NAME or cluster/NAMESPACE/NAME. */
+  key: string;
+  name: string;
+  namespace?: string;
+  pipeline?: string;
+  created: number;
+  params?: Texts;
+  labels?: Texts;
+  /** The number of steps in each phase. */
+  counts: Partial<Record<Phase, number>>;
+  /** The values that decided its sweeps, or else those of its last step with numbers. */
+  headline?: Texts;
+}
+
+interface Run extends ListedRun {
+  uid: string;
+  steps: Step[];
+  timeline: Lane[];
+  suspend?: boolean;
+  cancel?: boolean;
+  reuse?: string;
+  canRetry?: boolean;
+}
+
+interface Step extends State {
+  name: string;
+  needs: string[];
+  finally?: boolean;
+  segment: number;
+  node?: string;
+  script?: string;
+  when?: string;
+  awaitsApproval?: boolean;
+  exitCode?: number;
+  lastLines?: string;
+  values?: Texts;
+  reusedFrom?: string;
+  sweep?: Sweep;
+  instances: Instance[];
+}
+
+interface Sweep {
+  total: number;
+  succeeded: number;
+  failed: number;
+  best?: number;
+  /** The value that picks the winner. */
+  goal?: string;
+}
+
+/** A step that started, or one combination of a sweep. */
+interface Instance extends State {
+  index?: number;
+  axes?: Texts;
+  values?: Texts;
+  /** The outcome of each attempt; that of a running one is empty. */
+  attempts: string[];
+}
+
+interface Lane {
+  step: string;
+  index?: number;
+  phase: Phase;
+  spans: Span[];
+}
+
+interface Span {
+  kind: "waiting" | "transfer" | "work" | "lost";
+  label: string;
+  start: number;
+  /** Absent while it lasts. */
+  end?: number;
+}
+
+interface Entry {
+  path: string;
+  kind: "file" | "dir" | "symlink";
+  size?: number;
+  /** The number of files in a directory. */
+  files?: number;
+  target?: string;
+}
+
+interface Listing {
+  dir: string;
+  entries: Entry[];
+  /** How many more entries the directory has. */
+  more?: number;
+  /** The file that was asked for, if the path named one. */
+  file?: Entry;
+}
+
+/** Points are pairs of the number of the write, from 1, and the value. */
+type Series = Record<string, [number, number][]>;
+
+interface Values {
+  values: Texts;
+  series: Series;
+}
+
+interface Column {
+  kind: "param" | "axis" | "value" | "duration" | "definition" | "code";
+  name: string;
+  differs: boolean;
+  goal?: "max" | "min";
+}
+
+interface Row {
+  run: string;
+  namespace?: string;
+  index?: number;
+  phase: Phase;
+  best?: boolean;
+  cells: Texts;
+}
+
+interface Comparison {
+  columns: Column[];
+  rows: Row[];
+  notes?: string[];
+  /** The series of each row. */
+  series: Series[];
+}
+
+interface Difference {
+  name: string;
+  /** A unified diff, or empty with a note. */
+  diff?: string;
+  note?: string;
+}
+
+/** A part of the page that stays while the URL's query changes. */
+interface View {
+  element: HTMLElement;
+  update(): void;
+}

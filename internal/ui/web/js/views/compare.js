@@ -1,0 +1,41 @@
+// Several runs side by side.
+
+import { h } from "../lib/dom.js";
+import { link, runLink } from "../lib/route.js";
+import { every } from "../lib/tasks.js";
+import { comparison } from "../parts/comparison.js";
+import { differences } from "../parts/differences.js";
+import { empty, setTrail } from "../parts/notices.js";
+
+/**
+ * @param {string[]} keys
+ * @param {AbortSignal} signal
+ * @returns {View}
+ */
+export function comparePage(keys, signal) {
+  setTrail("Compare");
+  const change = h("a", { href: link("/", { pick: keys }) }, "Choose runs");
+  if (keys.length < 2) return { element: empty("A comparison takes two runs or more", change), update() {} };
+
+  let round = 0;
+  const table = comparison(
+    { run: keys },
+    () => String(round),
+    (_, i) => runLink(keys[i] ?? ""),
+    signal,
+  );
+  const code = differences(keys, signal);
+  every(3000, signal, () => {
+    if (document.hidden || table.settled()) return;
+    round++;
+    table.update();
+  });
+  const heading = h("div", { class: "heading" }, h("h1", {}, `Comparing ${keys.length} runs`), change);
+  return {
+    element: h("div", { class: "page" }, heading, h("section", { class: "card" }, table.element), code.element),
+    update() {
+      table.update();
+      code.update();
+    },
+  };
+}

@@ -1,0 +1,148 @@
+// One step of a run: its log, outputs, values and script, and for a sweep its combinations.
+
+import { h, render } from "../lib/dom.js";
+import { pairs, took } from "../lib/format.js";
+import { param, runLink } from "../lib/route.js";
+import { slot } from "../lib/tasks.js";
+import { comparison } from "../parts/comparison.js";
+import { choice, tabs } from "../parts/controls.js";
+import { fileBrowser } from "../parts/files.js";
+import { stepLink } from "../parts/graph.js";
+import { phasePill } from "../parts/icons.js";
+import { logView } from "../parts/log.js";
+import { empty } from "../parts/notices.js";
+import { numbered } from "../parts/preview.js";
+import { valuesView } from "../parts/values.js";
+
+/**
+ * The combination that the URL names, or else the one that tells most.
+ * @param {Step} step
+ */
+function chosenInstance({ instances, sweep }) {
+  return (
+    instances.find(({ index }) => String(index) === param("index")) ??
+    instances.find(({ phase }) => phase === "Failed") ??
+    instances.find(({ index }) => index === sweep?.best) ??
+    instances[0]
+  );
+}
+
+/**
+ * @param {Step} step
+ * @param {Instance | undefined} instance
+ * @param {string} tab
+ */
+function pickers(step, instance, tab) {
+  if (!instance || tab === "sweep" || tab === "script") return null;
+  /** @type {[string, string][]} */
+  const combinations = step.instances.map(({ index, axes, phase }) => {
+    const mark = index === step.sweep?.best ? " (best)" : phase === "Succeeded" ? "" : ` (${phase.toLowerCase()})`;
+    return [String(index), `#${index} ${pairs(axes)}${mark}`];
+  });
+  /** @type {[string, string][]} */
+  const attempts = instance.attempts.map((outcome, i) => [
+    String(i + 1),
+    `${i + 1}: ${outcome.toLowerCase() || "running"}`,
+  ]);
+  return [
+    step.sweep && choice("Combination", "index", combinations, String(instance.index), { attempt: "" }),
+    tab === "log" &&
+      attempts.length > 1 &&
+      choice("Attempt", "attempt", attempts, param("attempt") || String(attempts.length)),
+  ];
+}
+
+/**
+ * @param {Run} run
+ * @param {Step} step
+ */
+function facts(run, step) {
+  const earlier =
+    step.reusedFrom &&
+    runLink(
+      run.key.replace(/[^/]*$/, () => step.reusedFrom ?? ""),
+      { step: step.name },
+    );
+  return h(
+    "div",
+    { class: "facts" },
+    took(step) && h("span", {}, took(step)),
+    step.node && h("span", {}, `on ${step.node}`),
+    step.when && h("span", {}, "when ", h("code", {}, step.when)),
+    earlier
+      ? h("span", {}, "reused from ", h("a", { href: earlier }, step.reusedFrom))
+      : step.message && h("span", { class: "message" }, step.message),
+  );
+}
+
+/**
+ * @param {HTMLElement} element
+ * @returns {View}
+ */
+const fixed = (element) => ({ element, update() {} });
+
+/**
+ * @param {() => Run} currentRun
+ * @param {() => Step} current
+ * @param {AbortSignal} signal
+ * @returns {View}
+ */
+export function stepPanel(currentRun, current, signal) {
+  const [head, body] = [h("div"), h("div")];
+  const show = slot(body, signal);
+
+  /**
+   * @param {string} tab
+   * @param {Instance | undefined} instance
+   * @param {AbortSignal} own
+   * @returns {View}
+   */
+  function make(tab, instance, own) {
+    const step = current();
+    const target = { run: currentRun().key, step: step.name, index: instance?.index };
+    if (tab === "script")
+      return fixed(step.script ? numbered(step.script) : empty("No script", "This is a task of a version 0.1 file."));
+    if (!instance) {
+      const over = step.phase === "Skipped" || step.phase === "Failed" || step.phase === "Cancelled";
+      return fixed(empty(over ? "This step did not run" : "This step has not started", step.message ?? ""));
+    }
+    if (tab === "sweep") {
+      const version = () =>
+        current()
+          .instances.map(({ phase }) => phase)
+          .join() + current().sweep?.best;
+      return comparison({ run: target.run, step: step.name }, version, (row) => stepLink(step.name, row.index), own);
+    }
+    if (tab === "outputs") return fileBrowser(target, "file", own);
+    if (tab === "values") return valuesView(target, () => chosenInstance(current()) ?? instance, own);
+    return logView({ ...target, attempt: param("attempt") }, () => current().lastLines, own);
+  }
+
+  function update() {
+    const step = current();
+    const titles = [...(step.sweep ? ["Sweep"] : []), "Log", "Outputs", "Values", "Script"];
+    const fallback = step.sweep && step.phase !== "Failed" ? "sweep" : "log";
+    const tab = titles.some((title) => title.toLowerCase() === param("tab")) ? param("tab") : fallback;
+    const instance = chosenInstance(step);
+    render(
+      head,
+      h("div", { class: "heading step-heading" }, h("h2", {}, step.name), phasePill(step), facts(currentRun(), step)),
+      h(
+        "div",
+        { class: "card-head" },
+        tabs("Views of the step", "tab", titles, tab),
+        h("div", { class: "actions" }, pickers(step, instance, tab)),
+      ),
+    );
+    /** @type {Record<string, unknown[]>} what each tab starts anew for */
+    const depends = {
+      log: [instance?.index, param("attempt"), instance?.attempts.length],
+      outputs: [instance?.index, instance?.phase],
+      values: [instance?.index],
+    };
+    show([tab, instance ? "started" : step.phase + step.message, depends[tab]].join(), (own) =>
+      make(tab, instance, own),
+    );
+  }
+  return { element: h("section", { class: "card", id: "step" }, head, body), update };
+}

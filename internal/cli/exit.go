@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/roiergasias/roiergasias/internal/runs"
 )
 
 // The exit statuses. An error that says nothing else gives exitFailed.
@@ -61,5 +63,8 @@ func (a *app) exitStatus(ctx context.Context, err error) int {
 		return exitInterrupted
 	}
 	a.printError(err)
+	if errors.Is(err, runs.ErrNotFound) || errors.Is(err, runs.ErrBadRequest) {
+		return exitBadInput
+	}
 	return exitFailed
 }

@@ -66,8 +66,23 @@ func addCommands(root *cobra.Command, a *app) {
 		root.AddCommand(cmd)
 	}
 	add(groupFiles, newInitCommand(a))
+	add(groupFiles, newRunCommand(a))
+	add(groupFiles, newSubmitCommand(a))
 	add(groupFiles, newValidateCommand(a))
 	add(groupFiles, newSplitCommand(a))
+	add(groupLook, newListCommand(a))
+	add(groupLook, newGetCommand(a))
+	add(groupLook, newLogsCommand(a))
+	add(groupLook, newFetchCommand(a))
+	add(groupLook, newCompareCommand(a))
+	add(groupAct, newRetryCommand(a))
+	add(groupAct, newApproveCommand(a))
+	add(groupAct, newSuspendCommand(a))
+	add(groupAct, newResumeCommand(a))
+	add(groupAct, newCancelCommand(a))
+	add(groupAct, newDeleteCommand(a))
+	add(groupAct, newGCCommand(a))
+	add("", newDoctorCommand(a))
 	add("", newVersionCommand(a))
 }
 

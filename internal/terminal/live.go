@@ -85,13 +85,27 @@ func (l *Live) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// EndLine ends a line that was left open, so that what is written next starts its own.
+func (l *Live) EndLine() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.endLine()
+}
+
+func (l *Live) endLine() {
+	if len(l.pending) > 0 && !bytes.HasSuffix(l.pending, []byte("\n")) {
+		l.pending = append(l.pending, '\n')
+	}
+}
+
+// Fd lets what writes to a Live treat it as the terminal that it stands for.
+func (l *Live) Fd() uintptr { return l.out.(file).Fd() }
+
 // Pause takes the live lines away until resume is called, so that the user can be asked something.
 func (l *Live) Pause() (resume func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.pending) > 0 && !bytes.HasSuffix(l.pending, []byte("\n")) {
-		l.pending = append(l.pending, '\n')
-	}
+	l.endLine()
 	l.replace(l.pending, nil)
 	l.pending, l.paused = nil, true
 	return func() {

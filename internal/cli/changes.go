@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/terminal"
+	"github.com/roiergasias/roiergasias/internal/tree"
+)
+
+// explainRetry lists what changed since the earlier run, and which of its steps the new one keeps and why.
+// code is that of the new run, or nil if it is not known.
+func (a *app) explainRetry(ctx context.Context, l *launch, workflow *v1alpha1.Workflow, code tree.Tree) {
+	was := l.earlier.run.Workflow
+	if l.doc != nil {
+		a.sayf("Retrying %s, from %s as it is now.", l.earlier.title(), l.doc.Path)
+	} else {
+		a.sayf("Retrying %s, from its stored spec, as its file is not here.", l.earlier.title())
+	}
+	changes := paramChanges(was.Spec.Params, workflow.Spec.Params)
+	codeChanged := codeDigest(was) != codeDigest(workflow)
+	if codeChanged {
+		changes = append(changes, l.earlier.codeChanges(ctx, code)...)
+	}
+	for _, change := range changes {
+		a.sayf("  %s", terminal.Line(change))
+	}
+	table, stale := &terminal.Table{Fixed: 2}, ""
+	for _, kept := range l.plan.Reuse(workflow, was) {
+		verdict := terminal.Cell{Text: "run", Style: terminal.Active}
+		if kept.Keep {
+			verdict = terminal.Cell{Text: "keep", Style: terminal.Good}
+			if codeChanged && stale == "" && l.plan.Step(kept.Step).Inputs == nil {
+				stale = kept.Step
+			}
+		}
+		table.Add(verdict, plain(kept.Step), faint(kept.Why))
+	}
+	_ = writeLines(a.Err, indented("  ", table.Lines(terminal.PaletteFor(a.Err), 0))) // It is only progress.
+	if stale != "" {
+		a.sayf("To run a kept step with the new code, add --from STEP, as in --from %s.", stale)
+	}
+}
+
+func codeDigest(workflow *v1alpha1.Workflow) string {
+	if workflow.Spec.Source == nil {
+		return ""
+	}
+	return workflow.Spec.Source.Digest
+}
+
+func paramChanges(before, after map[string]string) []string {
+	const most = 40
+	var changes []string
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		if old, ok := before[name]; ok && old != after[name] {
+			changes = append(changes, fmt.Sprintf("changed: param %s, from %q to %q", name, terminal.Cut(old, most), terminal.Cut(after[name], most)))
+		}
+	}
+	return changes
+}
+
+func (l located) codeChanges(ctx context.Context, now tree.Tree) []string {
+	before, err := l.Code(ctx, l.run)
+	if err != nil || now == nil {
+		return []string{"changed: the code"}
+	}
+	diff := tree.Diff(before.Tree, now)
+	// Inline files are no part of shipped code; a change to them is one to the workflow file.
+	inline := func(path string) bool { _, ok := l.run.Workflow.Spec.Files[path]; return ok }
+	var changes []string
+	for i, paths := range [][]string{diff.Changed, diff.Added, diff.Removed} {
+		if paths = slices.DeleteFunc(paths, inline); len(paths) > 0 {
+			changes = append(changes, []string{"changed: ", "added:   ", "removed: "}[i]+few(paths))
+		}
+	}
+	return changes
+}

@@ -1,0 +1,244 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/terminal"
+)
+
+type compareOptions struct {
+	placeFlags
+	selector, step string
+	format         format
+}
+
+func newCompareCommand(a *app) *cobra.Command {
+	var o compareOptions
+	cmd := &cobra.Command{
+		Use:   "compare NAME...",
+		Short: "Set runs, or the combinations of a sweep, side by side",
+		Long: `Set runs side by side: params, values, durations, and what differs in the workflow
+file and the code. Runs on this machine and on the cluster can be mixed.
+
+Given one run with a sweep, it compares the combinations.`,
+		Example: `  roiergasias compare digits-x7k2p @latest
+  roiergasias compare @latest --step train
+  roiergasias compare -l roiergasias.io/pipeline=digits -o csv > runs.csv`,
+		Args: func(cmd *cobra.Command, names []string) error {
+			if o.selector != "" {
+				return nil
+			}
+			return takesArgs(1, -1)(cmd, names)
+		},
+		ValidArgsFunction: a.completeRuns(&o.placeFlags, nil),
+		RunE:              func(cmd *cobra.Command, names []string) error { return a.compare(cmd.Context(), o, names) },
+	}
+	o.addTo(cmd)
+	addSelectorFlag(cmd, &o.selector)
+	cmd.Flags().StringVar(&o.step, "step", "", "compare the combinations of this `STEP` of one run")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("step", a.completeSteps(&o.placeFlags, sweeps)))
+	addFormatFlag(cmd, &o.format, "csv", "json")
+	return cmd
+}
+
+func sweeps(run *runs.Run) []string {
+	return slices.DeleteFunc(run.StepNames(), func(name string) bool { return !run.IsSweep(name) })
+}
+
+func (a *app) compare(ctx context.Context, o compareOptions, names []string) error {
+	ps, err := a.openPlaces(o.placeFlags)
+	if err != nil {
+		return err
+	}
+	defer ps.close()
+	found, err := a.gather(ctx, ps, names, o.selector)
+	if err != nil {
+		return err
+	}
+	var table *runs.Table
+	switch {
+	case o.step != "" && len(found) > 1:
+		return badInputf("--step compares the combinations of one run, and %d runs were named", len(found))
+	case o.step != "" || o.selector == "" && len(found) == 1 && len(sweeps(found[0].run)) > 0:
+		a.sayf("Run %s:", found[0].title())
+		if table, err = runs.CompareSweep(ctx, found[0].Source, found[0].run, o.step); err != nil {
+			return err
+		}
+	default:
+		compared := make([]runs.Located, len(found))
+		for i, l := range found {
+			compared[i] = runs.Located{Source: l.Source, Run: l.run}
+		}
+		table = runs.Compare(ctx, compared)
+	}
+	for _, note := range table.Notes {
+		a.warnf("%s", note)
+	}
+	switch o.format.chosen {
+	case "csv":
+		return table.WriteCSV(a.Out)
+	case "json":
+		return writeJSON(a.Out, table)
+	}
+	return writeLines(a.Out, tableLines(a.Out, comparison(table), ""))
+}
+
+// gather returns the named runs, and then those that the selector matches, the oldest first.
+func (a *app) gather(ctx context.Context, ps places, names []string, selector string) ([]located, error) {
+	var found []located
+	for _, name := range names {
+		l, err := a.find(ctx, ps, name)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, l)
+	}
+	if selector == "" {
+		return found, nil
+	}
+	listed, err := a.listAll(ctx, ps, selector)
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range slices.Backward(listed) {
+		if slices.ContainsFunc(found, func(other located) bool { return other.run.Workflow.UID == l.run.Workflow.UID }) {
+			continue
+		}
+		if len(sweeps(l.run)) > 0 { // A winner's axes are on its StepRun.
+			if l, err = l.get(ctx, l.name()); errors.Is(err, runs.ErrNotFound) {
+				continue
+			} else if err != nil {
+				return nil, err
+			}
+		}
+		found = append(found, l)
+	}
+	if len(found) == 0 {
+		return nil, badInputf("there are no %s", ps.describe(selector))
+	}
+	return found, nil
+}
+
+// comparison gives a few runs a column each, and a sweep or many runs a row each.
+func comparison(table *runs.Table) *terminal.Table {
+	const mostColumns = 4
+	if len(table.Rows) > 0 && len(table.Rows) <= mostColumns && table.Rows[0].Index == nil {
+		return sideBySide(table)
+	}
+	return rowByRow(table)
+}
+
+var kindTitles = map[runs.ColumnKind]string{
+	runs.Param: "Params", runs.Axis: "Best", runs.Value: "Values", runs.Duration: "Time", runs.Definition: "File", runs.Code: "Code",
+}
+
+func sideBySide(table *runs.Table) *terminal.Table {
+	names, wheres, phases := []terminal.Cell{{}, {}}, []terminal.Cell{{}, faint("where")}, []terminal.Cell{{}, faint("phase")}
+	for _, row := range table.Rows {
+		names = append(names, terminal.Cell{Text: row.Run, Style: terminal.Bold})
+		wheres, phases = append(wheres, faint(whereCell(row.Namespace))), append(phases, phaseCell(row.Phase))
+	}
+	out := &terminal.Table{Fixed: 1, Rows: [][]terminal.Cell{names, wheres, phases}}
+	for i, column := range table.Columns {
+		cells := []terminal.Cell{{}, faint(columnName(column))}
+		if i == 0 || table.Columns[i-1].Kind != column.Kind {
+			cells[0] = terminal.Cell{Text: kindTitles[column.Kind], Style: terminal.Bold}
+		}
+		from := commonStart(table, column)
+		for _, row := range table.Rows {
+			cells = append(cells, comparedCell(row, column, from))
+		}
+		out.Add(cells...)
+	}
+	return out
+}
+
+func rowByRow(table *runs.Table) *terminal.Table {
+	out := &terminal.Table{Header: []string{"RUN", "WHERE", "INDEX", "PHASE"}, Fixed: 4}
+	// A step's time and a script's text would crowd out the values.
+	columns := slices.DeleteFunc(slices.Clone(table.Columns), func(c runs.Column) bool {
+		return c.Kind == runs.Definition || c.Kind == runs.Duration && c.Name != runs.Total
+	})
+	for _, column := range columns {
+		out.Header = append(out.Header, columnName(column))
+	}
+	for _, row := range table.Rows {
+		cells := []terminal.Cell{plain(row.Run), faint(whereCell(row.Namespace)), {}, phaseCell(row.Phase)}
+		if row.Index != nil {
+			cells = []terminal.Cell{{}, {}, plain(strconv.Itoa(*row.Index)), phaseCell(row.Phase)}
+		}
+		for _, column := range columns {
+			cell := comparedCell(row, column, 0)
+			if cell.Style = terminal.Plain; row.Best {
+				cell.Style = terminal.Bold
+			}
+			cells = append(cells, cell)
+		}
+		if row.Best {
+			cells = append(cells, terminal.Cell{Text: "← best", Style: terminal.Good})
+		}
+		out.Add(cells...)
+	}
+	return out
+}
+
+func columnName(column runs.Column) string {
+	switch {
+	case column.Kind == runs.Duration && column.Name == runs.Total:
+		return "time"
+	case column.Goal != "":
+		return fmt.Sprintf("%s (%s)", column.Name, column.Goal)
+	}
+	return column.Name
+}
+
+// comparedCell shows a cell's text from the rune at from on.
+func comparedCell(row runs.Row, column runs.Column, from int) terminal.Cell {
+	const most = 60
+	text, ok := row.Cells[column.Key()]
+	if !ok {
+		return faint("-")
+	}
+	if seconds, err := strconv.ParseFloat(text, 64); column.Kind == runs.Duration && err == nil {
+		return plain(terminal.Duration(time.Duration(seconds * float64(time.Second))))
+	}
+	if from > 0 {
+		text = "…" + string([]rune(text)[from:])
+	}
+	if column.Kind == runs.Definition {
+		text = terminal.Cut(terminal.Line(text), most)
+	}
+	if column.Differs {
+		return terminal.Cell{Text: text, Style: terminal.Active}
+	}
+	return plain(text)
+}
+
+// commonStart counts the runes to leave out of long definitions, so that what differs comes into view.
+func commonStart(table *runs.Table, column runs.Column) int {
+	const context = 12
+	if column.Kind != runs.Definition {
+		return 0
+	}
+	first := []rune(table.Rows[0].Cells[column.Key()])
+	common := len(first)
+	for _, row := range table.Rows[1:] {
+		other, same := []rune(row.Cells[column.Key()]), 0
+		for same < min(common, len(other)) && first[same] == other[same] {
+			same++
+		}
+		common = same
+	}
+	if common < 2*context {
+		return 0
+	}
+	return common - context
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/terminal"
+)
+
+// completeRuns offers the names of the runs that want accepts, or with nil of all, the newest first.
+func (a *app) completeRuns(flags *placeFlags, want func(*runs.Run) bool) cobra.CompletionFunc {
+	return a.completion(flags, func(ctx context.Context, ps places, args []string) []string {
+		found, _ := a.listAll(ctx, ps, "")
+		var offers []string
+		for _, l := range found {
+			if (want == nil || want(l.run)) && !slices.Contains(args, l.name()) {
+				offers = append(offers, cobra.CompletionWithDesc(l.name(), terminal.Line(phaseCell(l.run.Workflow.Status.Phase).Text+" "+l.where(l.run))))
+			}
+		}
+		if len(offers) > 0 {
+			offers = append(offers, cobra.CompletionWithDesc(runs.Latest, "the newest run"))
+		}
+		return offers
+	})
+}
+
+// completeRunThenStep offers runs for the first argument, and then what steps returns for that run.
+func (a *app) completeRunThenStep(flags *placeFlags, steps func(*runs.Run) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			return a.completeRuns(flags, nil)(cmd, args, typed)
+		}
+		return a.completeSteps(flags, steps)(cmd, args, typed)
+	}
+}
+
+func (a *app) completeSteps(flags *placeFlags, steps func(*runs.Run) []string) cobra.CompletionFunc {
+	return a.completion(flags, func(ctx context.Context, ps places, args []string) []string {
+		if len(args) == 0 || steps == nil {
+			return nil
+		}
+		l, err := a.find(ctx, ps, args[0])
+		if err != nil {
+			return nil
+		}
+		return slices.DeleteFunc(steps(l.run), func(step string) bool { return slices.Contains(args[1:], step) })
+	})
+}
+
+func (a *app) completion(flags *placeFlags, offer func(context.Context, places, []string) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+		a.Err = io.Discard // A warning would land in the middle of the user's command line.
+		ps, err := a.openPlaces(*flags)
+		if err != nil {
+			return nil, directive
+		}
+		defer ps.close()
+		ctx, cancel := context.WithTimeout(cmd.Context(), 2*sideGlance)
+		defer cancel()
+		return slices.DeleteFunc(offer(ctx, ps, args), func(name string) bool { return !strings.HasPrefix(name, typed) }), directive
+	}
+}
+
+func gatedSteps(run *runs.Run) []string {
+	return stepsWhere(run, func(step *v1alpha1.Step) bool { return step.Approval })
+}
+
+func stepsWhere(run *runs.Run, want func(*v1alpha1.Step) bool) []string {
+	return slices.DeleteFunc(run.StepNames(), func(name string) bool {
+		definition := run.Definition(name)
+		return definition == nil || !want(definition)
+	})
+}

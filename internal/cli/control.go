@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/cluster"
+	"github.com/roiergasias/roiergasias/internal/runs"
+)
+
+func newApproveCommand(a *app) *cobra.Command {
+	var flags placeFlags
+	cmd := &cobra.Command{
+		Use:   "approve NAME [STEP...]",
+		Short: "Let a step that needs approval start",
+		Long: `Let steps with approval start, now or when their turn comes.
+
+Without STEP it approves the one step that waits now.`,
+		Example: `  roiergasias approve digits-x7k2p publish
+  roiergasias approve @latest`,
+		Args:              takesArgs(1, -1),
+		ValidArgsFunction: a.completeRunThenStep(&flags, gatedSteps),
+		RunE:              a.onRun(&flags, a.approve),
+	}
+	flags.addTo(cmd)
+	return cmd
+}
+
+func (a *app) approve(ctx context.Context, l located, steps []string) error {
+	if len(steps) == 0 {
+		switch steps = l.run.AwaitingApproval(); len(steps) {
+		case 0:
+			return badInputf("no step of run %s waits for approval now; name a step to approve it ahead", l.name())
+		case 1:
+		default:
+			return badInputf("several steps of run %s wait for approval; name those to approve: %s", l.name(), few(steps))
+		}
+	}
+	for _, step := range steps {
+		if err := l.Approve(ctx, l.run, step); err != nil {
+			return err
+		}
+		a.sayf("Approved step %s of %s.", step, l.title())
+	}
+	return nil
+}
+
+// action is something done to each of several runs.
+type action struct {
+	onRun func(runs.Source, context.Context, *runs.Run) error
+	// runDone is the report, with a place for the run's title.
+	runDone string
+	// onCron acts on a CronWorkflow when no run has the name.
+	onCron   func(context.Context, *cluster.Client, *v1alpha1.CronWorkflow) error
+	cronDone string
+}
+
+func newCancelCommand(a *app) *cobra.Command {
+	return a.actionCommand(action{
+		onRun: runs.Source.Cancel, runDone: "Cancelling %s; its finally steps, if any, still run.",
+		onCron: func(_ context.Context, _ *cluster.Client, cron *v1alpha1.CronWorkflow) error {
+			return badInputf("%s is a CronWorkflow: `%s suspend %[1]s` stops its schedule, and cancel takes one of its runs", cron.Name, a.name)
+		},
+	}, &cobra.Command{
+		Use:   "cancel NAME...",
+		Short: "Stop a run",
+		Long:  "Terminate a run's steps. Its finally steps still run, and retry can carry it on later.",
+		Example: `  roiergasias cancel digits-x7k2p
+  roiergasias cancel @latest`,
+	})
+}
+
+func newSuspendCommand(a *app) *cobra.Command {
+	return a.actionCommand(action{
+		onRun: runs.Source.Suspend, runDone: "Suspended %s: running steps finish, and no more start.",
+		onCron:   suspendCron(true),
+		cronDone: "Suspended CronWorkflow %s: it starts no more runs.",
+	}, &cobra.Command{
+		Use:   "suspend NAME...",
+		Short: "Hold a run or a schedule",
+		Long:  "Keep a run from starting new segments, or a CronWorkflow from starting new runs. What is running goes on.",
+		Example: `  roiergasias suspend digits-x7k2p
+  roiergasias suspend nightly`,
+	})
+}
+
+func newResumeCommand(a *app) *cobra.Command {
+	return a.actionCommand(action{
+		onRun: runs.Source.Resume, runDone: "Resumed %s.",
+		onCron:   suspendCron(false),
+		cronDone: "Resumed CronWorkflow %s.",
+	}, &cobra.Command{
+		Use:   "resume NAME...",
+		Short: "Let a suspended run or schedule go on",
+		Long:  "Let a suspended run or CronWorkflow go on.",
+		Example: `  roiergasias resume digits-x7k2p
+  roiergasias resume nightly`,
+	})
+}
+
+func suspendCron(suspend bool) func(context.Context, *cluster.Client, *v1alpha1.CronWorkflow) error {
+	return func(ctx context.Context, client *cluster.Client, cron *v1alpha1.CronWorkflow) error {
+		return client.SuspendCron(ctx, cron, suspend)
+	}
+}
+
+func (a *app) actionCommand(act action, cmd *cobra.Command) *cobra.Command {
+	var flags placeFlags
+	flags.addTo(cmd)
+	cmd.Args = takesArgs(1, -1)
+	cmd.ValidArgsFunction = a.completeRuns(&flags, func(run *runs.Run) bool { return !run.Ended() })
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		ps, err := a.openPlaces(flags)
+		if err != nil {
+			return err
+		}
+		defer ps.close()
+		return forEach(a, names, func(name string) error { return a.act(cmd.Context(), ps, act, name) })
+	}
+	return cmd
+}
+
+func (a *app) act(ctx context.Context, ps places, act action, name string) error {
+	l, err := a.find(ctx, ps, name)
+	if client, cron := ps.cronInstead(ctx, name, err); cron != nil {
+		if err = act.onCron(ctx, client, cron); err == nil {
+			a.sayf(act.cronDone, name)
+		}
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	return a.actOn(ctx, act, l)
+}
+
+func (a *app) actOn(ctx context.Context, act action, l located) error {
+	if err := act.onRun(l.Source, ctx, l.run); err != nil {
+		return err
+	}
+	a.sayf(act.runDone, l.title())
+	return nil
+}
+
+// forEach goes on after an error, as rm does. It prints each error but the last, which it returns.
+func forEach[T any](a *app, items []T, do func(T) error) error {
+	var last error
+	for _, item := range items {
+		err := do(item)
+		if err == nil {
+			continue
+		}
+		if last != nil {
+			a.printError(last)
+		}
+		if last = err; errors.Is(err, context.Canceled) {
+			break
+		}
+	}
+	return last
+}

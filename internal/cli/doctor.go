@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/cluster"
+	"github.com/roiergasias/roiergasias/internal/terminal"
+)
+
+func newDoctorCommand(a *app) *cobra.Command {
+	var path string
+	cmd := &cobra.Command{
+		Use:   "doctor [FILE]",
+		Short: "Check the cluster, and say how to mend it",
+		Long: `Check the connection, the CRDs, the operator, its version and your permissions, and
+the node labels and the store that the workflow file asks for. It changes nothing.
+
+The exit status is 1 if something is broken.`,
+		Example: `  roiergasias doctor
+  roiergasias doctor examples/digits --context staging -n ml`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.doctor(cmd.Context(), path) },
+	}
+	takesFile(cmd, &path)
+	required := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if _, err := os.Stat(defaultFile); err != nil && len(args) == 0 && path == "" {
+			return nil
+		}
+		return required(cmd, args)
+	}
+	return cmd
+}
+
+var verdictMarks = map[cluster.Verdict]terminal.Cell{
+	cluster.Healthy:  marks[v1alpha1.Succeeded],
+	cluster.Doubtful: {Text: "?", Style: terminal.Warning},
+	cluster.Broken:   marks[v1alpha1.Failed],
+}
+
+func (a *app) doctor(ctx context.Context, path string) error {
+	var spec *v1alpha1.WorkflowSpec
+	if path != "" {
+		doc, err := a.loadWorkflow(path, nil)
+		if err != nil {
+			return err
+		}
+		spec = doc.Spec()
+	}
+	palette, worst := terminal.PaletteFor(a.Out), cluster.Healthy
+	report := func(finding cluster.Finding) {
+		worst = max(worst, finding.Verdict)
+		mark := verdictMarks[finding.Verdict]
+		fmt.Fprintf(a.Out, "%s %-11s  %s\n", palette.Paint(mark.Style, mark.Text), finding.Check, terminal.Line(finding.Fact))
+		if finding.Mend != "" {
+			fmt.Fprintf(a.Out, "  %-11s  %s\n", "", palette.Paint(mark.Style, "→ ")+terminal.Line(finding.Mend))
+		}
+	}
+	if client, err := a.kube.Connect(); err != nil {
+		report(cluster.Finding{Check: "connection", Verdict: cluster.Broken, Fact: err.Error(), Mend: "only submit needs a cluster: run works without one"})
+	} else {
+		client.Diagnose(ctx, spec, report)
+	}
+	if ctx.Err() == nil && worst == cluster.Broken {
+		return exitQuietly(exitFailed)
+	}
+	return ctx.Err()
+}

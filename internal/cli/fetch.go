@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/store"
+	"github.com/roiergasias/roiergasias/internal/terminal"
+)
+
+type fetchOptions struct {
+	placeFlags
+	target    string
+	index     int
+	overwrite bool
+}
+
+func newFetchCommand(a *app) *cobra.Command {
+	var o fetchOptions
+	cmd := &cobra.Command{
+		Use:   "fetch NAME STEP",
+		Short: "Download a step's outputs",
+		Long: `Download the outputs of a step that succeeded, verify them, and print their paths.
+If a file with other content is in the way, nothing is written.
+
+Of a sweep it fetches what later steps get: the winner's files, or else each
+combination's under its index.`,
+		Example: `  roiergasias fetch @latest train -o model
+  roiergasias fetch digits-x7k2p train --index 2 --overwrite`,
+		Args:              takesArgs(2, 2),
+		ValidArgsFunction: a.completeRunThenStep(&o.placeFlags, stepsWithOutputs),
+		RunE: a.onRun(&o.placeFlags, func(ctx context.Context, l located, rest []string) error {
+			return a.fetch(ctx, l, stepOf(rest[0], o.index), o)
+		}),
+	}
+	o.addTo(cmd)
+	cmd.Flags().StringVarP(&o.target, "output", "o", ".", "the `DIR` to write to")
+	cobra.CheckErr(cmd.MarkFlagDirname("output"))
+	cmd.Flags().BoolVar(&o.overwrite, "overwrite", false, "replace files that are in the way")
+	addIndexFlag(cmd, &o.index)
+	return cmd
+}
+
+func stepsWithOutputs(run *runs.Run) []string {
+	return stepsWhere(run, func(step *v1alpha1.Step) bool { return len(step.Outputs) > 0 })
+}
+
+func (a *app) fetch(ctx context.Context, l located, step runs.Step, o fetchOptions) error {
+	if _, err := l.run.Summary(step.Name); err != nil {
+		return err
+	}
+	if others := stepsWithOutputs(l.run); len(others) == 0 {
+		return badInputf("no step of run %s declares outputs, so it kept no files", l.name())
+	} else if !slices.Contains(others, step.Name) {
+		return badInputf("step %q declares no outputs; those that do are %s", step.Name, few(others))
+	}
+	result, err := l.Result(ctx, l.run, step)
+	if err != nil {
+		return err
+	}
+	outputs, err := result.Outputs(ctx)
+	if err != nil {
+		return err
+	}
+	bar, stop := a.startBar("fetching " + step.String())
+	err = outputs.Extract(a.noticeOutages(ctx), o.target, store.ExtractOptions{Overwrite: o.overwrite, Progress: bar})
+	stop()
+	if exists, ok := errors.AsType[*store.ExistsError](err); ok && !o.overwrite {
+		return badInputf("%s already has %s, with other content; choose another -o, or add --overwrite", exists.Dir, few(exists.Paths))
+	} else if err != nil {
+		return err
+	}
+	a.sayf("Fetched %s (%s) from step %s of %s.", terminal.Count(len(outputs.Tree), "file"), terminal.Bytes(outputs.Tree.Size()), step, l.title())
+	paths := outputs.Tree.Paths()
+	for i, path := range paths {
+		paths[i] = terminal.Line(filepath.Join(o.target, path))
+	}
+	if most := 20; len(paths) > most && terminal.Is(a.Out) {
+		paths = append(paths[:most], "…")
+	}
+	return writeLines(a.Out, paths)
+}

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/terminal"
+)
+
+type getOptions struct {
+	placeFlags
+	watch  bool
+	format format
+}
+
+func newGetCommand(a *app) *cobra.Command {
+	var o getOptions
+	cmd := &cobra.Command{
+		Use:   "get NAME",
+		Short: "Show a run: its steps, values and failures",
+		Long: `Show a run: each step with its state, node and time, why it waits or failed, and the values.
+
+With -o it prints the Workflow itself, for a run on this machine too.`,
+		Example: `  roiergasias get @latest
+  roiergasias get digits-x7k2p --watch
+  roiergasias get @latest --local -o yaml`,
+		Args:              takesArgs(1, 1),
+		ValidArgsFunction: a.completeRunThenStep(&o.placeFlags, nil),
+		RunE: a.onRun(&o.placeFlags, func(ctx context.Context, l located, _ []string) error {
+			switch {
+			case o.watch && o.format.chosen != "":
+				return badInputf("--watch cannot go with --output")
+			case o.watch:
+				return a.watch(ctx, l, false)
+			case o.format.chosen != "":
+				return writeObject(a.Out, o.format.chosen, l.run.Workflow)
+			}
+			return writeLines(a.Out, a.describe(l, time.Now()))
+		}),
+	}
+	o.addTo(cmd)
+	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "show the steps until the run ends, and end with its exit status")
+	addFormatFlag(cmd, &o.format, "json", "yaml")
+	return cmd
+}
+
+func (a *app) describe(l located, now time.Time) []string {
+	workflow, palette := l.run.Workflow, terminal.PaletteFor(a.Out)
+	lines := []string{
+		headline(l.run, palette, now, false),
+		palette.Paint(terminal.Faint, terminal.Line(fmt.Sprintf("Created %s ago %s",
+			duration.HumanDuration(max(now.Sub(workflow.CreationTimestamp.Time), 0)), l.where(l.run)))),
+	}
+	if message := runMessage(l.run, now); message != "" {
+		lines = append(lines, terminal.Text(message))
+	}
+	params := &terminal.Table{Fixed: 1}
+	for _, name := range slices.Sorted(maps.Keys(workflow.Spec.Params)) {
+		params.Add(plain(name), plain(workflow.Spec.Params[name]))
+	}
+	section := func(title string, table *terminal.Table) {
+		if len(table.Rows) > 0 {
+			lines = slices.Concat(lines, []string{"", palette.Paint(terminal.Bold, title)}, tableLines(a.Out, table, "  "))
+		}
+	}
+	section("Params", params)
+	section("Steps", stepsTable(l.run, now, true))
+	section("Values", valuesTable(l.run))
+	return slices.Concat(lines, failureLines(l.run, palette), a.nextSteps(l, palette))
+}
+
+// headline gives a run's name, phase, progress and time.
+func headline(run *runs.Run, palette terminal.Palette, now time.Time, live bool) string {
+	status := run.Workflow.Status
+	mark, phase := marks[phaseOf(status.Phase)], phaseCell(status.Phase)
+	if live && !run.Ended() && status.Phase != v1alpha1.Suspended {
+		mark.Text = terminal.Spinner(now)
+	}
+	steps := ""
+	if status.Progress != "" {
+		steps = terminal.Line(status.Progress) + " steps"
+	}
+	return palette.Paint(mark.Style, mark.Text) + " " + joined(palette.Paint(terminal.Bold, terminal.Line(run.Workflow.Name)),
+		palette.Paint(phase.Style, terminal.Line(phase.Text)), steps, took(status.State, now))
+}
+
+// runMessage returns the run's own message, unless its steps tell the same.
+func runMessage(run *runs.Run, now time.Time) string {
+	status := run.Workflow.Status
+	if status.Phase == "" && now.Sub(run.Workflow.CreationTimestamp.Time) > pickUpTime {
+		return notPickedUp
+	}
+	told := status.Phase == v1alpha1.Succeeded ||
+		status.Phase == v1alpha1.Failed && len(failedSteps(run)) > 0 && status.Reason != v1alpha1.ReasonTimeout && status.Reason != v1alpha1.ReasonAbandoned ||
+		!status.Phase.Final() && status.Phase != v1alpha1.Suspended && len(status.Steps) > 0
+	if told {
+		return ""
+	}
+	return status.Message
+}
+
+// stepsTable has every step, and of a large sweep the combinations that stand out.
+func stepsTable(run *runs.Run, now time.Time, withPhase bool) *terminal.Table {
+	const most = 12
+	table := &terminal.Table{Fixed: 5}
+	for i := range run.Workflow.Status.Steps {
+		summary := &run.Workflow.Status.Steps[i]
+		table.Add(summaryRow(summary).cells(now, withPhase)...)
+		rows := combinationRows(run, summary.Name)
+		shown := rows
+		if len(rows) > most {
+			shown = slices.DeleteFunc(slices.Clone(rows), func(row stepRow) bool { return row.Phase == v1alpha1.Succeeded && !isBest(summary, row) })
+			shown = shown[:min(len(shown), most)]
+		}
+		for _, row := range shown {
+			row.detail = joined(row.detail, assignments(row.Values))
+			table.Add(row.cells(now, withPhase)...)
+		}
+		if hidden := len(rows) - len(shown); hidden > 0 {
+			table.Add(plain(""), faint("  …"), plain(""), plain(""), plain(""), faint(fmt.Sprintf("%d more; compare shows them all", hidden)))
+		}
+	}
+	return table
+}
+
+func isBest(summary *v1alpha1.StepSummary, row stepRow) bool {
+	return summary.Matrix != nil && summary.Matrix.Best != nil && int(*summary.Matrix.Best) == *row.step.Index
+}
+
+// nextSteps suggests the commands that a run in this state calls for.
+func (a *app) nextSteps(l located, palette terminal.Palette) []string {
+	table := &terminal.Table{}
+	status := l.run.Workflow.Status
+	for _, step := range l.run.AwaitingApproval() {
+		table.Add(faint("To approve:"), plain(a.command(l, "approve", step)))
+	}
+	if status.Phase == v1alpha1.Suspended {
+		table.Add(faint("To go on:"), plain(a.command(l, "resume")))
+	}
+	if failed := failedSteps(l.run); len(failed) > 0 {
+		table.Add(faint("To see the log:"), plain(a.command(l, "logs", failed[0])))
+	}
+	if status.Phase == v1alpha1.Cancelled || status.Phase == v1alpha1.Failed && status.Reason != v1alpha1.ReasonInvalid {
+		table.Add(faint("To try again:"), plain(a.command(l, "retry")))
+	}
+	if len(table.Rows) == 0 {
+		return nil
+	}
+	return append([]string{""}, table.Lines(palette, 0)...)
+}

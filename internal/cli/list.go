@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/terminal"
+)
+
+type listOptions struct {
+	placeFlags
+	selector string
+	limit    uint
+	format   format
+}
+
+func newListCommand(a *app) *cobra.Command {
+	var o listOptions
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List runs",
+		Long: `List the runs of this directory and of the cluster's namespace, the newest first.
+
+A run carries the labels of its file, and roiergasias.io/pipeline with the file's name.`,
+		Example: `  roiergasias list
+  roiergasias list --local --limit 5
+  roiergasias list -A -l roiergasias.io/pipeline=digits -o json`,
+		Args:              takesArgs(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return a.list(cmd.Context(), o) },
+	}
+	o.addTo(cmd)
+	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "list the runs of all the cluster's namespaces")
+	addSelectorFlag(cmd, &o.selector)
+	cmd.Flags().UintVar(&o.limit, "limit", 0, "list only the newest `N` runs")
+	addFormatFlag(cmd, &o.format, "json", "yaml", "name")
+	return cmd
+}
+
+func addSelectorFlag(cmd *cobra.Command, selector *string) {
+	cmd.Flags().StringVarP(selector, "selector", "l", "", "only runs whose labels match `SELECTOR`, such as team=vision")
+}
+
+func (a *app) list(ctx context.Context, o listOptions) error {
+	ps, err := a.openPlaces(o.placeFlags)
+	if err != nil {
+		return err
+	}
+	defer ps.close()
+	found, err := a.listAll(ctx, ps, o.selector)
+	if err != nil {
+		return err
+	}
+	if o.limit > 0 {
+		found = found[:min(o.limit, uint(len(found)))]
+	}
+	switch {
+	case o.format.chosen == "name":
+		names := make([]string, len(found))
+		for i, l := range found {
+			if names[i] = l.name(); o.allNamespaces {
+				names[i] = l.run.Workflow.Namespace + "/" + l.name()
+			}
+		}
+		return writeLines(a.Out, names)
+	case o.format.chosen != "":
+		list := v1alpha1.WorkflowList{Items: make([]v1alpha1.Workflow, len(found))}
+		list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("WorkflowList"))
+		for i, l := range found {
+			list.Items[i] = *l.run.Workflow
+		}
+		return writeObject(a.Out, o.format.chosen, &list)
+	case len(found) == 0:
+		a.sayf("There are no %s.", ps.describe(o.selector))
+		return nil
+	}
+	return writeLines(a.Out, tableLines(a.Out, runsTable(found, time.Now()), ""))
+}
+
+// listAll returns the runs of all the places, the newest first, without their StepRuns.
+func (a *app) listAll(ctx context.Context, ps places, selector string) ([]located, error) {
+	var found []located
+	for _, p := range ps {
+		var workflows []v1alpha1.Workflow
+		var err error
+		optional := p.client != nil && len(ps) > 1
+		if optional {
+			err = p.client.Ping(ctx, sideGlance)
+		}
+		if err == nil {
+			workflows, err = p.List(ctx, selector)
+		}
+		switch {
+		case err == nil:
+		case len(workflows) > 0:
+			a.warnf("%v", err) // One damaged record must not hide the other runs.
+		case optional && ctx.Err() == nil:
+			a.skippedCluster(err)
+		default:
+			return nil, err
+		}
+		for i := range workflows {
+			found = append(found, located{p, &runs.Run{Workflow: &workflows[i]}})
+		}
+	}
+	slices.SortStableFunc(found, func(x, y located) int { return created(y).Compare(created(x)) })
+	return found, nil
+}
+
+func (ps places) describe(selector string) string {
+	wheres := make([]string, len(ps))
+	for i, p := range ps {
+		wheres[i] = p.String()
+	}
+	if selector != "" {
+		return fmt.Sprintf("runs %s that match %s", strings.Join(wheres, " or "), selector)
+	}
+	return "runs " + strings.Join(wheres, " or ")
+}
+
+func runsTable(found []located, now time.Time) *terminal.Table {
+	table := &terminal.Table{Header: []string{"NAME", "WHERE", "PHASE", "STEPS", "AGE", "TOOK", "DETAIL"}, Fixed: 6}
+	for _, l := range found {
+		workflow := l.run.Workflow
+		table.Add(plain(workflow.Name), faint(whereCell(workflow.Namespace)), phaseCell(workflow.Status.Phase), plain(workflow.Status.Progress),
+			plain(duration.HumanDuration(max(now.Sub(workflow.CreationTimestamp.Time), 0))),
+			plain(took(workflow.Status.State, now)), faint(runDetail(workflow)))
+	}
+	return table
+}
+
+// runDetail is what one most wants to know: why a run waits or failed, or else its latest values.
+func runDetail(workflow *v1alpha1.Workflow) string {
+	const most = 120
+	if workflow.Status.Phase != v1alpha1.Succeeded {
+		return firstLine(workflow.Status.Message)
+	}
+	for _, step := range slices.Backward(workflow.Status.Steps) {
+		if len(step.Values) > 0 {
+			return terminal.Cut(terminal.Line(assignments(step.Values)), most)
+		}
+	}
+	return ""
+}
+
+// whereCell tells the places apart: a run on this machine has no namespace.
+func whereCell(namespace string) string {
+	if namespace == "" {
+		return "local"
+	}
+	return "cluster/" + namespace
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/terminal"
+)
+
+// mostLiveRows leaves most of a screen to the steps' output.
+const mostLiveRows = 14
+
+// draw returns the lines of the live view.
+func (p *progress) draw(width, height int) []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.run == nil {
+		return nil
+	}
+	now := time.Now()
+	lines := []string{"", headline(p.run, p.palette, now, true)}
+	rows, hidden := mostActive(p.liveRows(), min(mostLiveRows, height-len(lines)-1))
+	table := &terminal.Table{Fixed: 5}
+	for _, row := range rows {
+		table.Add(row.cells(now, false)...)
+	}
+	lines = append(lines, indented("  ", table.Lines(p.palette, width-2))...)
+	if hidden > 0 {
+		lines = append(lines, p.palette.Paint(terminal.Faint, fmt.Sprintf("  … and %d more", hidden)))
+	}
+	return lines
+}
+
+// liveRows has every step, and under a sweep the combinations that are under way.
+func (p *progress) liveRows() []stepRow {
+	var rows []stepRow
+	for i := range p.run.Workflow.Status.Steps {
+		summary := &p.run.Workflow.Status.Steps[i]
+		rows = append(rows, p.withNews(summaryRow(summary)))
+		if summary.Matrix == nil || summary.Phase.Final() {
+			continue
+		}
+		for _, row := range combinationRows(p.run, summary.Name) {
+			if row.Phase != v1alpha1.Succeeded {
+				rows = append(rows, p.withNews(row))
+			}
+		}
+	}
+	return rows
+}
+
+// withNews brings a row up to date: a pod's status tells of its steps only when it ends.
+func (p *progress) withNews(row stepRow) stepRow {
+	news := p.steps[row.step.String()]
+	if news == nil || row.Phase.Final() || needsAttention(row.Reason) {
+		return row
+	}
+	if news.Phase == v1alpha1.Running || news.Phase == v1alpha1.Succeeded {
+		if row.Phase != v1alpha1.Running && row.step.Index == nil {
+			row.detail = ""
+		}
+		row.State = news.State
+	}
+	if news.transfer != "" {
+		row.detail = news.transfer
+	}
+	return row
+}
+
+// mostActive keeps at most room rows, in their order: those under way or failed, and then their neighbours.
+func mostActive(rows []stepRow, room int) (kept []stepRow, hidden int) {
+	if room = max(room, 1); len(rows) <= room {
+		return rows, 0
+	}
+	front := max(slices.IndexFunc(rows, func(row stepRow) bool { return !row.Phase.Final() }), 0)
+	rank := func(i int) int {
+		if row := rows[i]; row.Phase == v1alpha1.Running || row.Phase == v1alpha1.Failed || !row.Phase.Final() && needsAttention(row.Reason) {
+			return 0
+		}
+		return 1 + max(i-front, 2*(front-i))
+	}
+	order := make([]int, len(rows))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return rank(i) - rank(j) })
+	for _, i := range slices.Sorted(slices.Values(order[:room])) {
+		kept = append(kept, rows[i])
+	}
+	return kept, len(rows) - room
+}

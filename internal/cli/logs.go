@@ -1,0 +1,219 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/terminal"
+)
+
+type logsOptions struct {
+	placeFlags
+	runs.LogOptions
+	index int
+}
+
+func newLogsCommand(a *app) *cobra.Command {
+	var o logsOptions
+	cmd := &cobra.Command{
+		Use:   "logs NAME [STEP]",
+		Short: "Print what a run's steps wrote",
+		Long: `Print what a step wrote, or without STEP what each did. With a store, the logs of a run
+on the cluster outlast its pods.
+
+One log is printed exactly as it was written. Of several, each line follows its step's
+name if the steps could run at the same time.`,
+		Example: `  roiergasias logs @latest -f
+  roiergasias logs digits-x7k2p train --tail 20
+  roiergasias logs digits-x7k2p train --index 2 --attempt 1`,
+		Args:              takesArgs(1, 2),
+		ValidArgsFunction: a.completeRunThenStep(&o.placeFlags, (*runs.Run).StepNames),
+		RunE: a.onRun(&o.placeFlags, func(ctx context.Context, l located, rest []string) error {
+			return a.logs(ctx, l, rest, o)
+		}),
+	}
+	o.addTo(cmd)
+	cmd.Flags().BoolVarP(&o.Follow, "follow", "f", false, "go on until the step, or the run, ends")
+	cmd.Flags().IntVar(&o.Tail, "tail", 0, "print only the last `N` lines of each log")
+	cmd.Flags().IntVar(&o.Attempt, "attempt", 0, "the `N`th attempt, from 1 (default: the latest)")
+	addIndexFlag(cmd, &o.index)
+	return cmd
+}
+
+func addIndexFlag(cmd *cobra.Command, index *int) {
+	cmd.Flags().IntVar(index, "index", -1, "the combination `N` of a sweep, from 0; STEP[N] says the same")
+	cmd.Flags().Lookup("index").DefValue = "0" // Keeps the stand-in for "none" out of the help.
+}
+
+var indexedStep = regexp.MustCompile(`^(.+)\[(\d{1,9})\]$`)
+
+// stepOf reads STEP or STEP[N], and the value of --index.
+func stepOf(text string, index int) runs.Step {
+	if match := indexedStep.FindStringSubmatch(text); match != nil {
+		text = match[1]
+		index, _ = strconv.Atoi(match[2])
+	}
+	if index == -1 {
+		return runs.Step{Name: text}
+	}
+	return runs.Step{Name: text, Index: &index}
+}
+
+// sayWhich names a run that the user left to us to choose.
+func (a *app) sayWhich(l located, flags placeFlags) {
+	if !flags.local && !flags.remote && !a.kube.Chosen() {
+		a.sayf("Run %s:", l.title())
+	}
+}
+
+func (a *app) logs(ctx context.Context, l located, rest []string, o logsOptions) error {
+	if len(rest) == 0 && (o.index != -1 || o.Attempt != 0) {
+		return badInputf("--index and --attempt need a STEP: one of %s", few(l.run.StepNames()))
+	}
+	printer := &logPrinter{app: a, located: l, options: o.LogOptions, begun: map[string]chan struct{}{}}
+	printer.merged = &interleaver{out: a.Out}
+	if len(rest) > 0 {
+		step := stepOf(rest[0], o.index)
+		if _, err := l.run.Summary(step.Name); err != nil && len(l.run.Workflow.Status.Steps) > 0 {
+			return err
+		}
+		if step.Index != nil || !l.run.IsSweep(step.Name) {
+			a.sayWhich(l, o.placeFlags)
+			return l.Log(ctx, l.run, step, o.LogOptions, a.Out)
+		}
+		printer.only = step.Name
+	}
+	a.sayWhich(l, o.placeFlags)
+	printer.merged.prefixed = concurrent(l.run.Workflow)
+	return printer.print(ctx)
+}
+
+// logPrinter prints several logs: those that have ended one after another, and the others as they grow.
+type logPrinter struct {
+	*app
+	located
+	options runs.LogOptions
+	// only is the sweep to print, or empty for every step.
+	only   string
+	merged *interleaver
+	// begun has a channel for each log that was started, which is closed when the log has been printed.
+	begun map[string]chan struct{}
+	steps []runs.Step
+}
+
+var errStepEnded = errors.New("the step has ended")
+
+func (p *logPrinter) print(ctx context.Context) error {
+	following, ctx := errgroup.WithContext(ctx)
+	following.Go(func() error {
+		if !p.options.Follow {
+			return p.catchUp(ctx, following, p.located.run)
+		}
+		err := p.Watch(ctx, p.located.run, func(run *runs.Run) error {
+			if err := p.catchUp(ctx, following, run); err != nil || p.only == "" || !run.Status(runs.Step{Name: p.only}).Phase.Final() {
+				return err
+			}
+			return errStepEnded
+		})
+		if errors.Is(err, errStepEnded) {
+			return nil
+		}
+		return err
+	})
+	if err := errors.Join(following.Wait(), p.merged.flush()); err != nil {
+		return err
+	}
+	if len(p.begun) == 0 {
+		p.sayf("No step has started.")
+	}
+	return nil
+}
+
+func (p *logPrinter) catchUp(ctx context.Context, following *errgroup.Group, run *runs.Run) error {
+	for _, step := range p.newSteps(run) {
+		// What has ended comes first, and without concurrency so does all that began before.
+		var before []chan struct{}
+		for _, other := range p.steps {
+			if !p.merged.prefixed || run.Status(other).Phase.Final() {
+				before = append(before, p.begun[other.String()])
+			}
+		}
+		done, options := make(chan struct{}), p.options
+		p.begun[step.String()], p.steps = done, append(p.steps, step)
+		printLog := func() error {
+			defer close(done)
+			for _, printed := range before {
+				<-printed
+			}
+			return p.printOne(ctx, run, step, options)
+		}
+		if options.Follow {
+			following.Go(printLog)
+		} else if err := printLog(); err != nil {
+			return err
+		}
+	}
+	p.options.Tail = 0 // All that starts from here on is new.
+	return nil
+}
+
+// newSteps returns the steps that have a log by now, in the order in which they started.
+func (p *logPrinter) newSteps(run *runs.Run) []runs.Step {
+	var steps []runs.Step
+	for _, summary := range run.Workflow.Status.Steps {
+		if p.only == "" || p.only == summary.Name {
+			steps = append(steps, run.Instances(summary.Name)...)
+		}
+	}
+	steps = slices.DeleteFunc(steps, func(step runs.Step) bool { return p.begun[step.String()] != nil })
+	segmentOf := func(step runs.Step) int {
+		if stepRun := run.StepRun(step); stepRun != nil {
+			return int(stepRun.Spec.Segment)
+		}
+		return 0
+	}
+	slices.SortStableFunc(steps, func(a, b runs.Step) int { return segmentOf(a) - segmentOf(b) })
+	return steps
+}
+
+func (p *logPrinter) printOne(ctx context.Context, run *runs.Run, step runs.Step, options runs.LogOptions) error {
+	out := &titledWriter{Writer: stepWriter{p.merged, step.String()}}
+	if !p.merged.prefixed {
+		palette := terminal.PaletteFor(p.Err)
+		out.first = func() {
+			fmt.Fprintln(p.Err, palette.Paint(terminal.Active, "▸"), palette.Paint(terminal.Bold, terminal.Line(step.String())))
+		}
+	}
+	err := p.Log(ctx, run, step, options, out)
+	if !errors.Is(err, runs.ErrNothingStored) {
+		return err
+	}
+	if status := run.Status(step); status.Phase == v1alpha1.Succeeded && status.Reason != v1alpha1.ReasonCached {
+		p.warnf("%v", err)
+	}
+	return nil
+}
+
+// titledWriter calls first before its first write.
+type titledWriter struct {
+	io.Writer
+	first func()
+}
+
+func (w *titledWriter) Write(text []byte) (int, error) {
+	if first := w.first; first != nil && len(text) > 0 {
+		w.first = nil
+		first()
+	}
+	return w.Writer.Write(text)
+}

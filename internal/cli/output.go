@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/roiergasias/roiergasias/internal/terminal"
+)
+
+// format is the value of an -o flag. Empty is the form for people.
+type format struct {
+	chosen  string
+	choices []string
+}
+
+func addFormatFlag(cmd *cobra.Command, f *format, choices ...string) {
+	f.choices = choices
+	cmd.Flags().VarP(f, "output", "o", "print for programs: "+strings.Join(choices, ", "))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func (f *format) String() string { return f.chosen }
+func (f *format) Type() string   { return "FORMAT" }
+
+func (f *format) Set(text string) error {
+	if !slices.Contains(f.choices, text) {
+		return fmt.Errorf("choose one of %s", strings.Join(f.choices, ", "))
+	}
+	f.chosen = text
+	return nil
+}
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// writeObject prints a value as JSON or YAML.
+func writeObject(w io.Writer, format string, value any) error {
+	if format == "json" {
+		return writeJSON(w, value)
+	}
+	text, err := yaml.Marshal(value)
+	if err == nil {
+		_, err = w.Write(text)
+	}
+	return err
+}
+
+func writeLines(w io.Writer, lines []string) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
+	return err
+}
+
+// tableLines lays a table out for w: fitted and painted on a terminal, and whole elsewhere.
+func tableLines(w io.Writer, table *terminal.Table, indent string) []string {
+	width, _ := terminal.Size(w)
+	if width > 0 {
+		width -= len(indent)
+	}
+	return indented(indent, table.Lines(terminal.PaletteFor(w), width))
+}
+
+func indented(indent string, lines []string) []string {
+	for i, line := range lines {
+		lines[i] = indent + line
+	}
+	return lines
+}
+
+func plain(text string) terminal.Cell { return terminal.Cell{Text: text} }
+func faint(text string) terminal.Cell { return terminal.Cell{Text: text, Style: terminal.Faint} }
+
+// few lists the first names, and counts the rest.
+func few(names []string) string {
+	const most = 5
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}

@@ -1,0 +1,258 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/cluster"
+	"github.com/roiergasias/roiergasias/internal/local"
+	"github.com/roiergasias/roiergasias/internal/runs"
+)
+
+// sideGlance is how long a cluster that the user did not ask for may hold up a look at this machine's runs.
+const sideGlance = 3 * time.Second
+
+// place is where runs are: a project on this machine, or a namespace of a cluster.
+type place struct {
+	runs.Source
+	// Exactly one of these is set.
+	project *local.Project
+	client  *cluster.Client
+}
+
+// placeFlags choose between this machine and the cluster.
+type placeFlags struct {
+	local, remote bool
+	dir           string
+	allNamespaces bool
+}
+
+func (f *placeFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.local, "local", false, "use only the runs on this machine")
+	cmd.Flags().BoolVar(&f.remote, "remote", false, "use only the runs on the cluster, as any of kubectl's flags does")
+	cmd.Flags().StringVarP(&f.dir, "dir", "C", "", "look for this machine's runs in `DIR`, not in the current directory")
+	cobra.CheckErr(cmd.MarkFlagDirname("dir"))
+}
+
+// places holds the one or two places that a command looks in, this machine first.
+type places []*place
+
+// openPlaces returns the place that the flags choose, or else each that there is. It sends no request.
+func (a *app) openPlaces(flags placeFlags) (places, error) {
+	onlyCluster := flags.remote || flags.allNamespaces || a.kube.Chosen() && !flags.local && flags.dir == ""
+	if flags.local && onlyCluster {
+		return nil, badInputf("--local cannot go with --remote or --all-namespaces")
+	}
+	if onlyCluster {
+		remote, err := a.openCluster(flags.allNamespaces)
+		return places{remote}, err
+	}
+	laptop, err := openLaptop(flags.dir)
+	if err != nil || flags.local {
+		return places{laptop}, err
+	}
+	remote, err := a.openCluster(false)
+	switch {
+	case errors.Is(err, cluster.ErrNoCluster):
+		return places{laptop}, nil
+	case !laptop.project.Exists():
+		return places{remote}, err
+	case err != nil:
+		a.warnf("%v", err)
+		return places{laptop}, nil
+	}
+	return places{laptop, remote}, nil
+}
+
+func (a *app) openCluster(allNamespaces bool) (*place, error) {
+	client, err := a.kube.Connect()
+	if err != nil {
+		return nil, badInput(err)
+	}
+	namespace := client.Namespace
+	if allNamespaces {
+		namespace = ""
+	}
+	source, err := runs.Cluster(client.Config, namespace)
+	return &place{Source: source, client: client}, err
+}
+
+// openLaptop opens dir, or without one the nearest directory upwards in which something has run, as git would.
+func openLaptop(dir string) (*place, error) {
+	if dir == "" {
+		dir = nearestProject()
+	} else if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, badInputf("%s is not a directory", dir)
+	}
+	project, err := local.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	source, err := runs.Laptop(dir)
+	return &place{Source: source, project: project}, err
+}
+
+func nearestProject() string {
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(filepath.Join(dir, local.DirName)); err == nil && info.IsDir() {
+			return dir
+		}
+	}
+	return "."
+}
+
+func (ps places) close() {
+	for _, p := range ps {
+		_ = p.Close() // They were only read.
+	}
+}
+
+// where says in a few words where a run of this place is.
+func (p *place) where(run *runs.Run) string {
+	if p.project != nil {
+		return "on this machine"
+	}
+	if p.client.Context == "" {
+		return "in namespace " + run.Workflow.Namespace
+	}
+	return fmt.Sprintf("in namespace %s of %s", run.Workflow.Namespace, p.client.Context)
+}
+
+// located is a run and its place.
+type located struct {
+	*place
+	run *runs.Run
+}
+
+func (l located) name() string { return l.run.Workflow.Name }
+
+// title names the run and its place: "digits-x7k2p on this machine".
+func (l located) title() string { return l.name() + " " + l.where(l.run) }
+
+// created prefers the start, which is finer than the creation time's whole seconds.
+func created(l located) time.Time {
+	at := l.run.Workflow.CreationTimestamp.Time
+	if start := l.run.Workflow.Status.StartTime; start != nil && start.Sub(at) < 2*time.Second {
+		return start.Time
+	}
+	return at.Add(time.Second)
+}
+
+// find looks for a run on this machine and then on the cluster. runs.Latest is the newer of both.
+func (a *app) find(ctx context.Context, ps places, name string) (located, error) {
+	if len(ps) == 1 || strings.Contains(name, "/") {
+		return ps[len(ps)-1].get(ctx, name)
+	}
+	here, hereErr := ps[0].get(ctx, name)
+	if hereErr == nil && name != runs.Latest || hereErr != nil && !errors.Is(hereErr, runs.ErrNotFound) {
+		return here, hereErr
+	}
+	if hereErr != nil {
+		there, err := ps[1].get(ctx, name)
+		return there, unknownInBoth(hereErr, err, ps)
+	}
+	var there located
+	err := ps[1].client.Ping(ctx, sideGlance)
+	if err == nil {
+		there, err = ps[1].get(ctx, name)
+	}
+	if err == nil && created(there).After(created(here)) {
+		return there, nil
+	}
+	a.skippedCluster(err)
+	return here, ctx.Err()
+}
+
+func (p *place) get(ctx context.Context, name string) (located, error) {
+	run, err := p.Get(ctx, name)
+	return located{p, run}, err
+}
+
+// unknownInBoth keeps the more helpful of two answers, in one line.
+func unknownInBoth(here, there error, ps places) error {
+	switch {
+	case there == nil:
+		return nil
+	case errors.Is(there, runs.ErrNotInstalled), strings.Contains(here.Error(), "did you mean"):
+		return here
+	case errors.Is(there, runs.ErrNotFound):
+		return fmt.Errorf("%w (nor is it %s)", there, ps[0])
+	}
+	return fmt.Errorf("that run is not %s, and %w", ps[0], there)
+}
+
+// skippedCluster explains why a command goes on with this machine's runs alone.
+func (a *app) skippedCluster(err error) {
+	if err != nil && !errors.Is(err, runs.ErrNotFound) && !errors.Is(err, runs.ErrNotInstalled) && !errors.Is(err, context.Canceled) {
+		a.warnf("leaving out the cluster's runs: %v", err)
+	}
+}
+
+// cronInstead returns the CronWorkflow of a name, if err says that no run has it.
+func (ps places) cronInstead(ctx context.Context, name string, err error) (*cluster.Client, *v1alpha1.CronWorkflow) {
+	client := ps[len(ps)-1].client
+	if client == nil || !errors.Is(err, runs.ErrNotFound) {
+		return nil, nil
+	}
+	cron, _ := client.GetCron(ctx, name) // Whatever the cause, err is the better answer.
+	return client, cron
+}
+
+// onRun makes the RunE of a command whose first argument is a run.
+func (a *app) onRun(flags *placeFlags, do func(ctx context.Context, found located, rest []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		ps, err := a.openPlaces(*flags)
+		if err != nil {
+			return err
+		}
+		defer ps.close()
+		found, err := a.find(cmd.Context(), ps, args[0])
+		if _, cron := ps.cronInstead(cmd.Context(), args[0], err); cron != nil {
+			return badInputf("%s is a CronWorkflow, not a run; `%s list -l %s=%[1]s` lists its runs", cron.Name, a.name, v1alpha1.CronWorkflowLabel)
+		}
+		if err != nil {
+			return err
+		}
+		return do(cmd.Context(), found, args[1:])
+	}
+}
+
+// command returns a command line that the user can paste to act on a run, from this directory.
+func (a *app) command(l located, verb string, rest ...string) string {
+	words := append([]string{verb, l.name()}, rest...)
+	if l.project == nil {
+		kube := a.kube
+		if namespace := l.run.Workflow.Namespace; namespace != l.client.Namespace {
+			kube.Namespace = namespace
+		}
+		words = append(words, kube.Args()...)
+	} else if nearest, err := filepath.Abs(nearestProject()); err != nil || nearest != l.project.Dir() {
+		words = append(words, "-C", shortPath(l.project.Dir()))
+	}
+	for i, word := range words {
+		if quoted, err := syntax.Quote(word, syntax.LangPOSIX); err == nil {
+			words[i] = quoted
+		}
+	}
+	return a.name + " " + strings.Join(words, " ")
+}
+
+// shortPath makes a path relative if it lies under the current directory.
+func shortPath(path string) string {
+	if cwd, err := os.Getwd(); err == nil {
+		if relative, err := filepath.Rel(cwd, path); err == nil && filepath.IsLocal(relative) {
+			return relative
+		}
+	}
+	return path
+}

@@ -1,0 +1,227 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/terminal"
+)
+
+// progress tells the user how a run goes: in a live view on a terminal, and else in plain lines.
+type progress struct {
+	// app writes above the live view.
+	*app
+	place   *place
+	palette terminal.Palette
+	live    *terminal.Live
+	// silent says that no notes will come, so that steps' starts and ends must be told from the status.
+	silent bool
+	// asks says that approvals are asked for at the terminal.
+	asks bool
+
+	// mu is taken while the live view draws, so it is never held during a write.
+	mu    sync.Mutex
+	run   *runs.Run
+	steps map[string]*stepNews
+	told  map[string]string
+	// heading is the step whose name goes above its first output.
+	heading string
+}
+
+// stepNews is what the runner has said of a step, which can be ahead of the status.
+type stepNews struct {
+	v1alpha1.State
+	transfer string
+}
+
+func (a *app) startProgress(p *place) *progress {
+	above := *a
+	view := &progress{
+		app: &above, place: p, palette: terminal.PaletteFor(a.Err),
+		steps: map[string]*stepNews{}, told: map[string]string{},
+	}
+	if live, shared := terminal.CanGoLive(a.Out, a.Err); live && !a.debug {
+		view.live = terminal.StartLive(a.Err, view.draw)
+		above.Err = view.live
+		if shared {
+			above.Out = view.live
+		}
+	}
+	return view
+}
+
+// output returns the streams for the steps' own output.
+func (p *progress) output(prefixed bool) (stdout, stderr io.Writer) {
+	if p.live == nil || prefixed {
+		return p.Out, p.Err
+	}
+	if p.Out != p.Err {
+		return p.Out, headed{p}
+	}
+	return headed{p}, headed{p}
+}
+
+// headed puts a step's name above its output, and so leaves out the names of steps that print nothing.
+type headed struct{ p *progress }
+
+func (h headed) Write(text []byte) (int, error) {
+	h.p.mu.Lock()
+	heading := h.p.heading
+	h.p.heading = ""
+	h.p.mu.Unlock()
+	if heading != "" {
+		h.p.line(terminal.Cell{Text: "▸", Style: terminal.Active}, heading, "")
+	}
+	return h.p.live.Write(text)
+}
+
+func (p *progress) line(mark terminal.Cell, step, text string) {
+	line := p.palette.Paint(mark.Style, mark.Text) + " " + p.palette.Paint(terminal.Bold, terminal.Line(step))
+	if text != "" {
+		line += " " + p.palette.Paint(terminal.Faint, terminal.Line(text))
+	}
+	if p.live != nil {
+		p.live.EndLine()
+	}
+	fmt.Fprintln(p.Err, line)
+}
+
+// Note takes a line of the runner's.
+func (p *progress) Note(note segment.Note) {
+	label, now := segment.Label(note.Step, note.Index), time.Now()
+	p.mu.Lock()
+	news := p.newsOf(label)
+	switch note.Kind {
+	case segment.NoteStart:
+		*news, p.heading = stepNews{}, label
+		news.Phase, news.StartTime = v1alpha1.Running, &metav1.MicroTime{Time: now}
+	case segment.NoteEnd:
+		news.Phase, news.CompletionTime, news.transfer = outcomeOf(note.Text), &metav1.MicroTime{Time: now}, ""
+	}
+	phase := news.Phase
+	p.mu.Unlock()
+	switch {
+	case strings.HasPrefix(note.Text, "cache hit"): // The step's end says so.
+	case note.Kind == segment.NoteInfo:
+		p.line(marks[v1alpha1.Pending], label+":", note.Text)
+	case p.live != nil && phase != v1alpha1.Failed:
+	case note.Kind == segment.NoteStart:
+		p.line(marks[phase], label, "started")
+	default:
+		p.line(marks[phase], label, note.Text)
+	}
+}
+
+func outcomeOf(text string) v1alpha1.Phase {
+	switch {
+	case strings.HasPrefix(text, "succeeded"), strings.HasPrefix(text, "cached"):
+		return v1alpha1.Succeeded
+	case strings.HasPrefix(text, "interrupted"):
+		return v1alpha1.Cancelled
+	}
+	return v1alpha1.Failed
+}
+
+// transferring shows how far a step's files have moved. With no text it shows that they have arrived.
+func (p *progress) transferring(label, text string, done, total int64) {
+	if text != "" {
+		text = transferText(text, done, total)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.newsOf(label).transfer = text
+}
+
+func transferText(what string, done, total int64) string {
+	if total <= 0 {
+		return terminal.Bytes(done) + " " + what
+	}
+	return fmt.Sprintf("%s %s of %s %s", terminal.Bar(done, total), terminal.Bytes(done), terminal.Bytes(total), what)
+}
+
+func (p *progress) newsOf(label string) *stepNews {
+	if p.steps[label] == nil {
+		p.steps[label] = &stepNews{}
+	}
+	return p.steps[label]
+}
+
+// update takes the run as it is now. Calls come one at a time.
+func (p *progress) update(run *runs.Run) {
+	p.mu.Lock()
+	p.run = run
+	p.mu.Unlock()
+	for i := range run.Workflow.Status.Steps {
+		summary := &run.Workflow.Status.Steps[i]
+		if mark, text := p.newsIn(run, summary); text != "" && p.isNew(summary.Name, text) {
+			p.line(mark, summary.Name, text)
+		}
+	}
+	status := run.Workflow.Status
+	if held := status.Phase == v1alpha1.Suspended || status.Reason == v1alpha1.ReasonStopping; p.isNew("", fmt.Sprint(held)) && held {
+		p.line(marks[v1alpha1.Suspended], run.Workflow.Name+":", status.Message)
+	}
+}
+
+func (p *progress) isNew(subject, text string) bool {
+	known := p.told[subject] == text
+	p.told[subject] = text
+	return !known
+}
+
+// newsIn returns what is worth a line of its own in a step's status. A wait always is, as the live view
+// has no room for a long cause.
+func (p *progress) newsIn(run *runs.Run, step *v1alpha1.StepSummary) (mark terminal.Cell, text string) {
+	mark, waiting := marks[phaseOf(step.Phase)], terminal.Cell{Text: "!", Style: terminal.Warning}
+	switch {
+	case step.Reason == v1alpha1.ReasonAwaitingApproval && !step.Phase.Final():
+		if !p.asks {
+			return waiting, "waits for approval: " + p.command(located{p.place, run}, "approve", step.Name)
+		}
+	case !step.Phase.Final() && needsAttention(step.Reason):
+		return waiting, "waits: " + explanation(step.StepResult)
+	case p.live != nil, step.Reason == v1alpha1.ReasonNotReached, step.ReusedFrom != nil:
+	case step.Phase == v1alpha1.Skipped:
+		return mark, "skipped: " + explanation(step.StepResult)
+	case p.silent && step.Phase == v1alpha1.Running:
+		return mark, "started"
+	case p.silent && step.Phase.Final():
+		return mark, joined(strings.ToLower(string(step.Phase))+" in "+terminal.Duration(runs.Took(step.State, time.Now())), explanation(step.StepResult))
+	}
+	return mark, ""
+}
+
+func (p *progress) close() {
+	if p.live != nil {
+		p.live.Close()
+	}
+}
+
+// conclude sums up a run that has ended, and returns what makes the command end as the run did.
+func (a *app) conclude(l located, withSteps bool) error {
+	palette, now := terminal.PaletteFor(a.Err), time.Now()
+	lines := []string{"", headline(l.run, palette, now, false)}
+	if message := runMessage(l.run, now); message != "" {
+		lines = append(lines, terminal.Text(message))
+	}
+	if withSteps {
+		lines = append(lines, tableLines(a.Err, stepsTable(l.run, now, false), "  ")...)
+	}
+	if values := valuesTable(l.run); len(values.Rows) > 0 {
+		lines = append(append(lines, ""), tableLines(a.Err, values, "  ")...)
+	}
+	_ = writeLines(a.Err, slices.Concat(lines, failureLines(l.run, palette), a.nextSteps(l, palette))) // The run's outcome matters more.
+	if l.run.Workflow.Status.Phase != v1alpha1.Succeeded {
+		return exitQuietly(exitFailed)
+	}
+	return nil
+}

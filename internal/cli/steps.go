@@ -1,0 +1,185 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/terminal"
+)
+
+// marks gives each phase a sign, so that colour is never the only cue.
+var marks = map[v1alpha1.Phase]terminal.Cell{
+	v1alpha1.Pending:   {Text: "·", Style: terminal.Faint},
+	v1alpha1.Running:   {Text: "●", Style: terminal.Active},
+	v1alpha1.Suspended: {Text: "‖", Style: terminal.Warning},
+	v1alpha1.Succeeded: {Text: "✓", Style: terminal.Good},
+	v1alpha1.Failed:    {Text: "✗", Style: terminal.Bad},
+	v1alpha1.Cancelled: {Text: "⊘", Style: terminal.Warning},
+	v1alpha1.Skipped:   {Text: "-", Style: terminal.Faint},
+}
+
+func phaseOf(phase v1alpha1.Phase) v1alpha1.Phase { return cmp.Or(phase, v1alpha1.Pending) }
+
+func phaseCell(phase v1alpha1.Phase) terminal.Cell {
+	return terminal.Cell{Text: string(phaseOf(phase)), Style: marks[phaseOf(phase)].Style}
+}
+
+// took is empty for what has not started, or did not run.
+func took(state v1alpha1.State, now time.Time) string {
+	if state.StartTime == nil || state.Phase == v1alpha1.Skipped || state.Reason == v1alpha1.ReasonReused {
+		return ""
+	}
+	return terminal.Duration(runs.Took(state, now))
+}
+
+// stepRow is one line about a step, or about a combination of a sweep.
+type stepRow struct {
+	step runs.Step
+	v1alpha1.StepResult
+	node, detail string
+}
+
+func (r stepRow) cells(now time.Time, withPhase bool) []terminal.Cell {
+	mark, name, detail := marks[phaseOf(r.Phase)], plain(r.step.Name), faint(r.detail)
+	if !withPhase && r.Phase == v1alpha1.Running {
+		mark.Text = terminal.Spinner(now)
+	}
+	if r.step.Index != nil {
+		name = plain(fmt.Sprintf("  [%d]", *r.step.Index))
+	}
+	switch {
+	case r.Phase == v1alpha1.Failed:
+		detail.Style = terminal.Bad
+	case !r.Phase.Final() && needsAttention(r.Reason):
+		detail.Style = terminal.Warning
+	}
+	phase := phaseCell(r.Phase)
+	if !withPhase {
+		phase.Text = ""
+	}
+	return []terminal.Cell{mark, name, phase, faint(r.node), plain(took(r.State, now)), detail}
+}
+
+// needsAttention tells a wait that may not end by itself from the ordinary ones.
+func needsAttention(reason string) bool {
+	return !slices.Contains([]string{"", v1alpha1.ReasonAwaitingTurn, v1alpha1.ReasonStarting}, reason)
+}
+
+func summaryRow(summary *v1alpha1.StepSummary) stepRow {
+	parts := []string{explanation(summary.StepResult)}
+	if from := summary.ReusedFrom; from != nil {
+		parts[0] = "kept from " + from.Name
+	}
+	if matrix := summary.Matrix; matrix != nil && matrix.Total > 0 {
+		parts = slices.Insert(parts, 0, fmt.Sprintf("%d of %s", matrix.Succeeded, terminal.Count(matrix.Total, "combination")))
+		if matrix.Best != nil {
+			parts = append(parts, fmt.Sprintf("best is [%d]", *matrix.Best))
+		}
+	}
+	if summary.Attempts > 1 {
+		parts = append(parts, fmt.Sprintf("attempt %d", summary.Attempts))
+	}
+	row := stepRow{step: runs.Step{Name: summary.Name}, StepResult: summary.StepResult, detail: joined(parts...)}
+	if summary.Matrix == nil {
+		row.node = summary.Node
+	}
+	return row
+}
+
+// combinationRows has a row for each combination of a sweep that has a StepRun.
+func combinationRows(run *runs.Run, step string) []stepRow {
+	var rows []stepRow
+	for i := range run.StepRuns {
+		stepRun := &run.StepRuns[i]
+		if stepRun.Spec.Index == nil || stepRun.Spec.Steps[0] != step {
+			continue
+		}
+		row := stepRow{step: runs.Step{Name: step, Index: new(int(*stepRun.Spec.Index))}, node: stepRun.Status.Node}
+		row.StepResult = run.Status(row.step)
+		row.detail = joined(assignments(stepRun.Spec.Matrix), explanation(row.StepResult))
+		if attempts := len(stepRun.Status.Attempts); attempts > 1 {
+			row.detail = joined(row.detail, fmt.Sprintf("attempt %d", attempts))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// explanation says in one line why a step waits, or how it ended, if its phase does not say it all.
+func explanation(result v1alpha1.StepResult) string {
+	switch result.Reason {
+	case v1alpha1.ReasonCached:
+		return "cached"
+	case v1alpha1.ReasonNotReached:
+		return "not reached"
+	case v1alpha1.ReasonAwaitingApproval:
+		return "waits for approval"
+	}
+	return cmp.Or(firstLine(result.Message), result.Reason)
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+func joined(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
+}
+
+func assignments(values map[string]string) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		pairs = append(pairs, name+"="+values[name])
+	}
+	return strings.Join(pairs, " ")
+}
+
+// valuesTable lists what the steps wrote, by the names under which later steps read it.
+func valuesTable(run *runs.Run) *terminal.Table {
+	table := &terminal.Table{Fixed: 1}
+	for _, step := range run.Workflow.Status.Steps {
+		for _, name := range slices.Sorted(maps.Keys(step.Values)) {
+			table.Add(plain(step.Name+"."+name), terminal.Cell{Text: step.Values[name], Style: terminal.Bold})
+		}
+		if step.ValuesOmitted {
+			table.Add(faint(step.Name+".…"), faint("more than the status has room for; compare shows them all"))
+		}
+	}
+	return table
+}
+
+// failureLines names each step that failed, with its cause and its last lines.
+func failureLines(run *runs.Run, palette terminal.Palette) []string {
+	var lines []string
+	for _, step := range run.Workflow.Status.Steps {
+		if step.Phase != v1alpha1.Failed {
+			continue
+		}
+		message := fmt.Sprintf("step %s failed: %s", step.Name, cmp.Or(step.Message, step.Reason))
+		lines = append(lines, "")
+		for line := range strings.SplitSeq(terminal.Text(message), "\n") {
+			lines = append(lines, palette.Paint(terminal.Bad, line))
+		}
+		for line := range strings.Lines(step.LastLines) {
+			lines = append(lines, palette.Paint(terminal.Faint, "  │ ")+terminal.Visible(line))
+		}
+	}
+	return lines
+}
+
+func failedSteps(run *runs.Run) []string {
+	var names []string
+	for _, step := range run.Workflow.Status.Steps {
+		if step.Phase == v1alpha1.Failed {
+			names = append(names, step.Name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/cluster"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/runs"
+)
+
+// pickUpTime is far more than a working operator needs to give a new Workflow its first status.
+const pickUpTime = 10 * time.Second
+
+const notPickedUp = "no operator has picked the run up; `roiergasias doctor` may tell why"
+
+// podListener sends the pods' output to the user, and the runner's own lines to the progress.
+type podListener struct {
+	*interleaver
+	*progress
+	client *cluster.Client
+}
+
+func (l podListener) Missed(err error) { l.warnf("some output is not shown: %v", l.client.Explain(err)) }
+
+// watch shows a run that something else drives until it ends, with the output of its pods if asked.
+// An interrupt leaves the run alone.
+func (a *app) watch(ctx context.Context, l located, withOutput bool) error {
+	view := a.startProgress(l.place)
+	defer view.close()
+	view.silent = !withOutput
+	changed := func(*runs.Run) {}
+	finish := func() {}
+	if withOutput {
+		merged := &interleaver{prefixed: concurrent(l.run.Workflow)}
+		merged.out, _ = view.output(merged.prefixed)
+		following, stop := context.WithCancel(ctx)
+		defer stop()
+		follower := l.client.Follow(following, l.name(), podListener{merged, view, l.client})
+		changed = func(run *runs.Run) { follower.Sync(run.StepRuns) }
+		finish = func() {
+			follower.Finish()
+			if err := merged.flush(); err != nil {
+				view.warnf("some output is not shown: %v", err)
+			}
+		}
+	}
+	unnoticed := time.AfterFunc(pickUpTime, func() { view.warnf("%s", notPickedUp) })
+	defer unnoticed.Stop()
+	err := l.Watch(ctx, l.run, func(run *runs.Run) error {
+		if l.run = run; run.Workflow.Status.Phase != "" {
+			unnoticed.Stop()
+		}
+		changed(run)
+		view.update(run)
+		return nil
+	})
+	if err == nil {
+		finish()
+	}
+	view.close()
+	switch {
+	case ctx.Err() != nil && !l.run.Ended():
+		a.sayf("\nStopped watching; %s goes on.\n  To follow it: %s\n  To cancel it: %s", l.name(), a.command(l, "logs", "-f"), a.command(l, "cancel"))
+		return ctx.Err()
+	case err != nil:
+		return err
+	}
+	return a.conclude(l, view.live != nil)
+}
+
+// concurrent reports whether a run's steps may print at the same time.
+func concurrent(workflow *v1alpha1.Workflow) bool {
+	_, scheduled := workflow.Annotations[v1alpha1.ScheduledTimeAnnotation]
+	options := plan.Options{Target: plan.Cluster, Scheduled: scheduled}
+	if workflow.Namespace == "" {
+		options.Target = plan.Laptop
+	}
+	p, err := plan.Compile(&workflow.Spec, options)
+	return err != nil || p.Concurrent()
+}

@@ -39,12 +39,17 @@ func (p *Plan) Begin(wf, earlier *v1alpha1.Workflow, origin string, now time.Tim
 	return status
 }
 
+// CheckFormat refuses a run that a later release planned in a format that this one does not know.
+func CheckFormat(status *v1alpha1.WorkflowStatus) error {
+	if record := status.Plan; record != nil && record.Version > recordVersion {
+		return fmt.Errorf("the run's plan has format %d, and this release reads up to %d", record.Version, recordVersion)
+	}
+	return nil
+}
+
 // CheckRecord says why a run's recorded plan cannot be followed, if it cannot. Next needs one that can.
 func (p *Plan) CheckRecord(status *v1alpha1.WorkflowStatus) error {
 	record := status.Plan
-	if record.Version > recordVersion {
-		return fmt.Errorf("the run's plan has format %d, and this release reads up to %d", record.Version, recordVersion)
-	}
 	if len(record.Segments) != len(p.Steps) || len(status.Steps) != len(p.Steps) || status.StartTime == nil {
 		return fmt.Errorf("the run's recorded plan does not match its %d steps", len(p.Steps))
 	}

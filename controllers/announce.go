@@ -1,0 +1,100 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/metrics"
+)
+
+// saveThenAnnounce tells of a change, in events and metrics, only once it is stored.
+func (r *WorkflowReconciler) saveThenAnnounce(ctx context.Context, before, wf *v1alpha1.Workflow) (saved bool, err error) {
+	if saved, err = r.saveStatus(ctx, before, wf); !saved {
+		return false, err
+	}
+	for i, was := range before.Status.Steps[:min(len(before.Status.Steps), len(wf.Status.Steps))] {
+		if step := wf.Status.Steps[i]; step.Phase != was.Phase && step.Reason != v1alpha1.ReasonNotReached {
+			r.announceStep(wf, &step)
+		}
+	}
+	r.announce(wf, &before.Status.State, &wf.Status.State)
+	if status := wf.Status; status.Phase.Final() {
+		metrics.RunFinished(string(status.Phase), status.CompletionTime.Sub(status.StartTime.Time))
+	}
+	return true, nil
+}
+
+func (r *WorkflowReconciler) announceStep(wf *v1alpha1.Workflow, step *v1alpha1.StepSummary) {
+	if step.Phase == v1alpha1.Pending || step.Phase == v1alpha1.Failed {
+		return // The run's own reason tells of both.
+	}
+	message := "step " + step.Name
+	if step.Node != "" {
+		message += " on " + step.Node
+	}
+	if step.Message != "" {
+		message += ": " + step.Message
+	}
+	r.inform(wf, "Step"+string(step.Phase), message)
+}
+
+func (r *StepRunReconciler) saveThenAnnounce(ctx context.Context, before, sr *v1alpha1.StepRun) (saved bool, err error) {
+	if saved, err = r.saveStatus(ctx, before, sr); !saved || before.Status.Phase.Final() {
+		return saved, err
+	}
+	r.announce(sr, &before.Status.State, &sr.Status.State)
+	if started := firstStart(sr); !started.IsZero() && firstStart(before).IsZero() {
+		metrics.SegmentQueued(max(started.Sub(sr.Status.StartTime.Time), 0))
+	}
+	if status := sr.Status; status.Phase.Final() {
+		metrics.SegmentFinished(string(status.Phase), status.CompletionTime.Sub(status.StartTime.Time))
+	}
+	return true, nil
+}
+
+// announce tells of an ending, or of a new reason to wait.
+func (c cluster) announce(object client.Object, before, after *v1alpha1.State) {
+	routine := []string{v1alpha1.ReasonAwaitingApproval, v1alpha1.ReasonSuspended, v1alpha1.ReasonQueued,
+		v1alpha1.ReasonStopping, v1alpha1.ReasonCancelled}
+	switch {
+	case after.Phase == v1alpha1.Succeeded:
+		c.inform(object, string(after.Phase), cmp.Or(after.Message, "finished"))
+	case after.Reason == "" || after.Reason == v1alpha1.ReasonStarting:
+	case after.Reason == before.Reason && !after.Phase.Final():
+	case slices.Contains(routine, after.Reason):
+		c.inform(object, after.Reason, after.Message)
+	default:
+		c.warn(object, after.Reason, after.Message)
+	}
+}
+
+func firstStart(sr *v1alpha1.StepRun) time.Time {
+	for _, attempt := range sr.Status.Attempts {
+		if attempt.StartTime != nil {
+			return attempt.StartTime.Time
+		}
+	}
+	return time.Time{}
+}
+
+// measureHandOff times the way from the end of the latest segment to the start of the next, unless
+// that one had been kept waiting for another cause.
+func measureHandOff(wf *v1alpha1.Workflow, started *v1alpha1.StepRun, others []v1alpha1.StepRun, now time.Time) {
+	waited := slices.ContainsFunc(wf.Status.Steps, func(step v1alpha1.StepSummary) bool {
+		return step.Name == started.Spec.Steps[0] && step.Reason != ""
+	})
+	var latest time.Time
+	for i := range others {
+		if end := others[i].Status.CompletionTime; end != nil && end.After(latest) {
+			latest = end.Time
+		}
+	}
+	if !waited && !latest.IsZero() {
+		metrics.HandedOff(max(now.Sub(latest), 0))
+	}
+}

@@ -1,0 +1,80 @@
+package controllers
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// cluster is what every reconciler reads and writes through.
+type cluster struct {
+	client.Client
+	// live reads past the cache, before a step that cannot be taken back.
+	live   client.Reader
+	events events.EventRecorder
+	clock  clock.PassiveClock
+}
+
+// saveStatus writes the status if it changed. saved is false if the object has changed or gone meanwhile:
+// its watch then brings another pass, and this one must act no further on what it decided.
+func (c cluster) saveStatus(ctx context.Context, before, after client.Object) (saved bool, err error) {
+	if equality.Semantic.DeepEqual(before, after) {
+		return true, nil
+	}
+	err = c.Status().Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// remove deletes exactly this object, not a later one of the same name, and then its children.
+func (c cluster) remove(ctx context.Context, object client.Object) error {
+	err := c.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground),
+		client.Preconditions{UID: new(object.GetUID())})
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	return client.IgnoreNotFound(err)
+}
+
+// maxNote is the API server's limit for an event's text.
+const maxNote = 1024
+
+func (c cluster) inform(object client.Object, reason, message string) {
+	c.events.Eventf(object, nil, corev1.EventTypeNormal, reason, "Reconcile", "%s", segment.Head(message, maxNote))
+}
+
+func (c cluster) warn(object client.Object, reason, message string) {
+	c.events.Eventf(object, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", segment.Head(message, maxNote))
+}
+
+// wakeAt asks for another pass at a time, unless that is zero.
+func (c cluster) wakeAt(t time.Time) ctrl.Result {
+	if t.IsZero() {
+		return ctrl.Result{}
+	}
+	return ctrl.Result{RequeueAfter: max(t.Sub(c.clock.Now()), time.Millisecond)}
+}
+
+func ownedBy(owner client.Object, kind string) []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, v1alpha1.GroupVersion.WithKind(kind))}
+}
+
+// malformed reports whether the API server will refuse an object however often it is sent.
+func malformed(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
+}

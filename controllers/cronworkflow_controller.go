@@ -1,0 +1,150 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	libhandler "github.com/operator-framework/operator-lib/handler"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// +kubebuilder:rbac:groups=roiergasias.io,resources=cronworkflows,verbs=get;list;watch
+// +kubebuilder:rbac:groups=roiergasias.io,resources=cronworkflows/status,verbs=patch
+// +kubebuilder:rbac:groups=roiergasias.io,resources=cronworkflows/finalizers,verbs=update
+// +kubebuilder:rbac:groups=roiergasias.io,resources=workflows,verbs=list;watch;create;delete
+
+// CronWorkflowReconciler starts Workflows on a schedule and keeps their history short.
+type CronWorkflowReconciler struct{ cluster }
+
+func (r *CronWorkflowReconciler) setup(mgr ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("cronworkflow").
+		// This handler exports a series for each object, which suits schedules but not runs.
+		Watches(&v1alpha1.CronWorkflow{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}).
+		Watches(&v1alpha1.Workflow{},
+			handler.EnqueueRequestForOwner(mgr.GetScheme(), mgr.GetRESTMapper(), &v1alpha1.CronWorkflow{}, handler.OnlyControllerOwner())).
+		Complete(r)
+}
+
+// Reconcile starts a CronWorkflow's run if one is due.
+func (r *CronWorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	cron := &v1alpha1.CronWorkflow{}
+	if err := r.Get(ctx, req.NamespacedName, cron); err != nil || cron.DeletionTimestamp != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	before := cron.DeepCopy()
+	var runs v1alpha1.WorkflowList
+	if err := r.List(ctx, &runs, client.InNamespace(cron.Namespace), client.MatchingFields{byOwner: string(cron.UID)}); err != nil {
+		return ctrl.Result{}, err
+	}
+	past := review(cron, runs.Items)
+	wake, scheduleErr := r.schedule(ctx, cron, past)
+	// The status remembers a run's time and success before the run is deleted.
+	if saved, err := r.saveStatus(ctx, before, cron); !saved {
+		return ctrl.Result{}, errors.Join(scheduleErr, err)
+	}
+	was, is := meta.FindStatusCondition(before.Status.Conditions, v1alpha1.ConditionReady), meta.FindStatusCondition(cron.Status.Conditions, v1alpha1.ConditionReady)
+	if is.Reason != reasonScheduled && is.Reason != v1alpha1.ReasonSuspended && (was == nil || was.Message != is.Message) {
+		r.warn(cron, is.Reason, is.Message)
+	}
+	for _, wf := range past.surplus(&cron.Spec) {
+		scheduleErr = errors.Join(scheduleErr, r.remove(ctx, wf))
+	}
+	if scheduleErr != nil {
+		return ctrl.Result{}, scheduleErr
+	}
+	return r.wakeAt(wake), nil
+}
+
+// Reasons of the Ready condition, besides Invalid and Suspended.
+const (
+	reasonScheduled = "Scheduled"
+	reasonMissed    = "MissedSchedule"
+	reasonNotMade   = "FailedCreate"
+)
+
+// schedule starts what is due, sets the Ready condition, and returns the next time.
+func (r *CronWorkflowReconciler) schedule(ctx context.Context, cron *v1alpha1.CronWorkflow, past history) (time.Time, error) {
+	schedule, err := checkCron(&cron.Spec)
+	if err != nil {
+		r.setReady(cron, metav1.ConditionFalse, v1alpha1.ReasonInvalid, err.Error())
+		return time.Time{}, nil
+	}
+	if cron.Spec.Suspend {
+		r.setReady(cron, metav1.ConditionFalse, v1alpha1.ReasonSuspended, "suspended")
+		return time.Time{}, nil
+	}
+	t := nextTurn(cron, schedule, past.active, r.clock.Now())
+	if !t.start.IsZero() {
+		if t, err = r.startDue(ctx, cron, schedule); err != nil {
+			r.setReady(cron, metav1.ConditionFalse, reasonNotMade, err.Error())
+			return time.Time{}, err
+		}
+	}
+	if t.missed != "" {
+		r.setReady(cron, metav1.ConditionTrue, reasonMissed, t.missed)
+	} else {
+		r.setReady(cron, metav1.ConditionTrue, reasonScheduled, "next run at "+t.next.Format(time.RFC3339))
+	}
+	return t.next, nil
+}
+
+func checkCron(spec *v1alpha1.CronWorkflowSpec) (*plan.Schedule, error) {
+	problems := plan.CheckCron(spec)
+	_, err := plan.Compile(&spec.WorkflowTemplate.Spec, plan.Options{Target: plan.Cluster, Scheduled: true})
+	if inTemplate := plan.Problems(nil); errors.As(err, &inTemplate) {
+		for _, problem := range inTemplate {
+			problem.Path = append([]any{"workflowTemplate", "spec"}, problem.Path...)
+			problems = append(problems, problem)
+		}
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	return plan.ParseSchedule(spec)
+}
+
+// startDue decides again past the cache, which could hide a run that goes on, or that this time has had its run.
+func (r *CronWorkflowReconciler) startDue(ctx context.Context, cron *v1alpha1.CronWorkflow, schedule *plan.Schedule) (turn, error) {
+	current := &v1alpha1.CronWorkflow{}
+	if err := r.live.Get(ctx, client.ObjectKeyFromObject(cron), current); err != nil || current.ResourceVersion != cron.ResourceVersion {
+		return turn{}, client.IgnoreNotFound(err) // Saving the status will conflict, and the watch brings another pass.
+	}
+	var runs v1alpha1.WorkflowList
+	if err := r.live.List(ctx, &runs, client.InNamespace(cron.Namespace), client.MatchingLabels{v1alpha1.CronWorkflowLabel: cron.Name}); err != nil {
+		return turn{}, err
+	}
+	t := nextTurn(cron, schedule, review(cron, runs.Items).active, r.clock.Now())
+	if t.start.IsZero() {
+		return t, nil
+	}
+	for _, wf := range t.replace {
+		if err := r.remove(ctx, wf); err != nil {
+			return t, err
+		}
+		r.inform(cron, "Replaced", "deleted Workflow "+wf.Name)
+	}
+	wf := buildWorkflow(cron, t.start)
+	if err := client.IgnoreAlreadyExists(r.Create(ctx, wf)); err != nil {
+		return t, err
+	}
+	cron.Status.LastScheduleTime = later(cron.Status.LastScheduleTime, t.start)
+	r.inform(cron, "Started", "created Workflow "+wf.Name)
+	return t, nil
+}
+
+func (r *CronWorkflowReconciler) setReady(cron *v1alpha1.CronWorkflow, status metav1.ConditionStatus, reason, message string) {
+	meta.SetStatusCondition(&cron.Status.Conditions, metav1.Condition{
+		Type: v1alpha1.ConditionReady, Status: status, Reason: reason, Message: segment.Head(message, v1alpha1.MaxMessage),
+		ObservedGeneration: cron.Generation, LastTransitionTime: metav1.NewTime(r.clock.Now()).Rfc3339Copy(),
+	})
+}

@@ -1,0 +1,122 @@
+package controllers
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+)
+
+// turn is what a CronWorkflow does now.
+type turn struct {
+	// start is the scheduled time of the run to start, or zero.
+	start time.Time
+	// replace lists the runs to delete first.
+	replace []*v1alpha1.Workflow
+	// missed explains why a time that has come starts nothing.
+	missed string
+	next   time.Time
+}
+
+// nextTurn follows CronJob: of all the times that were missed, only the latest can start.
+func nextTurn(cron *v1alpha1.CronWorkflow, schedule *plan.Schedule, active []*v1alpha1.Workflow, now time.Time) turn {
+	since := ptr.Deref(cron.Status.LastScheduleTime, cron.CreationTimestamp).Time
+	due := schedule.Latest(since, now)
+	t := turn{next: schedule.Next(since)}
+	if due.IsZero() {
+		return t
+	}
+	t.next = schedule.Next(due)
+	switch deadline := cron.Spec.StartingDeadlineSeconds; {
+	case deadline != nil && now.Sub(due) > time.Duration(*deadline)*time.Second:
+		t.missed = "the run for " + due.Format(time.RFC3339) + " missed its starting deadline"
+	case cron.Spec.ConcurrencyPolicy == v1alpha1.ForbidConcurrent && len(active) > 0:
+		t.missed = "the run for " + due.Format(time.RFC3339) + " waits for " + active[0].Name + " to end"
+	case cron.Spec.ConcurrencyPolicy == v1alpha1.ReplaceConcurrent:
+		t.start, t.replace = due, active
+	default:
+		t.start = due
+	}
+	return t
+}
+
+// buildWorkflow names a run for its time, so that it is created only once.
+func buildWorkflow(cron *v1alpha1.CronWorkflow, scheduled time.Time) *v1alpha1.Workflow {
+	template := cron.Spec.WorkflowTemplate.DeepCopy()
+	wf := &v1alpha1.Workflow{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: fmt.Sprintf("%s-%d", cron.Name, scheduled.Unix()), Namespace: cron.Namespace,
+			Labels:      map[string]string{v1alpha1.PipelineLabel: cron.Name},
+			Annotations: template.Metadata.Annotations, OwnerReferences: ownedBy(cron, "CronWorkflow"),
+		},
+		Spec: template.Spec,
+	}
+	if queue, ok := cron.Labels[v1alpha1.QueueLabel]; ok {
+		wf.Labels[v1alpha1.QueueLabel] = queue
+	}
+	maps.Copy(wf.Labels, template.Metadata.Labels)
+	wf.Labels[v1alpha1.CronWorkflowLabel] = cron.Name
+	metav1.SetMetaDataAnnotation(&wf.ObjectMeta, v1alpha1.ScheduledTimeAnnotation, scheduled.UTC().Format(time.RFC3339))
+	return wf
+}
+
+// history is a CronWorkflow's runs, oldest first.
+type history struct{ active, succeeded, failed []*v1alpha1.Workflow }
+
+func scheduledTime(wf *v1alpha1.Workflow) time.Time {
+	scheduled, _ := time.Parse(time.RFC3339, wf.Annotations[v1alpha1.ScheduledTimeAnnotation]) // Zero sorts first.
+	return scheduled
+}
+
+// review sorts a CronWorkflow's runs, and brings its status up to date with them.
+func review(cron *v1alpha1.CronWorkflow, runs []v1alpha1.Workflow) history {
+	slices.SortFunc(runs, func(a, b v1alpha1.Workflow) int { return scheduledTime(&a).Compare(scheduledTime(&b)) })
+	status := &cron.Status
+	status.Active = nil
+	var h history
+	for i := range runs {
+		wf := &runs[i]
+		if !metav1.IsControlledBy(wf, cron) {
+			continue
+		}
+		status.LastScheduleTime = later(status.LastScheduleTime, scheduledTime(wf))
+		switch {
+		case wf.DeletionTimestamp != nil:
+		case wf.Status.Phase == v1alpha1.Succeeded:
+			h.succeeded = append(h.succeeded, wf)
+			status.LastSuccessfulTime = later(status.LastSuccessfulTime, ptr.Deref(wf.Status.CompletionTime, metav1.MicroTime{}).Time)
+		case wf.Status.Phase.Final():
+			h.failed = append(h.failed, wf)
+		default:
+			h.active = append(h.active, wf)
+		}
+	}
+	const maxActive = 1000
+	for _, wf := range h.active[max(len(h.active)-maxActive, 0):] {
+		status.Active = append(status.Active, v1alpha1.RunReference{Name: wf.Name, UID: string(wf.UID)})
+	}
+	return h
+}
+
+func later(recorded *metav1.Time, t time.Time) *metav1.Time {
+	if t = t.Truncate(time.Second); t.IsZero() || recorded != nil && !recorded.Time.Before(t) {
+		return recorded
+	}
+	return &metav1.Time{Time: t}
+}
+
+// surplus returns the finished runs past the history limits.
+func (h history) surplus(spec *v1alpha1.CronWorkflowSpec) []*v1alpha1.Workflow {
+	oldest := func(runs []*v1alpha1.Workflow, keep int32) []*v1alpha1.Workflow {
+		return runs[:max(len(runs)-int(keep), 0)]
+	}
+	return slices.Concat(
+		oldest(h.succeeded, ptr.Deref(spec.SuccessfulJobsHistoryLimit, 3)),
+		oldest(h.failed, ptr.Deref(spec.FailedJobsHistoryLimit, 1)))
+}

@@ -1,0 +1,96 @@
+package controllers
+
+import (
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// exitVanished is what the container runtime reports for a container that a reboot of its node ended.
+const exitVanished = 255
+
+// buildJob returns a segment's Job. spec is that of its Workflow.
+func buildJob(sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec, runnerImage string) (*batchv1.Job, error) {
+	template, err := plan.DecodeTemplate(sr.Spec.JobTemplate)
+	if err != nil {
+		return nil, err
+	}
+	job := &batchv1.Job{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: sr.Name, Namespace: sr.Namespace, OwnerReferences: ownedBy(sr, "StepRun"),
+			Labels: childLabels(sr, template.Labels), Annotations: template.Annotations,
+		},
+		Spec: template.Spec,
+	}
+	if queue, ok := sr.Labels[v1alpha1.QueueLabel]; ok && job.Labels[v1alpha1.QueueLabel] == "" {
+		job.Labels[v1alpha1.QueueLabel] = queue
+	}
+	pod := &job.Spec.Template
+	main := &pod.Spec.Containers[0]
+	pod.Labels = childLabels(sr, pod.Labels)
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.ContainerAnnotation, main.Name)
+	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
+	main.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
+
+	job.Spec.BackoffLimit = new(sr.Spec.Retries)
+	job.Spec.PodFailurePolicy = &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{{
+		Action:          batchv1.PodFailurePolicyActionIgnore,
+		OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue}},
+	}}}
+	if file := sr.Spec.WorkflowYAML; file != nil {
+		mountLegacyFile(&pod.Spec, sr.Name, file)
+	}
+	addSharedMemory(&pod.Spec)
+	// Only a version 0.1 template can still have a command of its own.
+	if len(main.Command) == 0 {
+		addRunner(&pod.Spec, sr, spec, runnerImage)
+		job.Spec.PodFailurePolicy.Rules = append(job.Spec.PodFailurePolicy.Rules,
+			ignoreExit(main.Name, segment.ExitInterrupted, exitVanished), ignoreExit(installerName, exitVanished))
+	}
+	return job, nil
+}
+
+func ignoreExit(container string, codes ...int32) batchv1.PodFailurePolicyRule {
+	return batchv1.PodFailurePolicyRule{
+		Action: batchv1.PodFailurePolicyActionIgnore,
+		OnExitCodes: &batchv1.PodFailurePolicyOnExitCodesRequirement{
+			ContainerName: &container, Operator: batchv1.PodFailurePolicyOnExitCodesOpIn, Values: codes,
+		},
+	}
+}
+
+// mountLegacyFile provides the volume "yaml", which a version 0.1 template mounts itself.
+func mountLegacyFile(pod *corev1.PodSpec, configMap string, file *v1alpha1.WorkflowYAML) {
+	const name = "yaml"
+	source := configMapVolume(configMap)
+	source.ConfigMap.Items = []corev1.KeyToPath{{Key: legacyKey(file), Path: legacyKey(file)}}
+	pod.Volumes = slices.DeleteFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == name })
+	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: source})
+}
+
+// addSharedMemory replaces the runtime's 64 MiB of /dev/shm, which data loaders outgrow.
+func addSharedMemory(pod *corev1.PodSpec) {
+	const dir = "/dev/shm"
+	mounted := slices.ContainsFunc(pod.Containers[0].VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == dir })
+	if !mounted && !pod.HostIPC {
+		mount(pod, "shm", dir, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
+	}
+}
+
+// mount adds one of our volumes to the pod and to its first container.
+func mount(pod *corev1.PodSpec, name, dir string, source corev1.VolumeSource) corev1.VolumeMount {
+	volumeMount := corev1.VolumeMount{Name: plan.ReservedPrefix + name, MountPath: dir}
+	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: volumeMount.Name, VolumeSource: source})
+	pod.Containers[0].VolumeMounts = append(pod.Containers[0].VolumeMounts, volumeMount)
+	return volumeMount
+}
+
+func configMapVolume(name string) corev1.VolumeSource {
+	return corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}}
+}

@@ -1,0 +1,101 @@
+package controllers
+
+import (
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+const (
+	// installerName is the init container that copies the runner in.
+	installerName = plan.ReservedPrefix + "runner"
+	// nonRootUser is the user of the runner's image.
+	nonRootUser = 65532
+)
+
+// addRunner makes the pod's first container run the runner, and gives it what that reads and writes.
+func addRunner(pod *corev1.PodSpec, sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec, image string) {
+	main := &pod.Containers[0]
+	main.Command, main.Args = []string{segment.RunnerPath, "run", segment.WorkPath}, nil
+	main.TerminationMessagePath = segment.ReportPath
+	if work, err := segment.DecodeWork([]byte(sr.Spec.Work)); err == nil &&
+		slices.ContainsFunc(work.Steps, func(step segment.Step) bool { return step.Cache }) {
+		exposeToCacheKey(main)
+	}
+	grace := ptr.Deref(pod.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+	main.Env = append(main.Env, corev1.EnvVar{Name: "ROI_GRACE_SECONDS", Value: strconv.FormatInt(grace, 10)})
+	if sr.Spec.WorkflowYAML != nil && main.WorkingDir != "" {
+		main.Env = append(main.Env, corev1.EnvVar{Name: segment.OwnDirEnv, Value: "true"})
+	}
+
+	bin := mount(pod, "bin", segment.BinDir, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
+	mount(pod, "work", segment.ScratchDir, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
+	mount(pod, "segment", segment.ConfigDir, configMapVolume(sr.Name))
+	if spec.Source != nil && spec.Source.ConfigMapName != "" {
+		mount(pod, "source", segment.SourceDir, configMapVolume(spec.Source.ConfigMapName))
+	}
+	store := ptr.Deref(spec.Store, v1alpha1.Store{})
+	if store.ClaimName != "" {
+		mount(pod, "store", segment.ClaimDir,
+			corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: store.ClaimName}})
+	}
+	if store.SecretName != "" {
+		main.EnvFrom = append(main.EnvFrom, corev1.EnvFromSource{
+			Prefix:    segment.StoreEnvPrefix,
+			SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: store.SecretName}},
+		})
+	}
+	pod.InitContainers = slices.Insert(pod.InitContainers, 0, installer(pod, bin, image))
+}
+
+// exposeToCacheKey repeats the user's variables under a prefix. That is how the runner can put them into
+// the cache key without the operator reading any Secret. Facts of the pod, such as its name, stay out.
+func exposeToCacheKey(main *corev1.Container) {
+	for _, source := range main.EnvFrom {
+		source.Prefix = segment.KeyEnvPrefix + source.Prefix
+		main.EnvFrom = append(main.EnvFrom, source)
+	}
+	for _, variable := range main.Env {
+		if from := variable.ValueFrom; from == nil || from.SecretKeyRef != nil || from.ConfigMapKeyRef != nil {
+			variable.Name = segment.KeyEnvPrefix + variable.Name
+			main.Env = append(main.Env, variable)
+		}
+	}
+}
+
+// installer meets the restricted Pod Security level whatever the pod asks for.
+func installer(pod *corev1.PodSpec, bin corev1.VolumeMount, image string) corev1.Container {
+	security := &corev1.SecurityContext{
+		RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
+		Capabilities:   &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+	}
+	// Otherwise the user is left to the image, the pod or OpenShift, which refuses one that it did not choose.
+	if pod.SecurityContext != nil && ptr.Deref(pod.SecurityContext.RunAsUser, 1) == 0 {
+		security.RunAsUser = ptr.To[int64](nonRootUser)
+	}
+	// An init container's resources do not add to the pod's, and equal ones satisfy the same quotas.
+	resources := pod.Containers[0].Resources
+	return corev1.Container{
+		Name: installerName, Image: image, Command: []string{"/runner", "install", segment.BinDir},
+		Resources:       corev1.ResourceRequirements{Limits: withoutDevices(resources.Limits), Requests: withoutDevices(resources.Requests)},
+		VolumeMounts:    []corev1.VolumeMount{bin},
+		SecurityContext: security, TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+	}
+}
+
+func withoutDevices(resources corev1.ResourceList) corev1.ResourceList {
+	kept := corev1.ResourceList{}
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
+		if amount, ok := resources[name]; ok {
+			kept[name] = amount
+		}
+	}
+	return kept
+}

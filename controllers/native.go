@@ -1,0 +1,75 @@
+package controllers
+
+import (
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// This file reads Jobs and pods.
+
+func jobCondition(job *batchv1.Job, kind batchv1.JobConditionType) *batchv1.JobCondition {
+	for i, c := range job.Status.Conditions {
+		if c.Type == kind && c.Status == corev1.ConditionTrue {
+			return &job.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+func jobComplete(job *batchv1.Job) bool { return jobCondition(job, batchv1.JobComplete) != nil }
+func jobEnded(job *batchv1.Job) bool {
+	return jobComplete(job) || jobCondition(job, batchv1.JobFailed) != nil
+}
+func jobSuspended(job *batchv1.Job) bool { return job != nil && ptr.Deref(job.Spec.Suspend, false) }
+
+func podEnded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+func podCondition(pod *corev1.Pod, kind corev1.PodConditionType, status corev1.ConditionStatus) *corev1.PodCondition {
+	for i, c := range pod.Status.Conditions {
+		if c.Type == kind && c.Status == status {
+			return &pod.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+// mainName finds the container that runs the steps by our annotation, as a sidecar may be injected before it.
+func mainName(pod *corev1.Pod) string { return pod.Annotations[v1alpha1.ContainerAnnotation] }
+
+func stateOf(statuses []corev1.ContainerStatus, name string) corev1.ContainerState {
+	for _, status := range statuses {
+		if status.Name == name {
+			return status.State
+		}
+	}
+	return corev1.ContainerState{}
+}
+
+func mainState(pod *corev1.Pod) corev1.ContainerState {
+	return stateOf(pod.Status.ContainerStatuses, mainName(pod))
+}
+
+// hasRunner is false for a version 0.1 template that keeps its own command.
+func hasRunner(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == installerName })
+}
+
+// forgiven reports whether the Job's podFailurePolicy lets a failed pod cost no retry.
+func forgiven(pod *corev1.Pod) bool {
+	if podCondition(pod, corev1.DisruptionTarget, corev1.ConditionTrue) != nil {
+		return true
+	}
+	if exit := stateOf(pod.Status.InitContainerStatuses, installerName).Terminated; exit != nil && exit.ExitCode == exitVanished {
+		return true
+	}
+	exit := mainState(pod).Terminated
+	return exit != nil && hasRunner(pod) && (exit.ExitCode == segment.ExitInterrupted || exit.ExitCode == exitVanished)
+}

@@ -1,0 +1,99 @@
+// Package controllers holds the operator's reconcilers, one for each kind. They keep no state of their own:
+// each pass reads the cluster, decides with plain values, and writes the status once.
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+)
+
+// Options configure the reconcilers.
+type Options struct {
+	// RunnerImage is the image from which each pod's init container copies the runner.
+	RunnerImage string
+	// Namespaces are those to watch; none means all.
+	Namespaces []string
+	// Clock is the real one unless a test sets it.
+	Clock clock.PassiveClock
+}
+
+// workers is how many objects of one kind are reconciled at once. A pass mostly waits for the API server.
+const workers = 8
+
+// Cache indexes.
+const (
+	byOwner   = "owner"
+	byStepRun = "stepRun"
+)
+
+// CacheOptions keeps only our own Jobs and pods in memory.
+func CacheOptions(namespaces []string) cache.Options {
+	ours, err := labels.NewRequirement(v1alpha1.StepRunLabel, selection.Exists, nil)
+	if err != nil {
+		panic(err) // The label is a constant.
+	}
+	labelled := cache.ByObject{Label: labels.NewSelector().Add(*ours)}
+	return cache.Options{
+		DefaultNamespaces: namespaceConfigs(namespaces),
+		DefaultTransform:  cache.TransformStripManagedFields(),
+		ByObject:          map[client.Object]cache.ByObject{&batchv1.Job{}: labelled, &corev1.Pod{}: labelled},
+	}
+}
+
+func namespaceConfigs(namespaces []string) map[string]cache.Config {
+	if len(namespaces) == 0 {
+		return nil
+	}
+	configs := map[string]cache.Config{}
+	for _, namespace := range namespaces {
+		configs[namespace] = cache.Config{}
+	}
+	return configs
+}
+
+// Setup adds the reconcilers to a manager whose cache has CacheOptions.
+func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
+	indexer := mgr.GetFieldIndexer()
+	if err := errors.Join(
+		indexer.IndexField(ctx, &v1alpha1.StepRun{}, byOwner, ownerUID),
+		indexer.IndexField(ctx, &v1alpha1.Workflow{}, byOwner, ownerUID),
+		indexer.IndexField(ctx, &corev1.Pod{}, byStepRun, func(pod client.Object) []string {
+			return []string{pod.GetLabels()[v1alpha1.StepRunLabel]}
+		}),
+	); err != nil {
+		return fmt.Errorf("index the cache: %w", err)
+	}
+	warnings, err := watchWarnings(ctx, mgr, options.Namespaces)
+	if err != nil {
+		return fmt.Errorf("watch warnings: %w", err)
+	}
+	shared := cluster{Client: mgr.GetClient(), live: mgr.GetAPIReader(), events: mgr.GetEventRecorder("roiergasias"), clock: options.Clock}
+	if shared.clock == nil {
+		shared.clock = clock.RealClock{}
+	}
+	return errors.Join(
+		(&WorkflowReconciler{cluster: shared, runnerImage: options.RunnerImage}).setup(mgr),
+		(&StepRunReconciler{cluster: shared, runnerImage: options.RunnerImage, warnings: warnings}).setup(mgr),
+		(&CronWorkflowReconciler{cluster: shared}).setup(mgr),
+	)
+}
+
+func ownerUID(object client.Object) []string {
+	if owner := metav1.GetControllerOf(object); owner != nil {
+		return []string{string(owner.UID)}
+	}
+	return nil
+}

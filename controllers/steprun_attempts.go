@@ -1,0 +1,189 @@
+package controllers
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// The outcomes of an attempt.
+const (
+	succeeded = string(v1alpha1.Succeeded)
+	failed    = string(v1alpha1.Failed)
+	cancelled = string(v1alpha1.Cancelled)
+	disrupted = v1alpha1.ReasonDisrupted
+	queued    = v1alpha1.ReasonQueued
+)
+
+// maxAttempts is the bound of status.attempts. Only a queue's preemptions or a 0.1 backoffLimit can reach it.
+const maxAttempts = 256
+
+// trackAttempts records each pod, and once how it ended, so that the record outlasts the pod.
+func trackAttempts(sr *v1alpha1.StepRun, seen *facts) {
+	status := &sr.Status
+	for i := range seen.pods {
+		name := seen.pods[i].Name
+		known := slices.ContainsFunc(status.Attempts, func(a v1alpha1.Attempt) bool { return a.Pod == name })
+		if full := len(status.Attempts) == maxAttempts; !known && (!full || i == len(seen.pods)-1) {
+			if full {
+				status.Attempts = slices.Delete(status.Attempts, 0, 1)
+			}
+			status.Attempts = append(status.Attempts, v1alpha1.Attempt{Pod: name})
+			status.BlockedSince = nil
+		}
+	}
+	for i := range status.Attempts {
+		if attempt := &status.Attempts[i]; attempt.Outcome == "" {
+			trackAttempt(sr, attempt, seen)
+			status.Node = cmp.Or(attempt.Node, status.Node)
+		}
+	}
+}
+
+func trackAttempt(sr *v1alpha1.StepRun, attempt *v1alpha1.Attempt, seen *facts) {
+	pod := seen.pod(attempt.Pod)
+	if pod == nil {
+		attempt.Outcome, attempt.CompletionTime = interruption(sr, seen), plan.Stamp(seen.now)
+		return
+	}
+	attempt.Node = pod.Spec.NodeName
+	state := mainState(pod)
+	exit := state.Terminated
+	switch {
+	case state.Running != nil:
+		attempt.StartTime = plan.Stamp(state.Running.StartedAt.Time)
+		return
+	case exit == nil && !podEnded(pod):
+		return
+	case exit != nil && exit.StartedAt.Unix() > 0:
+		attempt.StartTime = plan.Stamp(exit.StartedAt.Time)
+	}
+	attempt.CompletionTime = plan.Stamp(seen.now)
+	if !plan.Finished(sr) {
+		attempt.Outcome = readOutcome(sr, pod, seen)
+	} else {
+		attempt.Outcome = cancelled // A replacement that came too late to matter.
+	}
+}
+
+// interruption names the outcome of an attempt that did not end by itself.
+func interruption(sr *v1alpha1.StepRun, seen *facts) string {
+	switch {
+	case sr.Spec.Stop != "":
+		return cancelled
+	case jobSuspended(seen.job):
+		return queued
+	}
+	return disrupted
+}
+
+// readOutcome records the steps of a pod whose main container has ended, and says how the attempt went.
+func readOutcome(sr *v1alpha1.StepRun, pod *corev1.Pod, seen *facts) string {
+	exit := mainState(pod).Terminated
+	report, err := &segment.Report{}, segment.ErrNoReport
+	if exit != nil && hasRunner(pod) {
+		if report, err = segment.DecodeReport([]byte(exit.Message)); err != nil {
+			report = &segment.Report{}
+		}
+	}
+	plan.Record(sr, report)
+	if exit != nil && exit.ExitCode == 0 && !hasRunner(pod) && pod.DeletionTimestamp == nil {
+		assumeSuccess(sr, seen.now, false)
+	}
+	step := plan.Current(sr)
+	switch {
+	case step == nil:
+		return succeeded
+	// The Job forgives the runner's exit on SIGTERM, but a deadline in the user's template is no accident.
+	case pod.Status.Reason != "DeadlineExceeded" && (forgiven(pod) || pod.DeletionTimestamp != nil && step.Phase != v1alpha1.Failed):
+		step.Phase, step.Message = v1alpha1.Running, disruptionCause(pod)
+		return interruption(sr, seen)
+	case step.Phase == v1alpha1.Failed:
+		if exit.Reason == "OOMKilled" && step.ExitCode != nil && step.Reason != v1alpha1.ReasonOutOfMemory {
+			step.Reason, step.Message = v1alpha1.ReasonOutOfMemory, step.Message+" after it "+outOfMemory(pod)
+		}
+	case err != nil && !errors.Is(err, segment.ErrNoReport):
+		plan.Blame(sr, v1alpha1.ReasonPodFailed, err.Error(), seen.now)
+	default:
+		blamePod(sr, pod, err != nil, seen.now)
+	}
+	return failed
+}
+
+// assumeSuccess records the success of steps that no report tells of. lost says that there was one.
+func assumeSuccess(sr *v1alpha1.StepRun, now time.Time, lost bool) {
+	for step := plan.Current(sr); step != nil; step = plan.Current(sr) {
+		*step = v1alpha1.StepResult{Name: step.Name, ValuesOmitted: lost, State: v1alpha1.State{
+			Phase: v1alpha1.Succeeded, StartTime: sr.Status.StartTime, CompletionTime: plan.Stamp(now),
+		}}
+	}
+}
+
+func disruptionCause(pod *corev1.Pod) string {
+	if c := podCondition(pod, corev1.DisruptionTarget, corev1.ConditionTrue); c != nil {
+		return segment.Head(cmp.Or(c.Message, c.Reason), 1024)
+	}
+	if pod.DeletionTimestamp != nil {
+		return "the pod was deleted"
+	}
+	return segment.Head(cmp.Or(pod.Status.Message, "the pod was stopped, or its node restarted"), 1024)
+}
+
+// blamePod explains a failure that the runner did not live to report.
+func blamePod(sr *v1alpha1.StepRun, pod *corev1.Pod, messageIsOutput bool, now time.Time) {
+	exit, subject := mainState(pod).Terminated, ""
+	for _, status := range pod.Status.InitContainerStatuses {
+		if t := status.State.Terminated; t != nil && t.ExitCode != 0 && (exit == nil || exit.StartedAt.Unix() <= 0) {
+			exit, subject, messageIsOutput = t, "the init container "+status.Name+" ", true
+			break
+		}
+	}
+	reason, message := v1alpha1.ReasonPodFailed, ""
+	switch {
+	case exit == nil || pod.Status.Reason != "":
+		plan.Blame(sr, reason, strings.TrimSpace("its pod failed: "+pod.Status.Reason+" "+pod.Status.Message), now)
+		return
+	case exit.Reason == "OOMKilled":
+		reason, message = v1alpha1.ReasonOutOfMemory, outOfMemory(pod)
+	case exit.Reason == "StartError" || exit.Reason == "ContainerCannotRun":
+		message, messageIsOutput = "could not start: "+exit.Message, false
+	default:
+		message = fmt.Sprintf("exited with code %d", exit.ExitCode)
+		if subject == "" && !hasRunner(pod) {
+			reason = v1alpha1.ReasonStepFailed
+		}
+	}
+	step := plan.Blame(sr, reason, subject+message, now)
+	step.ExitCode = new(exit.ExitCode)
+	if messageIsOutput {
+		step.LastLines = segment.Tail(exit.Message, 1024)
+	}
+}
+
+func outOfMemory(pod *corev1.Pod) string {
+	for _, container := range pod.Spec.Containers {
+		if limit, ok := container.Resources.Limits[corev1.ResourceMemory]; ok && container.Name == mainName(pod) {
+			return "ran out of memory at its limit of " + limit.String()
+		}
+	}
+	return "ran out of memory"
+}
+
+func countOutcome(sr *v1alpha1.StepRun, outcome string) int {
+	n := 0
+	for _, attempt := range sr.Status.Attempts {
+		if attempt.Outcome == outcome {
+			n++
+		}
+	}
+	return n
+}

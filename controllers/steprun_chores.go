@@ -1,0 +1,122 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+)
+
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=patch;delete
+// +kubebuilder:rbac:groups="",resources=pods;pods/status,verbs=patch
+
+const (
+	// sidecarGrace is how long a sidecar may outlive the runner, to end by itself.
+	sidecarGrace = 5 * time.Second
+	// lostAfter is how long a pod may stay past the end of its grace period before its node counts as dead.
+	lostAfter = 30 * time.Second
+)
+
+// todo is what the operator must do for a segment because Kubernetes will not.
+type todo struct {
+	stopJob bool
+	// lingering pods have sidecars that outlive the runner, and lost ones are on a dead node.
+	lingering, lost []*corev1.Pod
+	wake            time.Time
+}
+
+func chores(sr *v1alpha1.StepRun, seen *facts) todo {
+	var t todo
+	due := func(at time.Time) bool {
+		if seen.now.Before(at) {
+			t.wake = earliest(t.wake, at)
+		}
+		return !seen.now.Before(at)
+	}
+	for i := range seen.pods {
+		switch pod := &seen.pods[i]; {
+		case podEnded(pod):
+		case pod.DeletionTimestamp != nil:
+			if due(pod.DeletionTimestamp.Add(lostAfter)) {
+				t.lost = append(t.lost, pod)
+			}
+		case lingers(pod):
+			if due(mainState(pod).Terminated.FinishedAt.Add(sidecarGrace)) {
+				t.lingering = append(t.lingering, pod)
+			}
+		}
+	}
+	if job := seen.job; job != nil && !jobEnded(job) && job.DeletionTimestamp == nil {
+		t.stopJob = (sr.Spec.Stop != "" || sr.Status.Phase.Final()) && !endsByItself(job, seen.pods)
+	}
+	return t
+}
+
+func lingers(pod *corev1.Pod) bool {
+	return mainState(pod).Terminated != nil && ptr.Deref(pod.Spec.ActiveDeadlineSeconds, 0) != 1 &&
+		slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.State.Terminated == nil })
+}
+
+// endsByItself reports whether a Job will start no more pods, and runs no step any longer.
+func endsByItself(job *batchv1.Job, pods []corev1.Pod) bool {
+	if jobCondition(job, batchv1.JobFailureTarget) != nil || job.Status.Succeeded > 0 {
+		return true
+	}
+	failures := 0
+	for i := range pods {
+		pod := &pods[i]
+		if exit := mainState(pod).Terminated; pod.Status.Phase != corev1.PodFailed && exit != nil && exit.ExitCode == 0 {
+			return true
+		}
+		if pod.Status.Phase == corev1.PodFailed && !forgiven(pod) {
+			failures++
+		}
+	}
+	return failures > int(ptr.Deref(job.Spec.BackoffLimit, 0))
+}
+
+// passedDeadline ends a Job's or a pod's containers as SIGTERM does, and leaves the object to look at.
+var passedDeadline = client.RawPatch(types.MergePatchType, []byte(`{"spec":{"activeDeadlineSeconds":1}}`))
+
+func (r *StepRunReconciler) carryOut(ctx context.Context, job *batchv1.Job, t todo) error {
+	var errs []error
+	switch {
+	case !t.stopJob:
+	case jobSuspended(job):
+		// A deadline does not count while a Job is suspended, and suspend is the queue's to set.
+		errs = append(errs, r.remove(ctx, job))
+	case ptr.Deref(job.Spec.ActiveDeadlineSeconds, 0) != 1:
+		errs = append(errs, r.Patch(ctx, job, passedDeadline))
+	}
+	for _, pod := range t.lingering {
+		errs = append(errs, r.Patch(ctx, pod, passedDeadline))
+	}
+	for _, pod := range t.lost {
+		errs = append(errs, r.giveUp(ctx, pod))
+	}
+	return errors.Join(slices.DeleteFunc(errs, apierrors.IsNotFound)...)
+}
+
+// giveUp fails a pod whose kubelet is gone, as Kubernetes does only once the Node is deleted. Until a pod has
+// failed, a Job with a podFailurePolicy starts no other. Should it still run, the store refuses its late commit.
+func (r *StepRunReconciler) giveUp(ctx context.Context, pod *corev1.Pod) error {
+	before := pod.DeepCopy()
+	pod.Status.Phase = corev1.PodFailed
+	pod.Status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.DisruptionTarget })
+	pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{
+		Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(r.clock.Now()),
+		Reason: v1alpha1.ReasonNodeLost, Message: "node " + pod.Spec.NodeName + " was lost",
+	})
+	_, err := r.saveStatus(ctx, before, pod)
+	return err
+}

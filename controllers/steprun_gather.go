@@ -1,0 +1,178 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+)
+
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=create
+// +kubebuilder:rbac:groups="",resources=configmaps,verbs=create
+
+// facts are what a StepRun is judged on.
+type facts struct {
+	now time.Time
+	// job is nil if it was deleted, or was never created: then refusal may say why.
+	job     *batchv1.Job
+	refusal error
+	// pods are the Job's, oldest first.
+	pods []corev1.Pod
+	// warning is the newest event that explains why the Job has no pod, or why its pod does not start.
+	warning *corev1.Event
+	early   bool
+}
+
+// unbuildable is a refusal that no second try can mend.
+type unbuildable struct{ error }
+
+// gather reads a StepRun's children, and creates them if it never had any. Without facts the pass ends.
+func (r *StepRunReconciler) gather(ctx context.Context, sr *v1alpha1.StepRun) (*facts, error) {
+	seen := &facts{now: r.clock.Now()}
+	spec, err := r.workflowSpec(ctx, sr)
+	if spec == nil {
+		return nil, err
+	}
+	seen.early = spec.Handoff == v1alpha1.HandoffEarly
+	if seen.job, err = r.findJob(ctx, r.Client, sr); err != nil {
+		return nil, err
+	}
+	if seen.job == nil && !sr.Status.Phase.Final() {
+		if proceed, err := r.findOrCreateJob(ctx, sr, spec, seen); !proceed {
+			return nil, err
+		}
+	}
+	if err := r.findPods(ctx, sr, seen); err != nil {
+		return nil, err
+	}
+	switch pod := seen.activePod(); {
+	case seen.job == nil || sr.Status.Phase.Final():
+	case pod == nil:
+		seen.warning, err = latestWarning(ctx, r.warnings.refusals, seen.job)
+	case pod.Status.Phase == corev1.PodPending:
+		seen.warning, err = latestWarning(ctx, r.warnings.mounts, pod)
+	}
+	return seen, err
+}
+
+// workflowSpec returns the spec of the StepRun's owner, or nil if that is going and the StepRun with it.
+func (r *StepRunReconciler) workflowSpec(ctx context.Context, sr *v1alpha1.StepRun) (*v1alpha1.WorkflowSpec, error) {
+	owner := metav1.GetControllerOf(sr)
+	if owner == nil {
+		return &v1alpha1.WorkflowSpec{}, nil
+	}
+	wf := &v1alpha1.Workflow{}
+	err := r.Get(ctx, client.ObjectKey{Namespace: sr.Namespace, Name: owner.Name}, wf, client.UnsafeDisableDeepCopy)
+	if err != nil || wf.UID != owner.UID || wf.DeletionTimestamp != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return &wf.Spec, nil
+}
+
+// findJob returns the StepRun's one Job, or nil.
+func (r *StepRunReconciler) findJob(ctx context.Context, reader client.Reader, sr *v1alpha1.StepRun) (*batchv1.Job, error) {
+	job := &batchv1.Job{}
+	if err := reader.Get(ctx, client.ObjectKeyFromObject(sr), job); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	if recorded := sr.Status.JobUID; !metav1.IsControlledBy(job, sr) || recorded != "" && recorded != string(job.UID) {
+		return nil, nil
+	}
+	return job, nil
+}
+
+// findOrCreateJob trusts no cache: a stale one could hide the Job, or hide that it already ran and is gone.
+func (r *StepRunReconciler) findOrCreateJob(ctx context.Context, sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec, seen *facts) (proceed bool, err error) {
+	if sr.Status.JobUID == "" && sr.Spec.Stop == "" {
+		current := &v1alpha1.StepRun{}
+		if err := r.live.Get(ctx, client.ObjectKeyFromObject(sr), current); err != nil || current.ResourceVersion != sr.ResourceVersion {
+			return false, client.IgnoreNotFound(err)
+		}
+		switch seen.job, err = r.createChildren(ctx, sr, spec); {
+		case err == nil:
+			return true, nil
+		case errors.As(err, &unbuildable{}) || apierrors.IsForbidden(err):
+			seen.refusal = err
+		case !apierrors.IsAlreadyExists(err):
+			return false, err
+		default:
+			seen.refusal = errors.New("a Job that is not this segment's has its name")
+		}
+	}
+	// Even a refusal may be of a second try, by a quota that the first one filled.
+	if seen.job, err = r.findJob(ctx, r.live, sr); seen.job != nil {
+		seen.refusal = nil
+	}
+	return err == nil, err
+}
+
+func (r *StepRunReconciler) createChildren(ctx context.Context, sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec) (*batchv1.Job, error) {
+	job, err := buildJob(sr, spec, r.runnerImage)
+	if err != nil {
+		return nil, unbuildable{err}
+	}
+	configMap, err := buildConfigMap(sr, spec)
+	if err != nil {
+		return nil, unbuildable{err}
+	}
+	if err = client.IgnoreAlreadyExists(r.Create(ctx, configMap)); err == nil {
+		err = r.Create(ctx, job)
+	}
+	if malformed(err) {
+		return nil, unbuildable{err}
+	} else if err != nil {
+		return nil, err
+	}
+	return job, nil
+}
+
+// findPods reads past the cache if the Job has ended before the cache shows how its pods did.
+func (r *StepRunReconciler) findPods(ctx context.Context, sr *v1alpha1.StepRun, seen *facts) error {
+	jobUID := sr.Status.JobUID
+	if seen.job != nil {
+		jobUID = string(seen.job.UID)
+	}
+	list := func(reader client.Reader, option client.ListOption) error {
+		var pods corev1.PodList
+		err := reader.List(ctx, &pods, client.InNamespace(sr.Namespace), option)
+		seen.pods = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !slices.Contains(ownerUID(&pod), jobUID) })
+		slices.SortFunc(seen.pods, func(a, b corev1.Pod) int {
+			return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+		})
+		return err
+	}
+	if err := list(r.Client, client.MatchingFields{byStepRun: sr.Name}); err != nil || sr.Status.Phase.Final() || jobUID == "" {
+		return err
+	}
+	succeeded := slices.ContainsFunc(seen.pods, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded })
+	if (seen.job == nil || jobEnded(seen.job)) && !succeeded {
+		return list(r.live, client.MatchingLabels{v1alpha1.StepRunLabel: sr.Name})
+	}
+	return nil
+}
+
+// activePod returns the newest pod that has not ended, or nil.
+func (f *facts) activePod() *corev1.Pod {
+	for i := len(f.pods) - 1; i >= 0; i-- {
+		if !podEnded(&f.pods[i]) {
+			return &f.pods[i]
+		}
+	}
+	return nil
+}
+
+func (f *facts) pod(name string) *corev1.Pod {
+	if i := slices.IndexFunc(f.pods, func(pod corev1.Pod) bool { return pod.Name == name }); i >= 0 {
+		return &f.pods[i]
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+)
+
+// A Role can grant this for its own namespace, which is the only one asked for.
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
+
+// admit compiles a Workflow and sees to it that its plan is recorded before any StepRun exists.
+// ready is false if the pass ends here.
+func (r *WorkflowReconciler) admit(ctx context.Context, wf *v1alpha1.Workflow) (p *plan.Plan, ready bool, err error) {
+	if err := plan.CheckFormat(&wf.Status); err != nil {
+		// A later release started this run, and can finish it once it is installed again.
+		r.warn(wf, "NewerFormat", err.Error())
+		return nil, false, nil
+	}
+	before := wf.DeepCopy()
+	p, err = plan.ForWorkflow(wf)
+	if err == nil && wf.Status.Plan != nil {
+		if err = p.CheckRecord(&wf.Status); err == nil {
+			return p, true, nil
+		}
+	}
+	if err != nil {
+		r.invalidate(wf, err.Error())
+	} else if err := r.begin(ctx, p, wf); err != nil {
+		return nil, false, err
+	}
+	saved, err := r.saveThenAnnounce(ctx, before, wf)
+	if !saved || wf.Status.Phase.Final() {
+		return nil, false, err
+	}
+	r.inform(wf, "Planned", fmt.Sprintf("steps: %d, segments: %d", len(p.Steps), len(p.Segments)))
+	for _, warning := range p.Warnings {
+		r.warn(wf, "Planned", warning)
+	}
+	return p, true, nil
+}
+
+// begin gives the Workflow its first status, or fails it.
+func (r *WorkflowReconciler) begin(ctx context.Context, p *plan.Plan, wf *v1alpha1.Workflow) error {
+	for _, sample := range p.Samples(wf) {
+		job, err := buildJob(&sample, &wf.Spec, r.runnerImage)
+		if err == nil {
+			job.OwnerReferences = nil
+			// Only a verdict on the Job itself counts here; a quota or a webhook may relent by its turn.
+			if err = r.Create(ctx, job, client.DryRunAll); !apierrors.IsInvalid(err) {
+				continue
+			}
+		}
+		r.invalidate(wf, fmt.Sprintf("the pod settings of step %s make an invalid Job: %v", sample.Spec.Steps[0], err))
+		return nil
+	}
+	var earlier *v1alpha1.Workflow
+	if name := wf.Spec.Reuse; name != "" {
+		earlier = &v1alpha1.Workflow{}
+		err := r.live.Get(ctx, client.ObjectKey{Namespace: wf.Namespace, Name: name}, earlier)
+		if apierrors.IsNotFound(err) || name == wf.Name {
+			r.invalidate(wf, fmt.Sprintf("spec.reuse: there is no earlier Workflow %q in this namespace", name))
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	namespace := &corev1.Namespace{}
+	if wf.Spec.Store != nil {
+		if err := r.live.Get(ctx, client.ObjectKey{Name: wf.Namespace}, namespace); err != nil {
+			return fmt.Errorf("identify the namespace for the store: %w", err)
+		}
+	}
+	wf.Status = p.Begin(wf, earlier, plan.ClusterOrigin(namespace.UID), r.clock.Now())
+	return nil
+}
+
+func (r *WorkflowReconciler) invalidate(wf *v1alpha1.Workflow, message string) {
+	plan.SetState(&wf.Status.State, &wf.Status.Conditions, v1alpha1.Failed, v1alpha1.ReasonInvalid, message, r.clock.Now())
+}

@@ -1,0 +1,132 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+)
+
+// +kubebuilder:rbac:groups=roiergasias.io,resources=workflows,verbs=get;list;watch;delete
+// +kubebuilder:rbac:groups=roiergasias.io,resources=workflows/status,verbs=patch
+// +kubebuilder:rbac:groups=roiergasias.io,resources=workflows/finalizers,verbs=update
+// +kubebuilder:rbac:groups=roiergasias.io,resources=stepruns,verbs=list;watch;create;patch
+
+// startsPerPass keeps a pass short in a wide sweep. Each new StepRun brings another pass.
+const startsPerPass = 25
+
+// WorkflowReconciler plans a Workflow, creates a StepRun for each segment in its turn, and sums them up.
+type WorkflowReconciler struct {
+	cluster
+	runnerImage string
+}
+
+func (r *WorkflowReconciler) setup(mgr ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(mgr).
+		For(&v1alpha1.Workflow{}).
+		Owns(&v1alpha1.StepRun{}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		Complete(r)
+}
+
+// Reconcile moves one Workflow on.
+func (r *WorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	wf := &v1alpha1.Workflow{}
+	if err := r.Get(ctx, req.NamespacedName, wf); err != nil || wf.DeletionTimestamp != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if wf.Status.Phase.Final() {
+		return r.expire(ctx, wf)
+	}
+	p, ready, err := r.admit(ctx, wf)
+	if !ready {
+		return ctrl.Result{}, err
+	}
+	before := wf.DeepCopy()
+	wake, advanceErr := r.advance(ctx, p, wf)
+	// Save after an error too, or the user cannot see why the run is stuck.
+	if _, err := r.saveThenAnnounce(ctx, before, wf); err != nil || advanceErr != nil {
+		return ctrl.Result{}, errors.Join(advanceErr, err)
+	}
+	return r.wakeAt(wake), nil
+}
+
+func (r *WorkflowReconciler) advance(ctx context.Context, p *plan.Plan, wf *v1alpha1.Workflow) (time.Time, error) {
+	now := r.clock.Now()
+	var cached v1alpha1.StepRunList
+	// The plan only reads them, and a wide sweep has many.
+	if err := r.List(ctx, &cached, client.InNamespace(wf.Namespace), client.MatchingFields{byOwner: string(wf.UID)},
+		client.UnsafeDisableDeepCopy); err != nil {
+		return time.Time{}, err
+	}
+	stepRuns := cached.Items
+	decision := p.NextAtMost(startsPerPass, wf, stepRuns, now)
+	if decision.Grave {
+		var err error
+		if stepRuns, err = r.liveStepRuns(ctx, wf); err != nil {
+			return time.Time{}, err
+		}
+		decision = p.NextAtMost(startsPerPass, wf, stepRuns, now)
+	}
+	for i := range decision.Start {
+		if err := r.start(ctx, wf, &decision.Start[i], stepRuns); err != nil {
+			wf.Status = p.NextAtMost(0, wf, slices.Concat(stepRuns, decision.Start[:i]), now).Status
+			return time.Time{}, r.refused(wf, &decision.Start[i], err)
+		}
+	}
+	wf.Status = decision.Status
+	return decision.Wake, r.stop(ctx, wf, decision.Stop)
+}
+
+func (r *WorkflowReconciler) liveStepRuns(ctx context.Context, wf *v1alpha1.Workflow) ([]v1alpha1.StepRun, error) {
+	var list v1alpha1.StepRunList
+	err := r.live.List(ctx, &list, client.InNamespace(wf.Namespace), client.MatchingLabels{v1alpha1.WorkflowLabel: wf.Name})
+	return slices.DeleteFunc(list.Items, func(sr v1alpha1.StepRun) bool { return !metav1.IsControlledBy(&sr, wf) }), err
+}
+
+// start creates a StepRun. Its name is fixed by the Workflow's UID, so a second try finds the first.
+func (r *WorkflowReconciler) start(ctx context.Context, wf *v1alpha1.Workflow, sr *v1alpha1.StepRun, others []v1alpha1.StepRun) error {
+	sr.OwnerReferences = ownedBy(wf, "Workflow")
+	if queue, ok := wf.Labels[v1alpha1.QueueLabel]; ok {
+		sr.Labels[v1alpha1.QueueLabel] = queue
+	}
+	err := r.Create(ctx, sr)
+	if err == nil {
+		measureHandOff(wf, sr, others, r.clock.Now())
+	}
+	return client.IgnoreAlreadyExists(err)
+}
+
+// refused shows why a StepRun could not be created, and returns the error if trying again can help.
+func (r *WorkflowReconciler) refused(wf *v1alpha1.Workflow, sr *v1alpha1.StepRun, err error) error {
+	message := fmt.Sprintf("step %s cannot start: %v", sr.Spec.Steps[0], err)
+	switch {
+	case malformed(err):
+		r.invalidate(wf, message)
+		return nil
+	case apierrors.IsForbidden(err):
+		plan.SetState(&wf.Status.State, &wf.Status.Conditions, wf.Status.Phase, v1alpha1.ReasonJobRefused, message, r.clock.Now())
+	}
+	return err
+}
+
+func (r *WorkflowReconciler) stop(ctx context.Context, wf *v1alpha1.Workflow, names []string) error {
+	var errs []error
+	for _, name := range names {
+		sr := &v1alpha1.StepRun{ObjectMeta: metav1.ObjectMeta{Namespace: wf.Namespace, Name: name}}
+		patch := fmt.Appendf(nil, `{"spec":{"stop":%q}}`, wf.Status.Plan.Halt)
+		errs = append(errs, client.IgnoreNotFound(r.Patch(ctx, sr, client.RawPatch(types.MergePatchType, patch))))
+	}
+	return errors.Join(errs...)
+}

@@ -17,10 +17,10 @@ import (
 // account with a hierarchical namespace.
 var ErrFolder = errors.New("it is a folder")
 
-// Get streams an object, with retries. After a broken connection it goes on where it was, and
-// fails if the object was replaced in between.
-func (b *Bucket) Get(ctx context.Context, key string) (io.ReadCloser, error) {
-	r := &resumingReader{ctx: ctx, bucket: b, key: key}
+// Get streams length bytes of an object from offset on, or with a negative length the rest. After
+// a broken connection it goes on where it was, and fails if the object was replaced in between.
+func (b *Bucket) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
+	r := &resumingReader{ctx: ctx, bucket: b, key: key, offset: offset, left: length}
 	if err := Retry(ctx, r.open); err != nil {
 		return nil, err
 	}
@@ -37,14 +37,15 @@ type resumingReader struct {
 	body    *blob.Reader // nil once broken
 	version string
 	offset  int64
+	left    int64 // negative for the rest of the object
 }
 
 func (r *resumingReader) open() error {
-	body, err := r.bucket.NewRangeReader(r.ctx, r.key, r.offset, -1, nil)
+	body, err := r.bucket.NewRangeReader(r.ctx, r.key, r.offset, r.left, nil)
 	if err != nil {
 		return err
 	}
-	if r.offset > 0 && versionOf(body) != r.version {
+	if r.version != "" && versionOf(body) != r.version {
 		_ = body.Close()
 		return errors.New("the object was replaced while it was being read")
 	}
@@ -62,8 +63,8 @@ func (r *resumingReader) Read(p []byte) (n int, err error) {
 			}
 		}
 		n, err = r.body.Read(p)
-		r.offset += int64(n)
-		if ended = err == io.EOF; ended || err == nil { //nolint:errorlint // A wrapped EOF is a broken connection.
+		r.offset, r.left = r.offset+int64(n), r.left-int64(n)
+		if ended = err == io.EOF || r.left == 0; ended || err == nil { //nolint:errorlint // A wrapped EOF is a broken connection.
 			return nil
 		}
 		// A broken body is not read again: net/http would then report a clean end.

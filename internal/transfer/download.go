@@ -82,7 +82,7 @@ func (j *job) fetchListed(ctx context.Context, key, name string) error {
 }
 
 func (j *job) fetch(ctx context.Context, key, name string) error {
-	object, err := j.bucket.Get(ctx, key)
+	object, err := j.bucket.Get(ctx, key, 0, -1)
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,9 @@ func Main(args []string, streams Streams) int {
 	a := &app{Streams: streams, name: programName(args[0]), kill: kill}
 	root := newRootCommand(a)
 	root.SetArgs(args[1:])
+	if strings.HasPrefix(filepath.Base(args[0]), "kubectl_complete-") {
+		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, args[1:]...))
+	}
 	return a.exitStatus(ctx, root.ExecuteContext(ctx))
 }
 
@@ -56,6 +59,7 @@ const (
 	groupFiles = "files"
 	groupLook  = "look"
 	groupAct   = "act"
+	groupOther = "other"
 )
 
 // addCommands is the one place where commands are registered. The help lists them in this order.
@@ -75,6 +79,7 @@ func addCommands(root *cobra.Command, a *app) {
 	add(groupLook, newLogsCommand(a))
 	add(groupLook, newFetchCommand(a))
 	add(groupLook, newCompareCommand(a))
+	add(groupLook, newUICommand(a))
 	add(groupAct, newRetryCommand(a))
 	add(groupAct, newApproveCommand(a))
 	add(groupAct, newSuspendCommand(a))
@@ -82,8 +87,8 @@ func addCommands(root *cobra.Command, a *app) {
 	add(groupAct, newCancelCommand(a))
 	add(groupAct, newDeleteCommand(a))
 	add(groupAct, newGCCommand(a))
-	add("", newDoctorCommand(a))
-	add("", newVersionCommand(a))
+	add(groupOther, newDoctorCommand(a))
+	add(groupOther, newVersionCommand(a))
 }
 
 func init() { cobra.EnableCommandSorting = false }
@@ -115,7 +120,11 @@ or usage, and 130 after an interrupt.`,
 		&cobra.Group{ID: groupFiles, Title: "Write and run workflows:"},
 		&cobra.Group{ID: groupLook, Title: "Look at runs:"},
 		&cobra.Group{ID: groupAct, Title: "Act on runs:"},
+		&cobra.Group{ID: groupOther, Title: "Other commands:"},
 	)
+	root.SetHelpCommandGroupID(groupOther)
+	root.SetCompletionCommandGroupID(groupOther)
 	addCommands(root, a)
+	describeCompletion(root)
 	return root
 }

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/ui"
+)
+
+type uiOptions struct {
+	placeFlags
+	port int
+}
+
+func newUICommand(a *app) *cobra.Command {
+	var o uiOptions
+	cmd := &cobra.Command{
+		Use:   "ui [NAME]",
+		Short: "Show runs in a web page",
+		Long: `Serve a web page with the runs on this machine and on the cluster, and print its URL.
+With a name, the URL leads to that run. The page shows graphs, timelines, logs, outputs
+and comparisons, and can approve, cancel and retry.
+
+It listens on loopback only. Whoever has the URL acts with your credentials, until Ctrl-C.
+A run on this machine that the page retries is cancelled then too.`,
+		Example: `  roiergasias ui
+  roiergasias ui @latest
+  roiergasias ui --all-namespaces --port 8080`,
+		Args:              takesArgs(0, 1),
+		ValidArgsFunction: a.completeRunThenStep(&o.placeFlags, nil),
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.serveUI(cmd.Context(), o, args) },
+	}
+	o.addTo(cmd)
+	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "show the cluster's runs in all namespaces")
+	cmd.Flags().IntVar(&o.port, "port", 0, "listen on this `PORT` (default: any that is free)")
+	return cmd
+}
+
+func (a *app) serveUI(ctx context.Context, o uiOptions, names []string) error {
+	if o.port < 0 || o.port > math.MaxUint16 {
+		return badInputf("--port must be between 1 and %d", math.MaxUint16)
+	}
+	ps, err := a.openPlaces(o.placeFlags)
+	if err != nil {
+		return err
+	}
+	defer ps.close()
+	var first located
+	if len(names) > 0 {
+		if first, err = a.find(ctx, ps, names[0]); err != nil {
+			return err
+		}
+	}
+
+	retries := &pageRetries{app: a, ctx: ctx, places: ps}
+	options := ui.Options{Port: o.port, Retry: retries.start}
+	for _, p := range ps {
+		if p.project != nil {
+			options.Laptop = p.Source
+		} else {
+			options.Cluster = p.Source
+		}
+	}
+	server, err := ui.Listen(options)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return badInputf("port %d is in use; choose another --port, or leave it out", o.port)
+	}
+	if err != nil {
+		return err
+	}
+	url := server.URL()
+	if first.run != nil {
+		url = server.RunURL(first.Source, first.run)
+	}
+	for _, p := range ps {
+		a.sayf("Showing the runs %s.", p)
+	}
+	a.sayf("Open this URL in a browser, and press Ctrl-C here to stop.")
+	fmt.Fprintln(a.Out, url)
+	err = server.Serve(ctx)
+	retries.wait()
+	return err
+}
+
+// pageRetries runs the page's retries, which last as long as the command and not as the request.
+type pageRetries struct {
+	app    *app
+	ctx    context.Context
+	places places
+	// running is held for reading by each retry.
+	running sync.RWMutex
+}
+
+func (r *pageRetries) start(_ context.Context, source runs.Source, run *runs.Run) (string, error) {
+	p := r.places[slices.IndexFunc(r.places, func(p *place) bool { return p.Source == source })]
+	started, failed := make(chan string, 1), make(chan error, 1)
+	r.running.RLock()
+	go func() {
+		defer r.running.RUnlock()
+		if err := r.app.retryUnattended(r.ctx, located{p, run}, func(name string) { started <- name }); err != nil {
+			failed <- err
+		}
+	}()
+	select {
+	case name := <-started:
+		r.app.sayf("Retrying %s as %s.", run.Workflow.Name, name)
+		return name, nil
+	case err := <-failed:
+		return "", err
+	case <-r.ctx.Done():
+		return "", r.ctx.Err()
+	}
+}
+
+// wait lets the runs on this machine stop their steps and run finally.
+func (r *pageRetries) wait() {
+	if !r.running.TryLock() {
+		r.app.sayf("Stopping the runs that the page started. Press Ctrl-C again to kill their steps.")
+		r.running.Lock()
+	}
+}

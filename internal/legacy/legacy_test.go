@@ -41,8 +41,8 @@ func TestATaskRunsAloneWithTheVariablesBeforeIt(t *testing.T) {
 }
 
 func TestAllMistakesComeInFileOrder(t *testing.T) {
-	_, err := Parse([]byte(`verison: 0.1
-Environmnet: []
+	_, err := Parse([]byte(`vresion: 0.1
+Evnironmnt: []
 task:
   - nod: a
     sequential:
@@ -53,8 +53,8 @@ task:
       - exceute: []
       -
 `))
-	want := `line 1, column 1: unknown key "verison"; did you mean "version"?
-line 2, column 1: unknown key "Environmnet"; did you mean "environment"?
+	want := `line 1, column 1: unknown key "vresion"; did you mean "version"?
+line 2, column 1: unknown key "Evnironmnt"; did you mean "environment"?
 line 4, column 5: unknown key "nod": a task has only node and sequential; did you mean "node"?
 line 6, column 16: print must be a list, not text; put it in [ ]
 line 7, column 17: an item of print must be text, not a map; put it in quotes if it holds ": " or starts with "{"

@@ -34,7 +34,7 @@ var oneMistake = map[string]string{
 	`spec: {steps: [§echo]}`:                                                                                "an item of steps must be a map",
 	`spec: {steps: [§{name: a}]}`:                                                                           "run",
 	`spec: {steps: [{name: a, §rnu: b}]}`:                                                                   `did you mean "run"`,
-	`spec: {steps: [{§nmae: a, run: b}, {name: c, run: d, needs: [a]}]}`:                                    `did you mean "name"`,
+	`spec: {steps: [{§naem: a, run: b}, {name: c, run: d, needs: [a]}]}`:                                    `did you mean "name"`,
 	`spec: {steps: [{name: a, run: b, §dependsOn: []}]}`:                                                    `did you mean "needs"`,
 	`spec: {steps: [{name: a, run: b, §colour: red}]}`:                                                      "the fields are name, run,",
 	`spec: {steps: [{name: a, run: §[b, c]}]}`:                                                              "run must be text, not a list",

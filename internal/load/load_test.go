@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kubeyaml "sigs.k8s.io/yaml"
 )
 
 const steps = "  steps: [{name: a, run: b}]\n"
@@ -157,6 +158,20 @@ func TestNotesSayWhatKubectlNeeds(t *testing.T) {
 	}
 	if notes := mustLoad(t, spec).Notes; notes != nil {
 		t.Errorf("a file that is not for kubectl got %q", notes)
+	}
+}
+
+func TestNotesAgreeWithKubectlsYAMLLibrary(t *testing.T) {
+	for text := range strings.FieldsSeq(`1.10 007 08 0o7 0b1 0x1F 1_000 1e3 1e-4 +1 .5 5. 12345678901234567890 1.2.3 12:30 1Gi
+		y N yes oN Off true tRUE null Null ~ 2024-02-03 2024-02-03T04:05:06Z = "1" 'no'`) {
+		var read map[string]any
+		if err := kubeyaml.Unmarshal([]byte("x: "+text), &read); err != nil {
+			t.Fatal(err)
+		}
+		d := mustLoad(t, "apiVersion: roiergasias.io/v1alpha1\nspec:\n  params:\n    x: "+text)
+		if same := read["x"] == d.Spec().Params["x"]; same != (d.Notes == nil) {
+			t.Errorf("kubectl reads %s as %#v, and the notes are %q", text, read["x"], d.Notes)
+		}
 	}
 }
 

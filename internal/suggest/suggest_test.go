@@ -5,7 +5,7 @@ import "testing"
 func TestNearestOffersOnlyLikelySlips(t *testing.T) {
 	valid := []string{"name", "node", "needs", "inputs", "outputs", "run", "env", "envFrom", "x"}
 	for name, want := range map[string]string{
-		"nmae": "name", "need": "needs", "output": "outputs", "input": "inputs", "RUN": "run",
+		"naem": "name", "need": "needs", "output": "outputs", "input": "inputs", "RUN": "run",
 		"env_from": "envFrom", "envs": "env", "command": "", "y": "", "": "",
 	} {
 		if got, ok := Nearest(name, valid); got != want || ok != (want != "") {
@@ -15,7 +15,7 @@ func TestNearestOffersOnlyLikelySlips(t *testing.T) {
 }
 
 func TestHintEndsAMessage(t *testing.T) {
-	if got := Hint("proces", []string{"train", "process"}); got != `; did you mean "process"?` {
+	if got := Hint("prcess", []string{"train", "process"}); got != `; did you mean "process"?` {
 		t.Errorf("got %q", got)
 	}
 	if got := Hint("other", []string{"train"}); got != "" {

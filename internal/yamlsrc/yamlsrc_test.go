@@ -42,9 +42,10 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestMistakesHaveAPlaceAndACause(t *testing.T) {
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	var bomb strings.Builder
+	bomb.WriteString("a0: &a0 [x, x, x, x, x, x, x, x, x]\n")
 	for i := 1; i < 30; i++ {
-		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
+		fmt.Fprintf(&bomb, "a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
 	}
 	for _, c := range []struct{ text, place, cause string }{
 		{"# nothing", "1:1", "empty"},
@@ -75,7 +76,7 @@ func TestMistakesHaveAPlaceAndACause(t *testing.T) {
 		{"\xff\xfea", "1:1", "UTF-16"},
 		{"\xff\xfe\x00\x00a\x00\x00\x00", "1:1", "UTF-32"},
 		{"a: &a [*a]", "1:8", "its own anchor"},
-		{bomb, "6:22", "limit of 250000"},
+		{bomb.String(), "6:22", "limit of 250000"},
 		{"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 20) + "]", "2:53", "limit of 16 MiB"},
 		{strings.Repeat("[", 200) + strings.Repeat("]", 200), "1:100", "100 levels"},
 		{strings.Repeat("[", 20000), "1:10001", "100 levels"},

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 
 	"gocloud.dev/blob"
 	"gocloud.dev/gcerrors"
@@ -26,6 +27,8 @@ const (
 // bucketBackend keeps each key as an object, and waits out outages.
 type bucketBackend struct {
 	bucket *bucket.Bucket
+	// readingAhead lets one reader at a time hold the buffers of a readAhead.
+	readingAhead sync.Mutex
 }
 
 func (b *bucketBackend) close() error { return b.bucket.Close() }
@@ -143,6 +146,24 @@ func (b *bucketBackend) remove(ctx context.Context, key string) error {
 }
 
 func (b *bucketBackend) open(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
+	openRange := func(ctx context.Context, offset, length int64) (io.ReadCloser, error) {
+		return b.openRange(ctx, key, offset, length)
+	}
+	if length < leastReadAhead {
+		return openRange(ctx, offset, length)
+	}
+	if _, err := b.stat(ctx, key); err != nil {
+		return nil, err
+	}
+	if !b.readingAhead.TryLock() {
+		return openRange(ctx, offset, length)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	done := sync.OnceFunc(b.readingAhead.Unlock)
+	return &readAhead{ctx: ctx, cancel: cancel, done: done, open: openRange, next: offset, end: offset + length}, nil
+}
+
+func (b *bucketBackend) openRange(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
 	r := &resumingReader{ctx: ctx, backend: b, key: key, offset: offset, left: length}
 	return r, b.retry(ctx, r.connect)
 }

@@ -71,6 +71,26 @@ func TestABrokenDownloadGoesOnWhereItWas(t *testing.T) {
 	}
 }
 
+func TestALargeObjectIsReadInRanges(t *testing.T) {
+	s, server := s3Store(t)
+	f := files{"big": noise(1, leastReadAhead+rangeSize+1)}
+	manifest, stored := f.put(t, begin(t, s, "run"))
+	var ranges atomic.Int32
+	server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.Header.Get("Range") != "" {
+			ranges.Add(1)
+		}
+		next.ServeHTTP(w, r)
+	})
+	f.areStored(t, s, manifest)
+	equal(t, rangesAtOnce+2, ranges.Load())
+
+	must(t, s.write(t.Context(), contentKey(stored[0]), []byte(f["big"][:rangeSize])))
+	says(t, s.Extract(t.Context(), stored, t.TempDir(), ExtractOptions{}), "was altered")
+	must(t, s.remove(t.Context(), contentKey(stored[0])))
+	says(t, s.Extract(t.Context(), stored, t.TempDir(), ExtractOptions{}), "is missing")
+}
+
 func TestAnUploadCutShortLeavesNoObject(t *testing.T) {
 	cuts := map[string]func(path string, cancel func()) error{
 		"the pod ends": func(_ string, cancel func()) error { cancel(); return context.Canceled },

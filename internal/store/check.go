@@ -83,7 +83,7 @@ func (s *Store) scrub(ctx context.Context, o object) error {
 	body, err := s.open(ctx, o.key, o.start(), o.end()-o.start())
 	at := o.start()
 	if err == nil {
-		defer body.Close() //nolint:errcheck // Only read.
+		defer body.Close()
 	}
 	for _, e := range o.files {
 		if err != nil || e.Offset < at {

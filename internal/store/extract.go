@@ -35,7 +35,7 @@ func (s *Store) Extract(ctx context.Context, t tree.Tree, dir string, opts Extra
 	if err != nil {
 		return err
 	}
-	defer root.Close() //nolint:errcheck // Each file is closed on its own.
+	defer root.Close()
 	found, err := survey(ctx, root, t)
 	if err != nil {
 		return err

@@ -116,7 +116,7 @@ func (f *fetcher) copy(ctx context.Context, cursor *tree.Cursor, from string, e 
 	if err != nil {
 		return err
 	}
-	defer file.Close() //nolint:errcheck // Only read.
+	defer file.Close()
 	return f.write(cursor, e, source{file: file, entry: e}.stream(ctx, f.meter))
 }
 

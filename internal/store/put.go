@@ -111,7 +111,7 @@ func (s *Store) upload(ctx context.Context, dir string, objects []object, progre
 	if err != nil {
 		return err
 	}
-	defer root.Close() //nolint:errcheck // Only read.
+	defer root.Close()
 	var total int64
 	for _, o := range objects {
 		total += o.end()
@@ -159,7 +159,7 @@ func (s *Store) uploadPack(ctx context.Context, cursor *tree.Cursor, o object, m
 func withSource(cursor *tree.Cursor, e tree.Entry, m *meter, use func(source) error) error {
 	file, err := cursor.Open(e.Path)
 	if err == nil {
-		defer file.Close() //nolint:errcheck // Only read.
+		defer file.Close()
 		err = use(source{file, e, m})
 	} else if errors.Is(err, os.ErrNotExist) {
 		err = tree.ErrChanged

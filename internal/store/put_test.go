@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/tree"
@@ -33,6 +34,11 @@ func TestFilesArriveAsTheyWere(t *testing.T) {
 }
 
 func TestFiftyThousandFilesAreAFewObjects(t *testing.T) {
+	// An ext4 without a journal takes minutes to create files where many were just deleted.
+	var memory syscall.Statfs_t
+	if syscall.Statfs("/dev/shm", &memory) == nil && memory.Bavail*uint64(memory.Bsize) > 1<<30 {
+		t.Setenv("GOTMPDIR", "/dev/shm")
+	}
 	s, f := dirStore(t), smallFiles(50_000, 100)
 	manifest, stored := f.put(t, begin(t, s, "run"))
 	f.areStored(t, s, manifest)

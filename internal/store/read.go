@@ -62,18 +62,13 @@ func (s *Store) readStretch(ctx context.Context, o object, data []byte) error {
 	if err != nil {
 		return s.readFailed(o.key, o.files[0].Path, err)
 	}
-	defer body.Close() //nolint:errcheck // Only read.
-	n := 0
-	for n < len(data) && err == nil {
-		var more int
-		more, err = body.Read(data[n:])
-		n += more
-	}
+	defer body.Close()
+	data, err = readUpTo(body, data)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return s.readFailed(o.key, o.files[0].Path, err)
 	}
 	for _, e := range o.files {
-		if at := e.Offset - o.start(); at+e.Size > int64(n) || tree.DigestOf(data[at:at+e.Size]) != e.Digest {
+		if at := e.Offset - o.start(); at+e.Size > int64(len(data)) || tree.DigestOf(data[at:at+e.Size]) != e.Digest {
 			return s.altered(ctx, o.key, e.Path)
 		}
 	}

@@ -67,7 +67,7 @@ func (s *Store) read(ctx context.Context, key string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close() //nolint:errcheck // Only read.
+	defer r.Close()
 	var data bytes.Buffer
 	_, err = data.ReadFrom(io.LimitReader(r, maxRecord))
 	return data.Bytes(), err

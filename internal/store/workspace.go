@@ -51,7 +51,7 @@ func (w *Workspace) Sync(ctx context.Context, t tree.Tree, progress Progress) er
 	if err != nil {
 		return err
 	}
-	defer root.Close() //nolint:errcheck // Each file is closed on its own.
+	defer root.Close()
 	f := &fetcher{root: root, stores: w.stores}
 	kept, err := w.prune(ctx, f, t)
 	if err != nil {
@@ -160,7 +160,7 @@ func (w *Workspace) Undeclared(ctx context.Context, declared tree.Tree) ([]strin
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close() //nolint:errcheck // Only read.
+	defer root.Close()
 	cursor := tree.NewCursor(root)
 	defer cursor.Close()
 	var names []string

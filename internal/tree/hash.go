@@ -43,7 +43,7 @@ func (c *HashCache) digest(ctx context.Context, cursor *Cursor, f Found) (Digest
 	if err != nil {
 		return "", err
 	}
-	defer file.Close() //nolint:errcheck // Only read.
+	defer file.Close()
 	digest, err := hashAll(ctx, file)
 	if err != nil {
 		return "", err

@@ -66,7 +66,7 @@ func scan(ctx context.Context, dir string, hashes *HashCache, find func(*os.Root
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close() //nolint:errcheck // Only read.
+	defer root.Close()
 	found, err := find(root)
 	if err != nil {
 		return nil, err

@@ -44,7 +44,7 @@ func walkInto(parent *os.Root, found Found, visit func(Found) (bool, error)) err
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", found.Path, err)
 	}
-	defer dir.Close() //nolint:errcheck // Only read.
+	defer dir.Close()
 	return walk(dir, found.Path, visit)
 }
 

@@ -13,6 +13,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/tree"
 )
 
+const missPrefix = "cache miss: "
+
 // cacheEntry is a step's place in the cache.
 type cacheEntry struct {
 	key       tree.Digest
@@ -54,7 +56,7 @@ func (s *stepRun) consultCache(ctx context.Context, c *call) (*cacheEntry, error
 }
 
 func (s *stepRun) miss(why string) {
-	s.cacheNote = "cache miss: " + why
+	s.cacheNote = missPrefix + why
 	s.emit(Event{Kind: CacheMiss, Message: why})
 }
 

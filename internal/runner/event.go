@@ -21,7 +21,7 @@ const (
 	// Transferring tells of files on the move. Message says which, such as "fetching inputs" or
 	// "downloading URL". Bytes is how much is done, and Total how much there is, or 0 if that is unknown.
 	Transferring
-	// Waiting means that the store or a bucket does not answer. Message has the cause.
+	// Waiting means that the store or a bucket does not answer. Message has the cause. It repeats every 15 s or so.
 	Waiting
 	// Running means that the step's files are in place, and its script starts.
 	Running
@@ -43,6 +43,41 @@ type Event struct {
 
 // Label names the event's step: train, or train[2].
 func (e Event) Label() string { return segment.Label(e.Step, e.Index) }
+
+// Note words the event as a line of a log, if it deserves one.
+func (e Event) Note() (segment.Note, bool) {
+	note := segment.Note{Kind: segment.NoteInfo, Step: e.Step, Index: e.Index, Text: e.Message}
+	switch e.Kind {
+	case StepStarted:
+		note.Kind = segment.NoteStart
+	case StepFinished:
+		note.Kind, note.Text = segment.NoteEnd, e.outcome()
+	case CacheMiss:
+		note.Text = missPrefix + e.Message
+	case Waiting:
+		note.Text = "waiting for storage: " + e.Message
+	case Notice:
+	default:
+		return note, false
+	}
+	return note, true
+}
+
+// outcome starts with the word by which readers of a log tell how a step ended.
+func (e Event) outcome() string {
+	switch took := Duration(e.Result.Took); e.Result.State {
+	case segment.Succeeded:
+		return "succeeded in " + took
+	case segment.Cached:
+		return "cached"
+	case segment.Interrupted:
+		return "interrupted after " + took
+	case segment.TimedOut:
+		return e.Message
+	default:
+		return "failed after " + took + ": " + e.Message
+	}
+}
 
 // Duration writes a time as a person would: 40ms, 1.2s, 1h30m.
 func Duration(d time.Duration) string {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -48,7 +49,7 @@ func (r *segmentRun) storedCode(ctx context.Context) (tree.Tree, error) {
 		return nil, nil
 	}
 	if r.stored == nil {
-		return nil, fmt.Errorf("the code is in a store, and the run has none")
+		return nil, errors.New("the code is in a store, and the run has none")
 	}
 	files, err := r.stored.Store().Tree(ctx, tree.Digest(r.work.CodeManifest))
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/bucket"
@@ -32,15 +33,17 @@ type stepRun struct {
 	outputs tree.Tree
 	// scriptEnd is when the time for storing began.
 	scriptEnd time.Time
+
+	lastWaiting atomic.Int64
 }
+
+const waitingInterval = 15 * time.Second
 
 var errTimeout = errors.New("timed out")
 
 // run reports whether the step has a result.
 func (s *stepRun) run(ctx context.Context) bool {
-	ctx = bucket.WithNotice(ctx, func(cause error, _ time.Duration) {
-		s.emit(Event{Kind: Waiting, Message: cause.Error()})
-	})
+	ctx = bucket.WithNotice(ctx, s.waiting)
 	s.result.Started = time.Now()
 	s.update(func(r *segment.Report) { r.Steps = append(r.Steps, s.account(segment.Started)) })
 	s.emit(Event{Kind: StepStarted})
@@ -237,6 +240,14 @@ func (s *stepRun) emit(e Event) {
 
 func (s *stepRun) notice(format string, args ...any) {
 	s.emit(Event{Kind: Notice, Message: fmt.Sprintf(format, args...)})
+}
+
+// waiting is called before each retry of each request, and tells of only a few.
+func (s *stepRun) waiting(cause error, _ time.Duration) {
+	now, last := time.Now().UnixNano(), s.lastWaiting.Load()
+	if time.Duration(now-last) > waitingInterval && s.lastWaiting.CompareAndSwap(last, now) {
+		s.emit(Event{Kind: Waiting, Message: cause.Error()})
+	}
 }
 
 func (s *stepRun) meter(what string) store.Progress {

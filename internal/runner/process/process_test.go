@@ -1,0 +1,86 @@
+package process
+
+import (
+	"context"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func shell(t *testing.T, script string, out *strings.Builder) *Command {
+	return &Command{Path: "/bin/sh", Args: []string{"sh", "-c", script}, Env: os.Environ(), Dir: t.TempDir(), Stdout: out}
+}
+
+func run(t *testing.T, c *Command) {
+	t.Helper()
+	if exit, err := c.Run(t.Context()); err != nil || exit != (Exit{}) {
+		t.Fatalf("got %+v, %v", exit, err)
+	}
+}
+
+// alive takes the process id that a script printed.
+func alive(t *testing.T, printed string) bool {
+	t.Helper()
+	pid, err := strconv.Atoi(strings.TrimSpace(printed))
+	if err != nil {
+		t.Fatal(err)
+	}
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	return syscall.Kill(pid, 0) == nil && !strings.Contains(string(stat), ") Z ")
+}
+
+func TestBackgroundChildrenEndWithTheProgram(t *testing.T) {
+	for _, script := range []string{
+		`sleep 600 & echo $!`,
+		`sleep 600 >/dev/null 2>&1 & echo $!`,
+		`trap "" TERM; sleep 600 & echo $!`,
+	} {
+		t.Run(script, func(t *testing.T) {
+			t.Parallel()
+			var out strings.Builder
+			if run(t, shell(t, script, &out)); alive(t, out.String()) {
+				t.Error("the child lives on")
+			}
+		})
+	}
+}
+
+func TestDaemonsLiveUntilTheyAreEnded(t *testing.T) {
+	var out strings.Builder
+	c := shell(t, `exec 3>&1 >/dev/null 2>&1; sleep 600 3>&- & echo $! >&3; sleep 0.2`, &out)
+	c.Daemons = &Daemons{}
+	run(t, c)
+	before := alive(t, out.String())
+	c.Daemons.End()
+	if !before || alive(t, out.String()) {
+		t.Errorf("alive before: %v; it must be, and not after", before)
+	}
+}
+
+type slowWriter struct{ strings.Builder }
+
+func (w *slowWriter) Write(p []byte) (int, error) {
+	time.Sleep(2 * lingerTime)
+	return w.Builder.Write(p)
+}
+
+func TestASlowReaderGetsAllOutput(t *testing.T) {
+	var out slowWriter
+	c := shell(t, `printf a; sleep 0.05; printf b`, nil)
+	c.Stdout = &out
+	if run(t, c); out.String() != "ab" {
+		t.Errorf("got %q", out.String())
+	}
+}
+
+func TestAStoppedProgramDoesNotStart(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	var out strings.Builder
+	if exit, err := shell(t, "echo ran", &out).Run(ctx); err != nil || !exit.Stopped || out.Len() > 0 {
+		t.Errorf("got %+v, %v, %q", exit, err, out.String())
+	}
+}

@@ -1,0 +1,119 @@
+package runner
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/roiergasias/roiergasias/internal/ref"
+)
+
+var goodValues = map[string]map[string]string{
+	"":                                      {},
+	"a=1\nb=x=y<<z\na=2":                    {"a": "2", "b": "x=y<<z"},
+	"\ufeffa = 1 \r\n\r\n  \n\tb\t=\r\n":    {"a": "1", "b": ""},
+	"a=1\n\ufefftop-1=ü\n":                  {"a": "1", "top-1": "ü"},
+	"a<<END\n x=1\n\nEND \nEND\nb=2\n":      {"a": " x=1\n\nEND ", "b": "2"},
+	"a << E=1\r\none\r\ntwo\r\nE=1\r\n":     {"a": "one\ntwo"},
+	"a<<END\nkept\r\n\ufeff\nEND\nb<<E\nE":  {"a": "kept\r\n\ufeff", "b": ""},
+	"a=\"q\" 'q' $(id) ${{ params.x }} \\n": {"a": `"q" 'q' $(id) ${{ params.x }} \n`},
+}
+
+var badValues = map[string]string{
+	"a=1\n\nnonsense\n":        `line 3 of $ROI_VALUES: "nonsense" is neither name=value nor name<<END`,
+	"=1":                       `line 1 of $ROI_VALUES: "" cannot name a value`,
+	"Epoch 1: loss=3":          `line 1 of $ROI_VALUES: "Epoch 1: loss" cannot name a value`,
+	"a<<\nx\n":                 `line 1 of $ROI_VALUES: "a<<" is neither`,
+	"a=1\nb<<END\nx\nEN\n":     `line 2 of $ROI_VALUES: no line "END" ends the value of b`,
+	"a=1\nb=x\x00y":            "line 2 of $ROI_VALUES: it holds a NUL byte",
+	"a<<END\nok\ncaf\xe9\nEND": "line 3 of $ROI_VALUES: it is not valid UTF-8",
+}
+
+func TestValuesFile(t *testing.T) {
+	for text, want := range goodValues {
+		got, err := parseValues(strings.NewReader(text))
+		if err != nil {
+			t.Errorf("%q: %v", text, err)
+		} else if diff := cmp.Diff(want, got.values); diff != "" {
+			t.Errorf("%q (-want +got):\n%s", text, diff)
+		}
+	}
+	for text, want := range badValues {
+		if _, err := parseValues(strings.NewReader(text)); !strings.HasPrefix(fmt.Sprint(err), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func numbered(n int, format string) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
+}
+
+func TestValuesPastALimitAreRefused(t *testing.T) {
+	for _, c := range []struct{ text, want string }{
+		{"a=" + strings.Repeat("x", 10<<20), "at most 120 KiB"},
+		{"a<<END\n" + strings.Repeat("\n", 10<<20), "at most 120 KiB"},
+		{numbered(MaxValues+1, "v%d=1\n"), "line 1001 of $ROI_VALUES: a step has at most 1000 values"},
+		{numbered(50, "v%d="+strings.Repeat("x", 100<<10)+"\n"), "at most 4 MiB together"},
+	} {
+		if _, err := parseValues(strings.NewReader(c.text)); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("got %v, want %s", err, c.want)
+		}
+	}
+}
+
+func TestALongSeriesIsThinnedEvenly(t *testing.T) {
+	got, err := parseValues(strings.NewReader("once=1\nmixed=1\nmixed=x\nmixed=2\nmixed=3\n" + numbered(3*MaxSeries, "loss=%d\n")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want []string
+	for i := 0; i < 3*MaxSeries; i += 4 {
+		want = append(want, strconv.Itoa(i))
+	}
+	if diff := cmp.Diff(map[string][]string{"loss": append(want, "29999")}, got.series()); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+// FuzzValuesFile checks that whatever is accepted can be a variable, and reads back the same as a block.
+func FuzzValuesFile(f *testing.F) {
+	for text := range goodValues {
+		f.Add(text)
+	}
+	for text := range badValues {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got, err := parseValues(strings.NewReader(text))
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "line ") || !utf8.ValidString(err.Error()) {
+				t.Fatalf("unclear error %q", err)
+			}
+			return
+		}
+		var blocks strings.Builder
+		for name, value := range got.values {
+			if !ref.ValidName(name) || !utf8.ValidString(value) || strings.Contains(value, "\x00") || len(value) > MaxValue {
+				t.Fatalf("accepted %q=%q", name, value)
+			}
+			end := digest(value)
+			fmt.Fprintf(&blocks, "%s<<%s\n%s\n%s\n", name, end, value, end)
+		}
+		again, err := parseValues(strings.NewReader(blocks.String()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(got.values, again.values); diff != "" {
+			t.Fatalf("(-first +again):\n%s", diff)
+		}
+	})
+}

@@ -141,7 +141,8 @@ func (r *run) advance(s *liveSegment) {
 // ready reports whether all that a segment waits for has ended, Jobs included.
 func (r *run) ready(s *liveSegment) bool {
 	for _, parent := range s.steps[0].Parents {
-		if !r.Status.Steps[parent].Phase.Final() || r.segmentOf(r.Steps[parent]).active() > 0 {
+		// A parent that was skipped is final at once, while the steps before it in its segment are not.
+		if !r.ended([]*liveSegment{r.segmentOf(r.Steps[parent])}) {
 			return false
 		}
 	}

@@ -37,7 +37,7 @@ func (c *cluster) spec(scripts ...string) v1alpha1.WorkflowSpec {
 	spec.Image = c.image
 	spec.JobTemplate = &runtime.RawExtension{Raw: fmt.Appendf(nil, restrictedPods, os.Getuid())}
 	for i, script := range scripts {
-		spec.Steps = append(spec.Steps, v1alpha1.Step{Name: v1alpha1.StepName(fmt.Sprintf("step-%d", i+1)), Run: script, Isolate: true})
+		spec.Steps = append(spec.Steps, v1alpha1.Step{Name: fmt.Sprintf("step-%d", i+1), Run: script, Isolate: true})
 	}
 	return spec
 }

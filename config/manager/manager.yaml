@@ -3,6 +3,7 @@ kind: Deployment
 metadata:
   name: controller-manager
   labels:
+    app.kubernetes.io/version: VERSION # roiergasias doctor reads this.
     control-plane: controller-manager
 spec:
   replicas: 1

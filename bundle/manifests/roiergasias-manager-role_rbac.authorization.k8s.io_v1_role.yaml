@@ -1,0 +1,103 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  creationTimestamp: null
+  labels:
+    app.kubernetes.io/name: roiergasias
+  name: roiergasias-manager-role
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods/status
+  verbs:
+  - patch
+- apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - roiergasias.io
+  resources:
+  - cronworkflows
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - roiergasias.io
+  resources:
+  - cronworkflows/finalizers
+  - stepruns/finalizers
+  - workflows/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - roiergasias.io
+  resources:
+  - cronworkflows/status
+  - stepruns/status
+  - workflows/status
+  verbs:
+  - patch
+- apiGroups:
+  - roiergasias.io
+  resources:
+  - stepruns
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - roiergasias.io
+  resources:
+  - workflows
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - watch

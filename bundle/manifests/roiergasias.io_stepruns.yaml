@@ -1,0 +1,359 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  creationTimestamp: null
+  labels:
+    app.kubernetes.io/name: roiergasias
+  name: stepruns.roiergasias.io
+spec:
+  group: roiergasias.io
+  names:
+    categories:
+    - roiergasias
+    kind: StepRun
+    listKind: StepRunList
+    plural: stepruns
+    shortNames:
+    - rsr
+    singular: steprun
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.node
+      name: Node
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      type: string
+    - jsonPath: .spec.steps
+      name: Steps
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          StepRun is one segment of a Workflow, or one combination of a sweep: a ConfigMap and a Job.
+          The operator creates it. Read its status for detail; its spec is internal.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is internal.
+            properties:
+              index:
+                description: Index is the index of the combination in a sweep.
+                format: int32
+                maximum: 100000
+                minimum: 0
+                type: integer
+              jobTemplate:
+                description: JobTemplate is the Job template with all pod settings
+                  merged in.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              matrix:
+                additionalProperties:
+                  description: Line is a short text, such as a glob or an argument.
+                  maxLength: 4096
+                  type: string
+                description: Matrix holds the axes of the combination.
+                maxProperties: 32
+                type: object
+              retries:
+                description: Retries is the number of extra attempts after a failure.
+                format: int32
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+              segment:
+                description: Segment is the number of the segment in the Workflow's
+                  plan, from 1.
+                format: int32
+                maximum: 100000
+                minimum: 1
+                type: integer
+              steps:
+                description: Steps names the steps that run, in order.
+                items:
+                  description: StepName is the name of a step.
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 1000
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+              stop:
+                description: 'Stop terminates the segment. It holds the reason: Cancelled
+                  or Timeout.'
+                maxLength: 128
+                type: string
+              work:
+                description: Work is the runner's instructions, as versioned JSON.
+                maxLength: 1048576
+                type: string
+              workflowYAML:
+                description: WorkflowYAML is the segment as a version 0.1 file, for
+                  a template that brings its own command.
+                properties:
+                  name:
+                    description: Name is the file's name, without .yaml.
+                    maxLength: 248
+                    minLength: 1
+                    type: string
+                  yaml:
+                    description: YAML is the file's text.
+                    maxLength: 524288
+                    type: string
+                required:
+                - name
+                - yaml
+                type: object
+            required:
+            - segment
+            - steps
+            - work
+            type: object
+          status:
+            description: Status reports on the Job and its steps.
+            properties:
+              attempts:
+                description: Attempts lists the segment's pods, or its tries on a
+                  laptop, oldest first.
+                items:
+                  description: Attempt is one try at a segment.
+                  properties:
+                    completionTime:
+                      description: CompletionTime is when the attempt ended.
+                      format: date-time
+                      type: string
+                    node:
+                      description: Node is the pod's node.
+                      maxLength: 253
+                      type: string
+                    outcome:
+                      description: Outcome is Succeeded, Failed, Disrupted, Queued
+                        or Cancelled, and empty until the attempt ends.
+                      maxLength: 128
+                      type: string
+                    pod:
+                      description: Pod is the pod's name.
+                      maxLength: 253
+                      type: string
+                    startTime:
+                      description: StartTime is when the runner started.
+                      format: date-time
+                      type: string
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              blockedSince:
+                description: BlockedSince is when the pod first could not start for
+                  a cause that fails the segment in time.
+                format: date-time
+                type: string
+              completionTime:
+                description: CompletionTime is when it reached a final phase.
+                format: date-time
+                type: string
+              conditions:
+                description: Conditions are Complete and Failed, as on a Job.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              jobUID:
+                description: JobUID is the UID of the segment's one Job, which has
+                  the StepRun's name.
+                maxLength: 128
+                type: string
+              message:
+                description: Message says the same in a sentence.
+                maxLength: 4096
+                type: string
+              node:
+                description: Node is the node of the latest attempt.
+                maxLength: 253
+                type: string
+              phase:
+                description: |-
+                  Phase is Pending, Running, Suspended, Succeeded, Failed or Cancelled; a step can also be Skipped.
+                  The last four are final.
+                maxLength: 32
+                type: string
+              reason:
+                description: Reason says in one word why it waits or how it ended.
+                maxLength: 128
+                type: string
+              startTime:
+                description: StartTime is when it started.
+                format: date-time
+                type: string
+              steps:
+                description: Steps has the results of the latest attempt that ended,
+                  for the steps that it reached.
+                items:
+                  description: StepDetail is a step's result and where its time went.
+                  properties:
+                    completionTime:
+                      description: CompletionTime is when it reached a final phase.
+                      format: date-time
+                      type: string
+                    exitCode:
+                      description: ExitCode is the exit status of a script that failed.
+                      format: int32
+                      type: integer
+                    fetchMillis:
+                      description: FetchMillis is the time spent on inputs and downloads,
+                        before the script.
+                      format: int64
+                      type: integer
+                    lastLines:
+                      description: LastLines is the end of a failed step's output.
+                      maxLength: 4096
+                      type: string
+                    message:
+                      description: Message says the same in a sentence.
+                      maxLength: 4096
+                      type: string
+                    name:
+                      description: Name is the step's name.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    phase:
+                      description: |-
+                        Phase is Pending, Running, Suspended, Succeeded, Failed or Cancelled; a step can also be Skipped.
+                        The last four are final.
+                      maxLength: 32
+                      type: string
+                    reason:
+                      description: Reason says in one word why it waits or how it
+                        ended.
+                      maxLength: 128
+                      type: string
+                    startTime:
+                      description: StartTime is when it started.
+                      format: date-time
+                      type: string
+                    storeMillis:
+                      description: StoreMillis is the time spent on outputs and uploads,
+                        after the script.
+                      format: int64
+                      type: integer
+                    values:
+                      additionalProperties:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      description: Values are what the step wrote to $ROI_VALUES,
+                        as far as they fit. None is ever cut short.
+                      maxProperties: 1024
+                      type: object
+                    valuesOmitted:
+                      description: ValuesOmitted says that the step wrote more values
+                        than are shown. The store has them all.
+                      type: boolean
+                  required:
+                  - name
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+status:
+  acceptedNames:
+    kind: ""
+    plural: ""
+  conditions: null
+  storedVersions: null

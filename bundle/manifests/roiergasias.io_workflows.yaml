@@ -1,0 +1,1224 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  creationTimestamp: null
+  labels:
+    app.kubernetes.io/name: roiergasias
+  name: workflows.roiergasias.io
+spec:
+  group: roiergasias.io
+  names:
+    categories:
+    - roiergasias
+    kind: Workflow
+    listKind: WorkflowList
+    plural: workflows
+    shortNames:
+    - rwf
+    singular: workflow
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.progress
+      name: Steps
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Workflow is one run of a pipeline.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says what to run. Only suspend, cancel, approved, parallelism
+              and ttlAfterFinished may change.
+            properties:
+              approved:
+                description: Approved names the steps with approval that may start.
+                  It may change.
+                items:
+                  description: StepName is the name of a step.
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 1100
+                type: array
+                x-kubernetes-list-type: atomic
+              cancel:
+                description: Cancel terminates the running steps; finally still runs.
+                  It may be set, but never unset.
+                type: boolean
+              env:
+                additionalProperties:
+                  description: Text is the content of a param, a variable or a file.
+                  maxLength: 1048576
+                  type: string
+                description: Env holds variables for every script.
+                maxProperties: 256
+                type: object
+              envFrom:
+                description: EnvFrom lists Secrets and ConfigMaps whose keys become
+                  variables. A step's list replaces the workflow's.
+                items:
+                  description: EnvFromSource is one Secret or ConfigMap whose keys
+                    become variables.
+                  properties:
+                    configMapRef:
+                      description: ConfigMapRef names a ConfigMap in the Workflow's
+                        namespace.
+                      properties:
+                        name:
+                          description: Name is the object's name.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        optional:
+                          description: Optional lets the pod start though the object
+                            does not exist.
+                          type: boolean
+                      required:
+                      - name
+                      type: object
+                    prefix:
+                      description: Prefix is put before each key.
+                      maxLength: 253
+                      type: string
+                    secretRef:
+                      description: SecretRef names a Secret in the Workflow's namespace.
+                      properties:
+                        name:
+                          description: Name is the object's name.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        optional:
+                          description: Optional lets the pod start though the object
+                            does not exist.
+                          type: boolean
+                      required:
+                      - name
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: give one of secretRef and configMapRef
+                    rule: has(self.secretRef) != has(self.configMapRef)
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+              files:
+                additionalProperties:
+                  description: Text is the content of a param, a variable or a file.
+                  maxLength: 1048576
+                  type: string
+                description: 'Files is code, inline by path. A file that starts with
+                  #! is executable.'
+                maxProperties: 1000
+                type: object
+              finally:
+                description: Finally lists steps that run last, whatever happened.
+                  They can read run.phase.
+                items:
+                  description: Step is one script, with what it reads and what it
+                    passes on.
+                  properties:
+                    approval:
+                      description: Approval makes the step wait until its name is
+                        in spec.approved.
+                      type: boolean
+                    best:
+                      description: Best picks one combination, whose files, values
+                        and axes alone reach later steps.
+                      properties:
+                        max:
+                          description: Max picks the combination that wrote the greatest
+                            number for this value.
+                          maxLength: 63
+                          type: string
+                        min:
+                          description: Min picks the combination that wrote the least
+                            number for this value.
+                          maxLength: 63
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give one of max and min
+                        rule: has(self.max) != has(self.min)
+                    cache:
+                      description: Cache takes the result from the store when the
+                        script and all that it reads are unchanged.
+                      type: boolean
+                    download:
+                      description: Download lists objects or prefixes to fetch before
+                        the script.
+                      items:
+                        description: Transfer pairs a place in a bucket with a place
+                          in the workspace.
+                        properties:
+                          path:
+                            description: Path is a file or a directory, relative to
+                              the workspace.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                          url:
+                            description: 'URL is an object or a prefix: s3://, gs://,
+                              azblob:// or file://.'
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                        required:
+                        - path
+                        - url
+                        type: object
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    env:
+                      additionalProperties:
+                        description: Text is the content of a param, a variable or
+                          a file.
+                        maxLength: 1048576
+                        type: string
+                      description: Env holds variables for the script, over the workflow's.
+                      maxProperties: 256
+                      type: object
+                    envFrom:
+                      description: EnvFrom lists Secrets and ConfigMaps whose keys
+                        become variables. A step's list replaces the workflow's.
+                      items:
+                        description: EnvFromSource is one Secret or ConfigMap whose
+                          keys become variables.
+                        properties:
+                          configMapRef:
+                            description: ConfigMapRef names a ConfigMap in the Workflow's
+                              namespace.
+                            properties:
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              optional:
+                                description: Optional lets the pod start though the
+                                  object does not exist.
+                                type: boolean
+                            required:
+                            - name
+                            type: object
+                          prefix:
+                            description: Prefix is put before each key.
+                            maxLength: 253
+                            type: string
+                          secretRef:
+                            description: SecretRef names a Secret in the Workflow's
+                              namespace.
+                            properties:
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              optional:
+                                description: Optional lets the pod start though the
+                                  object does not exist.
+                                type: boolean
+                            required:
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give one of secretRef and configMapRef
+                          rule: has(self.secretRef) != has(self.configMapRef)
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    image:
+                      description: Image is the container image. It needs nothing
+                        of Roiergasias installed.
+                      maxLength: 1024
+                      type: string
+                    inputs:
+                      description: |-
+                        Inputs are globs that narrow the code and the ancestors' outputs that the step starts with.
+                        Absent means all of them; [] means none.
+                      items:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    isolate:
+                      description: Isolate gives the step a pod of its own.
+                      type: boolean
+                    jobTemplate:
+                      description: |-
+                        JobTemplate is a Job template (metadata and spec) that the Job starts from. Its first container
+                        runs the steps. Templates and fields merge in this order: the workflow's template, the workflow's
+                        fields, the step's template, the step's fields.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    matrix:
+                      additionalProperties:
+                        description: Axis is the values that one matrix axis takes.
+                        items:
+                          description: Line is a short text, such as a glob or an
+                            argument.
+                          maxLength: 4096
+                          type: string
+                        maxItems: 1000
+                        type: array
+                      description: Matrix runs the step once for each combination
+                        of its axes' values.
+                      maxProperties: 16
+                      type: object
+                    matrixFrom:
+                      additionalProperties:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      description: 'MatrixFrom takes axes from values that hold JSON
+                        lists, such as rate: steps.plan.rates.'
+                      maxProperties: 16
+                      type: object
+                    name:
+                      description: 'Name is unique in the workflow: lower-case letters,
+                        digits and hyphens.'
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    needs:
+                      description: Needs names the steps that must end first. Absent
+                        means the step before; [] means none.
+                      items:
+                        description: StepName is the name of a step.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      maxItems: 1000
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    node:
+                      description: Node runs the pod on a node with the label node.roiergasias=NODE.
+                      maxLength: 1024
+                      type: string
+                    outputs:
+                      description: Outputs are globs for the files that later steps
+                        get. One that matches nothing fails the step.
+                      items:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    resources:
+                      description: Resources are the container's requests and limits.
+                        A step's override the workflow's name by name.
+                      properties:
+                        limits:
+                          additionalProperties:
+                            description: Quantity is an amount of a resource, such
+                              as 2, "500m" or "16Gi".
+                            maxLength: 64
+                            x-kubernetes-int-or-string: true
+                          description: 'Limits are the most that the container may
+                            use, such as memory: 8Gi or nvidia.com/gpu: 1.'
+                          maxProperties: 32
+                          type: object
+                        requests:
+                          additionalProperties:
+                            description: Quantity is an amount of a resource, such
+                              as 2, "500m" or "16Gi".
+                            maxLength: 64
+                            x-kubernetes-int-or-string: true
+                          description: Requests are what the container is guaranteed.
+                          maxProperties: 32
+                          type: object
+                      type: object
+                    retries:
+                      description: Retries is the number of extra attempts after a
+                        failure. Eviction and preemption spend none.
+                      format: int32
+                      maximum: 100
+                      minimum: 0
+                      type: integer
+                    run:
+                      description: Run is the script. A reference such as ${{ params.rate
+                        }} always reaches it as text, never as code.
+                      maxLength: 524288
+                      minLength: 1
+                      type: string
+                    shell:
+                      description: |-
+                        Shell is the interpreter and its arguments; the script's path is appended.
+                        The default is bash -eo pipefail where there is a bash, else sh -e.
+                      items:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    timeout:
+                      description: Timeout limits the running time of each attempt,
+                        such as 90m. Queueing does not count.
+                      maxLength: 64
+                      type: string
+                    upload:
+                      description: Upload lists files or directories to publish after
+                        the script succeeds.
+                      items:
+                        description: Transfer pairs a place in a bucket with a place
+                          in the workspace.
+                        properties:
+                          path:
+                            description: Path is a file or a directory, relative to
+                              the workspace.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                          url:
+                            description: 'URL is an object or a prefix: s3://, gs://,
+                              azblob:// or file://.'
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                        required:
+                        - path
+                        - url
+                        type: object
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    when:
+                      description: When is a CEL condition, such as steps.train.accuracy
+                        > 0.95. The step is skipped if it is false.
+                      maxLength: 4096
+                      type: string
+                  required:
+                  - name
+                  - run
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              handoff:
+                description: |-
+                  Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
+                  its GPU and quota are free. Early goes on once the runner has exited with its results stored.
+                enum:
+                - JobComplete
+                - Early
+                maxLength: 32
+                type: string
+              image:
+                description: Image is the container image. It needs nothing of Roiergasias
+                  installed.
+                maxLength: 1024
+                type: string
+              jobTemplate:
+                description: |-
+                  JobTemplate is a Job template (metadata and spec) that the Job starts from. Its first container
+                  runs the steps. Templates and fields merge in this order: the workflow's template, the workflow's
+                  fields, the step's template, the step's fields.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              node:
+                description: Node runs the pod on a node with the label node.roiergasias=NODE.
+                maxLength: 1024
+                type: string
+              parallelism:
+                description: Parallelism is the most segments that run at once. The
+                  default on a cluster is no limit. It may change.
+                format: int32
+                maximum: 100000
+                minimum: 1
+                type: integer
+              params:
+                additionalProperties:
+                  description: Text is the content of a param, a variable or a file.
+                  maxLength: 1048576
+                  type: string
+                description: Params are texts that steps read as ${{ params.NAME }}.
+                maxProperties: 256
+                type: object
+              rerun:
+                description: Rerun names steps that run even if reuse or the cache
+                  has a result for them.
+                items:
+                  description: StepName is the name of a step.
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 1100
+                type: array
+                x-kubernetes-list-type: atomic
+              resources:
+                description: Resources are the container's requests and limits. A
+                  step's override the workflow's name by name.
+                properties:
+                  limits:
+                    additionalProperties:
+                      description: Quantity is an amount of a resource, such as 2,
+                        "500m" or "16Gi".
+                      maxLength: 64
+                      x-kubernetes-int-or-string: true
+                    description: 'Limits are the most that the container may use,
+                      such as memory: 8Gi or nvidia.com/gpu: 1.'
+                    maxProperties: 32
+                    type: object
+                  requests:
+                    additionalProperties:
+                      description: Quantity is an amount of a resource, such as 2,
+                        "500m" or "16Gi".
+                      maxLength: 64
+                      x-kubernetes-int-or-string: true
+                    description: Requests are what the container is guaranteed.
+                    maxProperties: 32
+                    type: object
+                type: object
+              reuse:
+                description: Reuse names an earlier Workflow in this namespace whose
+                  finished, unchanged steps are not run again.
+                maxLength: 63
+                type: string
+              source:
+                description: Source is the directory that roiergasias submit shipped.
+                  Files override it.
+                properties:
+                  configMapName:
+                    description: ConfigMapName names a ConfigMap that holds the code
+                      as code.tar.gz.
+                    maxLength: 253
+                    type: string
+                  digest:
+                    description: Digest identifies the content of all the code.
+                    maxLength: 256
+                    type: string
+                  inputs:
+                    additionalProperties:
+                      description: Line is a short text, such as a glob or an argument.
+                      maxLength: 4096
+                      type: string
+                    description: Inputs holds, for each step with inputs, a digest
+                      of the code that they match. reuse compares it.
+                    maxProperties: 1100
+                    type: object
+                  manifest:
+                    description: Manifest is the digest under which the store holds
+                      the code.
+                    maxLength: 256
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: give at most one of configMapName and manifest
+                  rule: '!(has(self.configMapName) && has(self.manifest))'
+              steps:
+                description: Steps run in order, or as their needs say.
+                items:
+                  description: Step is one script, with what it reads and what it
+                    passes on.
+                  properties:
+                    approval:
+                      description: Approval makes the step wait until its name is
+                        in spec.approved.
+                      type: boolean
+                    best:
+                      description: Best picks one combination, whose files, values
+                        and axes alone reach later steps.
+                      properties:
+                        max:
+                          description: Max picks the combination that wrote the greatest
+                            number for this value.
+                          maxLength: 63
+                          type: string
+                        min:
+                          description: Min picks the combination that wrote the least
+                            number for this value.
+                          maxLength: 63
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give one of max and min
+                        rule: has(self.max) != has(self.min)
+                    cache:
+                      description: Cache takes the result from the store when the
+                        script and all that it reads are unchanged.
+                      type: boolean
+                    download:
+                      description: Download lists objects or prefixes to fetch before
+                        the script.
+                      items:
+                        description: Transfer pairs a place in a bucket with a place
+                          in the workspace.
+                        properties:
+                          path:
+                            description: Path is a file or a directory, relative to
+                              the workspace.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                          url:
+                            description: 'URL is an object or a prefix: s3://, gs://,
+                              azblob:// or file://.'
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                        required:
+                        - path
+                        - url
+                        type: object
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    env:
+                      additionalProperties:
+                        description: Text is the content of a param, a variable or
+                          a file.
+                        maxLength: 1048576
+                        type: string
+                      description: Env holds variables for the script, over the workflow's.
+                      maxProperties: 256
+                      type: object
+                    envFrom:
+                      description: EnvFrom lists Secrets and ConfigMaps whose keys
+                        become variables. A step's list replaces the workflow's.
+                      items:
+                        description: EnvFromSource is one Secret or ConfigMap whose
+                          keys become variables.
+                        properties:
+                          configMapRef:
+                            description: ConfigMapRef names a ConfigMap in the Workflow's
+                              namespace.
+                            properties:
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              optional:
+                                description: Optional lets the pod start though the
+                                  object does not exist.
+                                type: boolean
+                            required:
+                            - name
+                            type: object
+                          prefix:
+                            description: Prefix is put before each key.
+                            maxLength: 253
+                            type: string
+                          secretRef:
+                            description: SecretRef names a Secret in the Workflow's
+                              namespace.
+                            properties:
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              optional:
+                                description: Optional lets the pod start though the
+                                  object does not exist.
+                                type: boolean
+                            required:
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give one of secretRef and configMapRef
+                          rule: has(self.secretRef) != has(self.configMapRef)
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    image:
+                      description: Image is the container image. It needs nothing
+                        of Roiergasias installed.
+                      maxLength: 1024
+                      type: string
+                    inputs:
+                      description: |-
+                        Inputs are globs that narrow the code and the ancestors' outputs that the step starts with.
+                        Absent means all of them; [] means none.
+                      items:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    isolate:
+                      description: Isolate gives the step a pod of its own.
+                      type: boolean
+                    jobTemplate:
+                      description: |-
+                        JobTemplate is a Job template (metadata and spec) that the Job starts from. Its first container
+                        runs the steps. Templates and fields merge in this order: the workflow's template, the workflow's
+                        fields, the step's template, the step's fields.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    matrix:
+                      additionalProperties:
+                        description: Axis is the values that one matrix axis takes.
+                        items:
+                          description: Line is a short text, such as a glob or an
+                            argument.
+                          maxLength: 4096
+                          type: string
+                        maxItems: 1000
+                        type: array
+                      description: Matrix runs the step once for each combination
+                        of its axes' values.
+                      maxProperties: 16
+                      type: object
+                    matrixFrom:
+                      additionalProperties:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      description: 'MatrixFrom takes axes from values that hold JSON
+                        lists, such as rate: steps.plan.rates.'
+                      maxProperties: 16
+                      type: object
+                    name:
+                      description: 'Name is unique in the workflow: lower-case letters,
+                        digits and hyphens.'
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    needs:
+                      description: Needs names the steps that must end first. Absent
+                        means the step before; [] means none.
+                      items:
+                        description: StepName is the name of a step.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      maxItems: 1000
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    node:
+                      description: Node runs the pod on a node with the label node.roiergasias=NODE.
+                      maxLength: 1024
+                      type: string
+                    outputs:
+                      description: Outputs are globs for the files that later steps
+                        get. One that matches nothing fails the step.
+                      items:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    resources:
+                      description: Resources are the container's requests and limits.
+                        A step's override the workflow's name by name.
+                      properties:
+                        limits:
+                          additionalProperties:
+                            description: Quantity is an amount of a resource, such
+                              as 2, "500m" or "16Gi".
+                            maxLength: 64
+                            x-kubernetes-int-or-string: true
+                          description: 'Limits are the most that the container may
+                            use, such as memory: 8Gi or nvidia.com/gpu: 1.'
+                          maxProperties: 32
+                          type: object
+                        requests:
+                          additionalProperties:
+                            description: Quantity is an amount of a resource, such
+                              as 2, "500m" or "16Gi".
+                            maxLength: 64
+                            x-kubernetes-int-or-string: true
+                          description: Requests are what the container is guaranteed.
+                          maxProperties: 32
+                          type: object
+                      type: object
+                    retries:
+                      description: Retries is the number of extra attempts after a
+                        failure. Eviction and preemption spend none.
+                      format: int32
+                      maximum: 100
+                      minimum: 0
+                      type: integer
+                    run:
+                      description: Run is the script. A reference such as ${{ params.rate
+                        }} always reaches it as text, never as code.
+                      maxLength: 524288
+                      minLength: 1
+                      type: string
+                    shell:
+                      description: |-
+                        Shell is the interpreter and its arguments; the script's path is appended.
+                        The default is bash -eo pipefail where there is a bash, else sh -e.
+                      items:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    timeout:
+                      description: Timeout limits the running time of each attempt,
+                        such as 90m. Queueing does not count.
+                      maxLength: 64
+                      type: string
+                    upload:
+                      description: Upload lists files or directories to publish after
+                        the script succeeds.
+                      items:
+                        description: Transfer pairs a place in a bucket with a place
+                          in the workspace.
+                        properties:
+                          path:
+                            description: Path is a file or a directory, relative to
+                              the workspace.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                          url:
+                            description: 'URL is an object or a prefix: s3://, gs://,
+                              azblob:// or file://.'
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                        required:
+                        - path
+                        - url
+                        type: object
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    when:
+                      description: When is a CEL condition, such as steps.train.accuracy
+                        > 0.95. The step is skipped if it is false.
+                      maxLength: 4096
+                      type: string
+                  required:
+                  - name
+                  - run
+                  type: object
+                maxItems: 1000
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+              store:
+                description: Store keeps outputs, logs, checkpoints and the cache.
+                  Files need one to pass between pods.
+                properties:
+                  claimName:
+                    description: ClaimName names a PersistentVolumeClaim that every
+                      pod of the run can mount.
+                    maxLength: 253
+                    type: string
+                  secretName:
+                    description: SecretName names a Secret with the bucket's credentials.
+                      Scripts do not get its variables.
+                    maxLength: 253
+                    type: string
+                  url:
+                    description: 'URL is a bucket with an optional prefix: s3://,
+                      gs:// or azblob://.'
+                    maxLength: 2048
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: give one of url and claimName
+                  rule: has(self.url) != has(self.claimName)
+                - message: secretName goes with url
+                  rule: '!has(self.secretName) || has(self.url)'
+              suspend:
+                description: Suspend keeps new segments from starting. It may change.
+                type: boolean
+              timeout:
+                description: Timeout is a deadline for the steps, such as 12h, counted
+                  from the start of the run.
+                maxLength: 64
+                type: string
+              ttlAfterFinished:
+                description: TTLAfterFinished deletes the Workflow this long after
+                  it ends, such as 7d. It may change.
+                maxLength: 64
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration, such as 30m, 12h or 7d
+                  rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h|d))+)$')
+              workflowYAML:
+                description: WorkflowYAML is a version 0.1 file, in place of steps.
+                properties:
+                  name:
+                    description: Name is the file's name, without .yaml.
+                    maxLength: 248
+                    minLength: 1
+                    type: string
+                  yaml:
+                    description: YAML is the file's text.
+                    maxLength: 524288
+                    type: string
+                required:
+                - name
+                - yaml
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .steps
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?steps == oldSelf.?steps
+            - fieldPath: .finally
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?finally == oldSelf.?finally
+            - fieldPath: .params
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?params == oldSelf.?params
+            - fieldPath: .env
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?env == oldSelf.?env
+            - fieldPath: .files
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?files == oldSelf.?files
+            - fieldPath: .source
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?source == oldSelf.?source
+            - fieldPath: .store
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?store == oldSelf.?store
+            - fieldPath: .image
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?image == oldSelf.?image
+            - fieldPath: .node
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?node == oldSelf.?node
+            - fieldPath: .resources
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?resources == oldSelf.?resources
+            - fieldPath: .envFrom
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?envFrom == oldSelf.?envFrom
+            - fieldPath: .jobTemplate
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?jobTemplate == oldSelf.?jobTemplate
+            - fieldPath: .timeout
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?timeout == oldSelf.?timeout
+            - fieldPath: .handoff
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?handoff == oldSelf.?handoff
+            - fieldPath: .reuse
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?reuse == oldSelf.?reuse
+            - fieldPath: .rerun
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?rerun == oldSelf.?rerun
+            - fieldPath: .workflowYAML
+              message: 'cannot change, as a Workflow is one run: to run it again use
+                roiergasias submit or retry, or apply it under a new name'
+              rule: self.?workflowYAML == oldSelf.?workflowYAML
+            - fieldPath: .cancel
+              message: 'cannot be unset: to run the Workflow again use roiergasias
+                retry'
+              rule: '!oldSelf.?cancel.orValue(false) || self.?cancel.orValue(false)'
+            - message: give one of steps and workflowYAML
+              rule: has(self.steps) != has(self.workflowYAML)
+          status:
+            description: Status says where the run is, and why it waits or failed.
+            properties:
+              completionTime:
+                description: CompletionTime is when it reached a final phase.
+                format: date-time
+                type: string
+              conditions:
+                description: Conditions are Complete and Failed, as on a Job.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              message:
+                description: Message says the same in a sentence.
+                maxLength: 4096
+                type: string
+              phase:
+                description: |-
+                  Phase is Pending, Running, Suspended, Succeeded, Failed or Cancelled; a step can also be Skipped.
+                  The last four are final.
+                maxLength: 32
+                type: string
+              plan:
+                description: 'Plan is internal: what was decided for this run and
+                  must outlast an upgrade.'
+                properties:
+                  halt:
+                    description: 'Halt is what stopped the steps early: Cancelled
+                      or Timeout.'
+                    maxLength: 128
+                    type: string
+                  origin:
+                    description: Origin identifies the namespace of a cluster, or
+                      the laptop, in the store.
+                    maxLength: 256
+                    type: string
+                  segments:
+                    description: Segments gives for each entry of status.steps the
+                      number of its segment, from 1.
+                    items:
+                      format: int32
+                      type: integer
+                    maxItems: 1100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  version:
+                    description: Version is the format of this record.
+                    format: int32
+                    type: integer
+                required:
+                - segments
+                - version
+                type: object
+              progress:
+                description: Progress is the number of steps that succeeded, and of
+                  all steps.
+                maxLength: 32
+                type: string
+              reason:
+                description: Reason says in one word why it waits or how it ended.
+                maxLength: 128
+                type: string
+              startTime:
+                description: StartTime is when it started.
+                format: date-time
+                type: string
+              steps:
+                description: Steps has one entry for each step, those of finally last.
+                items:
+                  description: StepSummary sums up one declared step.
+                  properties:
+                    attempts:
+                      description: Attempts counts the attempts of a step that is
+                        not a sweep, once there is more than one.
+                      format: int32
+                      type: integer
+                    completionTime:
+                      description: CompletionTime is when it reached a final phase.
+                      format: date-time
+                      type: string
+                    exitCode:
+                      description: ExitCode is the exit status of a script that failed.
+                      format: int32
+                      type: integer
+                    key:
+                      description: 'Key is internal: a digest of the step''s definition,
+                        which reuse compares.'
+                      maxLength: 256
+                      type: string
+                    lastLines:
+                      description: LastLines is the end of a failed step's output.
+                      maxLength: 4096
+                      type: string
+                    matrix:
+                      description: Matrix counts the combinations of a sweep.
+                      properties:
+                        best:
+                          description: Best is the index of the winner.
+                          format: int32
+                          type: integer
+                        failed:
+                          description: Failed is how many have failed.
+                          format: int32
+                          type: integer
+                        started:
+                          description: Started is how many have started. They start
+                            in the order of their indexes.
+                          format: int32
+                          type: integer
+                        succeeded:
+                          description: Succeeded is how many have succeeded.
+                          format: int32
+                          type: integer
+                        total:
+                          description: Total is the number of combinations.
+                          format: int32
+                          type: integer
+                      required:
+                      - total
+                      type: object
+                    message:
+                      description: Message says the same in a sentence.
+                      maxLength: 4096
+                      type: string
+                    name:
+                      description: Name is the step's name.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    node:
+                      description: Node is the node that ran the step last.
+                      maxLength: 253
+                      type: string
+                    phase:
+                      description: |-
+                        Phase is Pending, Running, Suspended, Succeeded, Failed or Cancelled; a step can also be Skipped.
+                        The last four are final.
+                      maxLength: 32
+                      type: string
+                    reason:
+                      description: Reason says in one word why it waits or how it
+                        ended.
+                      maxLength: 128
+                      type: string
+                    reusedFrom:
+                      description: ReusedFrom is the run that produced the result
+                        of a step that was not run again.
+                      properties:
+                        name:
+                          description: Name is the Workflow's name.
+                          maxLength: 63
+                          type: string
+                        uid:
+                          description: UID is the Workflow's UID, under which the
+                            store keeps its results.
+                          maxLength: 128
+                          type: string
+                      required:
+                      - name
+                      - uid
+                      type: object
+                    startTime:
+                      description: StartTime is when it started.
+                      format: date-time
+                      type: string
+                    values:
+                      additionalProperties:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      description: Values are what the step wrote to $ROI_VALUES,
+                        as far as they fit. None is ever cut short.
+                      maxProperties: 1024
+                      type: object
+                    valuesOmitted:
+                      description: ValuesOmitted says that the step wrote more values
+                        than are shown. The store has them all.
+                      type: boolean
+                  required:
+                  - name
+                  type: object
+                maxItems: 1100
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: a Workflow's name has at most 63 characters
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}
+status:
+  acceptedNames:
+    kind: ""
+    plural: ""
+  conditions: null
+  storedVersions: null

@@ -87,7 +87,7 @@ metadata:
     categories: AI/Machine Learning, Big Data
     certified: "false"
     containerImage: ghcr.io/roiergasias/operator:v0.2.0
-    createdAt: "2026-12-25T09:47:59Z"
+    createdAt: "2026-12-25T09:52:29Z"
     olm.skipRange: "<0.2.0"
     description: Runs machine-learning pipelines from one short YAML file, the same
       on a laptop and on Kubernetes.
@@ -755,6 +755,101 @@ spec:
           verbs:
           - create
           - patch
+        - apiGroups:
+          - ""
+          resources:
+          - configmaps
+          verbs:
+          - create
+        - apiGroups:
+          - ""
+          resources:
+          - events
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - namespaces
+          verbs:
+          - get
+        - apiGroups:
+          - ""
+          resources:
+          - pods
+          verbs:
+          - list
+          - patch
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - pods/status
+          verbs:
+          - patch
+        - apiGroups:
+          - batch
+          resources:
+          - jobs
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - patch
+          - watch
+        - apiGroups:
+          - events.k8s.io
+          resources:
+          - events
+          verbs:
+          - create
+          - patch
+        - apiGroups:
+          - roiergasias.io
+          resources:
+          - cronworkflows
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - roiergasias.io
+          resources:
+          - cronworkflows/finalizers
+          - stepruns/finalizers
+          - workflows/finalizers
+          verbs:
+          - update
+        - apiGroups:
+          - roiergasias.io
+          resources:
+          - cronworkflows/status
+          - stepruns/status
+          - workflows/status
+          verbs:
+          - patch
+        - apiGroups:
+          - roiergasias.io
+          resources:
+          - stepruns
+          verbs:
+          - create
+          - get
+          - list
+          - patch
+          - watch
+        - apiGroups:
+          - roiergasias.io
+          resources:
+          - workflows
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - watch
         serviceAccountName: roiergasias-controller-manager
     strategy: deployment
   installModes:

@@ -894,71 +894,88 @@ spec:
             - fieldPath: .steps
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?steps == oldSelf.?steps
+              rule: 'has(self.steps) ? has(oldSelf.steps) && self.steps == oldSelf.steps
+                : !has(oldSelf.steps)'
             - fieldPath: .finally
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?finally == oldSelf.?finally
+              rule: 'has(self.finally) ? has(oldSelf.finally) && self.finally == oldSelf.finally
+                : !has(oldSelf.finally)'
             - fieldPath: .params
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?params == oldSelf.?params
+              rule: 'has(self.params) ? has(oldSelf.params) && self.params == oldSelf.params
+                : !has(oldSelf.params)'
             - fieldPath: .env
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?env == oldSelf.?env
+              rule: 'has(self.env) ? has(oldSelf.env) && self.env == oldSelf.env :
+                !has(oldSelf.env)'
             - fieldPath: .files
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?files == oldSelf.?files
+              rule: 'has(self.files) ? has(oldSelf.files) && self.files == oldSelf.files
+                : !has(oldSelf.files)'
             - fieldPath: .source
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?source == oldSelf.?source
+              rule: 'has(self.source) ? has(oldSelf.source) && self.source == oldSelf.source
+                : !has(oldSelf.source)'
             - fieldPath: .store
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?store == oldSelf.?store
+              rule: 'has(self.store) ? has(oldSelf.store) && self.store == oldSelf.store
+                : !has(oldSelf.store)'
             - fieldPath: .image
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?image == oldSelf.?image
+              rule: 'has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image
+                : !has(oldSelf.image)'
             - fieldPath: .node
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?node == oldSelf.?node
+              rule: 'has(self.node) ? has(oldSelf.node) && self.node == oldSelf.node
+                : !has(oldSelf.node)'
             - fieldPath: .resources
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?resources == oldSelf.?resources
+              rule: 'has(self.resources) ? has(oldSelf.resources) && self.resources
+                == oldSelf.resources : !has(oldSelf.resources)'
             - fieldPath: .envFrom
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?envFrom == oldSelf.?envFrom
+              rule: 'has(self.envFrom) ? has(oldSelf.envFrom) && self.envFrom == oldSelf.envFrom
+                : !has(oldSelf.envFrom)'
             - fieldPath: .jobTemplate
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?jobTemplate == oldSelf.?jobTemplate
+              rule: 'has(self.jobTemplate) ? has(oldSelf.jobTemplate) && self.jobTemplate
+                == oldSelf.jobTemplate : !has(oldSelf.jobTemplate)'
             - fieldPath: .timeout
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?timeout == oldSelf.?timeout
+              rule: 'has(self.timeout) ? has(oldSelf.timeout) && self.timeout == oldSelf.timeout
+                : !has(oldSelf.timeout)'
             - fieldPath: .handoff
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?handoff == oldSelf.?handoff
+              rule: 'has(self.handoff) ? has(oldSelf.handoff) && self.handoff == oldSelf.handoff
+                : !has(oldSelf.handoff)'
             - fieldPath: .reuse
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?reuse == oldSelf.?reuse
+              rule: 'has(self.reuse) ? has(oldSelf.reuse) && self.reuse == oldSelf.reuse
+                : !has(oldSelf.reuse)'
             - fieldPath: .rerun
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?rerun == oldSelf.?rerun
+              rule: 'has(self.rerun) ? has(oldSelf.rerun) && self.rerun == oldSelf.rerun
+                : !has(oldSelf.rerun)'
             - fieldPath: .workflowYAML
               message: 'cannot change, as a Workflow is one run: to run it again use
                 roiergasias submit or retry, or apply it under a new name'
-              rule: self.?workflowYAML == oldSelf.?workflowYAML
+              rule: 'has(self.workflowYAML) ? has(oldSelf.workflowYAML) && self.workflowYAML
+                == oldSelf.workflowYAML : !has(oldSelf.workflowYAML)'
             - fieldPath: .cancel
               message: 'cannot be unset: to run the Workflow again use roiergasias
                 retry'

@@ -4,17 +4,11 @@ resources:
   - ../default
   - ../samples
   - ../scorecard
-# As a Role, the operator's rules become the CSV's `permissions`, which OLM grants only in the
-# namespaces that the OperatorGroup targets.
+# Behind a RoleBinding, the operator's rules become the CSV's `permissions`, which OLM grants only
+# in the namespaces that the OperatorGroup targets.
 patches:
-  - target: {kind: ClusterRole, name: roiergasias-manager-role}
-    options: {allowKindChange: true}
-    patch: |
-      - {op: replace, path: /kind, value: Role}
-      - {op: add, path: /metadata/namespace, value: roiergasias-system}
   - target: {kind: ClusterRoleBinding, name: roiergasias-manager-rolebinding}
     options: {allowKindChange: true}
     patch: |
       - {op: replace, path: /kind, value: RoleBinding}
       - {op: add, path: /metadata/namespace, value: roiergasias-system}
-      - {op: replace, path: /roleRef/kind, value: Role}

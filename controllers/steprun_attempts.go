@@ -59,7 +59,7 @@ func trackAttempt(sr *v1alpha1.StepRun, attempt *v1alpha1.Attempt, seen *facts) 
 	state := mainState(pod)
 	exit := state.Terminated
 	switch {
-	case state.Running != nil:
+	case state.Running != nil && !podEnded(pod):
 		attempt.StartTime = plan.Stamp(state.Running.StartedAt.Time)
 		return
 	case exit == nil && !podEnded(pod):

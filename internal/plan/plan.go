@@ -114,16 +114,13 @@ type compiler struct {
 }
 
 // Concurrent reports whether two segments can run at once.
-func (p *Plan) Concurrent() bool {
-	if slices.ContainsFunc(p.Steps, (*Step).Sweep) {
-		return true
-	}
-	for i := 1; i < len(p.order); i++ {
-		if !p.order[i].ancestors.has(p.order[i-1].Index) {
-			return true
-		}
-	}
-	return false
+func (p *Plan) Concurrent() bool { return slices.ContainsFunc(p.Steps, p.Overlaps) }
+
+// Overlaps reports whether something else can run while a step does, so that its output needs a label.
+func (p *Plan) Overlaps(step *Step) bool {
+	return step.Sweep() || slices.ContainsFunc(p.Steps, func(other *Step) bool {
+		return other != step && !other.ancestors.has(step.Index) && !step.ancestors.has(other.Index)
+	})
 }
 
 // Step returns the step of that name, or nil.

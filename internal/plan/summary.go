@@ -90,6 +90,8 @@ func (r *run) underway() v1alpha1.State {
 		switch {
 		case held == nil && heldUp(&summary.State):
 			held = summary
+		case summary.Phase == v1alpha1.Running && summary.Matrix != nil:
+			running = append(running, fmt.Sprintf("%s (%d of %d done)", summary.Name, summary.Matrix.Succeeded, summary.Matrix.Total))
 		case summary.Phase == v1alpha1.Running:
 			running = append(running, summary.Name)
 		case summary.Phase == v1alpha1.Pending && summary.StartTime != nil:

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -36,7 +37,12 @@ func buildJob(sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec, runnerImage str
 	pod.Labels = childLabels(sr, pod.Labels)
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.ContainerAnnotation, main.Name)
 	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
+	// Status can then show the last lines of a container that fails without a report.
 	main.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
+	for i := range pod.Spec.InitContainers {
+		policy := &pod.Spec.InitContainers[i].TerminationMessagePolicy
+		*policy = cmp.Or(*policy, corev1.TerminationMessageFallbackToLogsOnError)
+	}
 
 	job.Spec.BackoffLimit = new(sr.Spec.Retries)
 	job.Spec.PodFailurePolicy = &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{{

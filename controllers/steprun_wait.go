@@ -100,7 +100,8 @@ func explainPod(pod *corev1.Pod, mountWarning *corev1.Event) wait {
 		}
 		begun = begun || waiting == nil
 	}
-	if mountWarning != nil && !begun {
+	// A busy kubelet complains of its own cache, and mends that within a second.
+	if mountWarning != nil && !begun && !strings.Contains(mountWarning.Message, "failed to sync") {
 		return wait{v1alpha1.Pending, mountWarning.Reason, mountWarning.Message, strings.HasSuffix(mountWarning.Message, "not found")}
 	}
 	return pending(v1alpha1.ReasonStarting, "its pod is starting")

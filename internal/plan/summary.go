@@ -110,6 +110,8 @@ func (r *run) underway() v1alpha1.State {
 		state.Message = "running " + enumerate(running)
 	case len(starting) > 0:
 		state.Message = "starting " + enumerate(starting)
+	case r.active(r.segments) > 0:
+		state.Message = "waiting for the Job to complete"
 	}
 	return state
 }

@@ -112,5 +112,8 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", assetTypes[path.Ext(name)])
+	if path.Ext(name) != ".html" {
+		w.Header().Set("Cache-Control", "private, max-age=86400, immutable") // Another release has another token.
+	}
 	_, _ = w.Write(content)
 }

@@ -9,10 +9,11 @@ import (
 
 // lane is where the time of a step or a combination went, from the moment when its needs had ended.
 type lane struct {
-	Step  string         `json:"step"`
-	Index *int           `json:"index,omitempty"`
-	Phase v1alpha1.Phase `json:"phase"`
-	Spans []span         `json:"spans"`
+	Step   string         `json:"step"`
+	Index  *int           `json:"index,omitempty"`
+	Phase  v1alpha1.Phase `json:"phase"`
+	Reason string         `json:"reason,omitempty"`
+	Spans  []span         `json:"spans"`
 
 	// reached is the end of the last span.
 	reached int64
@@ -58,7 +59,7 @@ func timelineOf(run *runs.Run, steps []stepView) []lane {
 			instances = []instanceView{{state: step.state}}
 		}
 		for _, instance := range instances {
-			l := lane{Step: step.Name, Index: instance.Index, Phase: instance.Phase, Spans: []span{}, reached: ready}
+			l := lane{Step: step.Name, Index: instance.Index, Phase: instance.Phase, Reason: instance.Reason, Spans: []span{}, reached: ready}
 			id := runs.Step{Name: step.Name, Index: instance.Index}
 			l.fill(instance.state, run.Attempts(id), run.Detail(id))
 			lanes = append(lanes, l)
@@ -92,20 +93,20 @@ func (l *lane) fill(s state, attempts []v1alpha1.Attempt, detail *v1alpha1.StepD
 		case ended == 0 && s.Phase == v1alpha1.Running:
 			start = max(start, began)
 		case ended > 0 && (!s.Phase.Final() || ended <= start):
-			l.until(began, waiting, "Waiting to start")
+			l.until(began, waiting, "Waiting")
 			l.until(ended, lost, "An attempt that ended as "+attempt.Outcome)
 		}
 	}
 	switch {
 	case !s.Phase.Final() && (s.Phase != v1alpha1.Running || start == 0):
-		l.still(waiting, "Waiting to start")
+		l.still(waiting, "Waiting")
 	case !s.Phase.Final():
-		l.until(start, waiting, "Waiting to start")
+		l.until(start, waiting, "Waiting")
 		l.still(work, "Running")
 	case start == 0:
-		l.until(s.End, waiting, "Waiting to start")
+		l.until(s.End, waiting, "Waiting")
 	default:
-		l.until(start, waiting, "Waiting to start")
+		l.until(start, waiting, "Waiting")
 		l.until(min(s.End, start+detail.FetchMillis), transfer, "Fetching inputs")
 		l.until(s.End-detail.StoreMillis, work, "Running")
 		l.until(s.End, transfer, "Storing outputs")

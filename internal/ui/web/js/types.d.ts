@@ -82,6 +82,7 @@ interface Lane {
   step: string;
   index?: number;
   phase: Phase;
+  reason?: string;
   spans: Span[];
 }
 

@@ -68,7 +68,7 @@ export function curves(name, lines) {
     "curves",
     caption,
     props,
-    axes(across.ticks, up.ticks, "write"),
+    axes(across.ticks, up.ticks, "n-th write"),
     svg("path", { class: "cursor" }),
     paths,
   );

@@ -4,7 +4,7 @@ import { brief, number, toNumber } from "../lib/format.js";
 
 /** @typedef {{at: number, label: string}} Tick */
 /** @typedef {{place(value: number): number, ticks: Tick[]}} Scale */
-/** @typedef {{title: string, texts: (string | undefined)[], numeric: boolean, log: boolean}} Dimension */
+/** @typedef {{title: string, texts: (string | undefined)[], numeric: boolean, chosen: boolean, log: boolean}} Dimension */
 
 /** @param {number[]} values */
 const extent = (values) =>
@@ -63,12 +63,17 @@ export function logarithmic(values) {
  * @param {Dimension} dimension
  * @returns {{places: number[], ticks: Tick[]}}
  */
-export function spread({ texts, numeric, log }) {
+export function spread({ texts, numeric, chosen, log }) {
   if (numeric) {
     const numbers = texts.map((text) => toNumber(text));
     const known = numbers.filter(Number.isFinite);
     const scale = log ? logarithmic(known) : linear(known, { whole: known.every(Number.isInteger) });
-    return { places: numbers.map(scale.place), ticks: scale.ticks };
+    // Settings that someone chose make the best ticks, if there is room for them.
+    const own = [...new Set(known)]
+      .sort((a, b) => a - b)
+      .map((value) => ({ at: scale.place(value), label: number(value) }));
+    const roomy = chosen && own.every((tick, i) => tick.at - (own[i - 1]?.at ?? -1) > 0.09);
+    return { places: numbers.map(scale.place), ticks: roomy ? own : scale.ticks };
   }
   const names = [...new Set(texts.flatMap((text) => text ?? []))].sort((a, b) =>
     a.localeCompare(b, "en", { numeric: true }),

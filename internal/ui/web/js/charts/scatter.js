@@ -12,8 +12,9 @@ import { spread } from "./scale.js";
  * @param {Dimension} x
  * @param {Dimension} y
  * @param {import("./frame.js").Mark[]} marks
+ * @param {string[]} families is equal for rows that differ in no param but x
  */
-export function scatter(caption, x, y, marks) {
+export function scatter(caption, x, y, marks, families) {
   const [across, up] = [spread(x), spread(y)];
   const points = marks
     .map((mark) => ({ mark, share: across.places[mark.id] ?? NaN, height: up.places[mark.id] ?? NaN }))
@@ -38,16 +39,19 @@ export function scatter(caption, x, y, marks) {
     );
   });
 
-  // A line between the dots misleads unless each has a place of its own along the axis.
-  const joined = x.numeric && new Set(points.map(({ share }) => share)).size === points.length;
-  const path = points.toSorted((a, b) => a.share - b.share).map(({ share, height }) => `${toX(share)},${toY(height)}`);
-  const trend = joined && svg("polyline", { class: "trend", points: path.join(" ") });
+  // A line between dots misleads unless only x changes along it, and changes each time.
+  const trends = [...new Set(families)].map((family) => {
+    const own = points.filter(({ mark }) => families[mark.id] === family).sort((a, b) => a.share - b.share);
+    const joined = x.numeric && x.chosen && new Set(own.map(({ share }) => share)).size === own.length;
+    const path = own.map(({ share, height }) => `${toX(share)},${toY(height)}`);
+    return joined && svg("polyline", { class: "trend", points: path.join(" ") });
+  });
   return figure(
     "scatter",
     caption,
     { "aria-label": `${y.title} against ${x.title}` },
     axes(across.ticks, up.ticks, x.title),
-    trend,
+    trends,
     dots,
   );
 }

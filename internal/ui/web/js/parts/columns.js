@@ -2,6 +2,9 @@
 
 import { brief, duration, toNumber } from "../lib/format.js";
 
+/** The name of the column with a whole row's time. */
+export const total = "(total)";
+
 /** @param {Column} column */
 export const keyOf = (column) => `${column.kind}:${column.name}`;
 
@@ -9,7 +12,7 @@ export const keyOf = (column) => `${column.kind}:${column.name}`;
 export const isInput = (column) => column.kind === "param" || column.kind === "axis";
 
 /** @param {Column} column */
-export const titleOf = (column) => (column.name === "(total)" ? "total" : column.name);
+export const titleOf = (column) => (column.name === total ? "total" : column.name);
 
 /** The title of a column where its group is not shown. */
 export const fullTitle = (/** @type {Column} */ column) =>

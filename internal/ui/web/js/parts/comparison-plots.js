@@ -38,7 +38,9 @@ export function comparisonPlots({ columns, rows, series }, linkTo) {
     results.find((column) => column.differs) ??
     results[0];
   const candidates = [...inputs, ...results];
-  const x = named(candidates, "x") ?? varied[0] ?? inputs[0] ?? results.findLast((column) => column !== y);
+  const variety = (/** @type {Column} */ column) => new Set(cellsOf(column, rows)).size;
+  const richest = inputs.toSorted((a, b) => variety(b) - variety(a))[0];
+  const x = named(candidates, "x") ?? richest ?? results.findLast((column) => column !== y);
 
   /** @param {Column} column */
   const dimension = (column) => {
@@ -51,6 +53,7 @@ export function comparisonPlots({ columns, rows, series }, linkTo) {
       title: fullTitle(column),
       texts: rows.map((row) => row.cells[keyOf(column)]),
       numeric,
+      chosen: isInput(column),
       canLog,
       log: canLog && suitsLog(numbers),
     };
@@ -69,7 +72,9 @@ export function comparisonPlots({ columns, rows, series }, linkTo) {
       choice("against", "x", options(candidates), keyOf(x), { logx: "" }),
       across.canLog && toggle("log", "logx", across.log),
     ];
-    plots.push(scatter(controls, across, dimension(y), marks));
+    const others = varied.filter((column) => column !== x);
+    const families = rows.map((row) => JSON.stringify(others.map((column) => row.cells[keyOf(column)])));
+    plots.push(scatter(controls, across, dimension(y), marks, families));
   }
   if (y && varied.length > 1) plots.push(parallel([...varied.slice(0, mostAxes), y].map(dimension), marks));
   const names = [...new Set(series.flatMap((some) => Object.keys(some)))];

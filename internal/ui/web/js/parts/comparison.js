@@ -5,11 +5,18 @@ import { h, render } from "../lib/dom.js";
 import { ended, plural } from "../lib/format.js";
 import { param } from "../lib/route.js";
 import { Latest } from "../lib/tasks.js";
+import { total } from "./columns.js";
 import { comparisonPlots } from "./comparison-plots.js";
 import { comparisonTable } from "./comparison-table.js";
 import { toggle } from "./controls.js";
 import { icon } from "./icons.js";
 import { banner, loading, problem } from "./notices.js";
+
+/**
+ * A param or a value on which all rows agree explains nothing, unless it is what a sweep goes by.
+ * @param {Column} column
+ */
+const isDull = (column) => !column.differs && !column.goal && (column.kind === "param" || column.kind === "value");
 
 /**
  * Lights up one row's marks, in the table and in every plot.
@@ -44,11 +51,11 @@ export function comparison(target, version, linkTo, signal) {
     drawnFor = location.hash;
     const { value, error } = data;
     if (!value) return render(element, error ? problem(error) : loading());
-    const all = param("same") === "yes";
-    const agreed = value.columns.filter(
-      (column) => !column.differs && column.kind !== "axis" && !column.goal && value.rows.length > 1,
-    );
-    const columns = value.columns.filter((column) => (all || !agreed.includes(column)) && column.kind !== "definition");
+    const [withAgreed, withTimes] = [param("same") === "yes", param("times") === "yes"];
+    const times = value.columns.filter((column) => column.kind === "duration" && column.name !== total);
+    const agreed = value.columns.filter((column) => value.rows.length > 1 && isDull(column));
+    const hidden = [...(withAgreed ? [] : agreed), ...(withTimes ? [] : times)];
+    const columns = value.columns.filter((column) => column.kind !== "definition" && !hidden.includes(column));
     render(
       element,
       h(
@@ -61,7 +68,8 @@ export function comparison(target, version, linkTo, signal) {
       h(
         "div",
         { class: "card-foot" },
-        agreed.length > 0 && toggle(`Show ${plural(agreed.length, "column")} in which all agree`, "same", all),
+        agreed.length > 0 && toggle(`Show ${plural(agreed.length, "column")} in which all agree`, "same", withAgreed),
+        times.length > 0 && toggle("Show each step's time", "times", withTimes),
         h(
           "a",
           { class: "place push", href: apiURL("compare", { ...target, format: "csv" }), download: true },

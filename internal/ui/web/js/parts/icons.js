@@ -34,8 +34,8 @@ export function icon(name, label) {
   return svg("svg", { class: `icon ${name}`, viewBox: "0 0 16 16", ...meaning }, svg("path", { d: strokes[name] }));
 }
 
-/** @param {State} state */
-const needsUser = (state) => state.reason === "AwaitingApproval" && state.phase !== "Running";
+/** @param {State | ListedRun} state */
+const needsUser = (state) => state.reason === "AwaitingApproval" && !("counts" in state && state.counts.Running);
 
 /**
  * The phase to draw: what waits for a person looks the same, whatever its phase.

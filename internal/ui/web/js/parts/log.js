@@ -49,11 +49,11 @@ class Lines {
 
 /**
  * @param {import("../lib/api.js").Params} target
- * @param {() => string | undefined} lastLines what the status kept, for when the log is gone
+ * @param {() => Step} step
  * @param {AbortSignal} signal
  * @returns {View}
  */
-export function logView(target, lastLines, signal) {
+export function logView(target, step, signal) {
   const element = h("div");
 
   /** @param {AbortSignal} own */
@@ -81,7 +81,8 @@ export function logView(target, lastLines, signal) {
           "Download",
         ),
       );
-      const kept = failure !== undefined && !count && lastLines();
+      const cached = step().reason === "Cached";
+      const kept = failure !== undefined && !count && step().lastLines;
       if (kept)
         render(
           foot,
@@ -89,7 +90,16 @@ export function logView(target, lastLines, signal) {
           h("div", { class: "log" }, kept.split("\n").map(line)),
         );
       else if (failure !== undefined) render(foot, problem(failure));
-      else render(foot, count ? status : empty(following ? "Waiting for output…" : "The step printed nothing"));
+      else
+        render(
+          foot,
+          count
+            ? status
+            : empty(
+                following ? "Waiting for output…" : "The step printed nothing",
+                cached && "Its result came from the cache.",
+              ),
+        );
     };
 
     draw();

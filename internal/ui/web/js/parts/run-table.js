@@ -23,7 +23,7 @@ export const started = (run) => h("time", { title: new Date(run.created).toLocal
  */
 export function meter(counts) {
   /** @type {Phase[]} */
-  const order = ["Succeeded", "Skipped", "Failed", "Cancelled", "Running", "Suspended", "Pending"];
+  const order = ["Succeeded", "Failed", "Cancelled", "Running", "Suspended", "Pending", "Skipped"];
   const shares = order
     .filter((phase) => counts[phase])
     .map((phase) => h("i", { class: phase, style: `flex:${counts[phase]}` }));
@@ -48,7 +48,9 @@ function pickBox(label, keys, picked) {
  */
 function row(run, picked) {
   const total = Object.values(run.counts).reduce((sum, count) => sum + count, 0);
-  const why = run.phase !== "Succeeded" && (run.message || words(run.reason ?? ""));
+  // The message of a run that awaits approval is about the command line.
+  const why =
+    run.phase !== "Succeeded" && ((run.reason !== "AwaitingApproval" && run.message) || words(run.reason ?? ""));
   return h(
     "tr",
     { "data-run": run.name, class: picked.includes(run.key) && "picked" },

@@ -29,6 +29,16 @@ function mostTelling(run) {
 }
 
 /**
+ * Scrolls a large graph or timeline, but not the page, until the chosen step shows.
+ * @param {HTMLElement} overview
+ */
+function reveal(overview) {
+  const [x, y] = [scrollX, scrollY];
+  overview.querySelector(":is(.node, .lane)[aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  scrollTo(x, y);
+}
+
+/**
  * A view that is drawn whole each time.
  * @param {() => Node} draw
  * @returns {View}
@@ -49,7 +59,7 @@ export function runPage(key, signal) {
   let run;
   /** @type {unknown} */
   let failure;
-  let defaultStep = "";
+  let [defaultStep, revealed] = ["", ""];
   const current = () => run;
   const chosen = () => run.steps.find((step) => step.name === (param("step") || defaultStep));
 
@@ -77,6 +87,8 @@ export function runPage(key, signal) {
       if (view === "code") return fileBrowser({ run: key }, "source", own);
       return drawn(() => (view === "timeline" ? timeline : graph)(run, chosen()?.name));
     });
+    if (revealed !== `${view} ${chosen()?.name}`) reveal(overview);
+    revealed = `${view} ${chosen()?.name}`;
 
     const step = view === "code" ? undefined : chosen();
     const unknown = !step && view !== "code" && param("step");

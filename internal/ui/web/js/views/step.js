@@ -115,7 +115,7 @@ export function stepPanel(currentRun, current, signal) {
     }
     if (tab === "outputs") return fileBrowser(target, "file", own);
     if (tab === "values") return valuesView(target, () => chosenInstance(current()) ?? instance, own);
-    return logView({ ...target, attempt: param("attempt") }, () => current().lastLines, own);
+    return logView({ ...target, attempt: param("attempt") }, current, own);
   }
 
   function update() {

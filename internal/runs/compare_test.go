@@ -1,0 +1,75 @@
+package runs
+
+import (
+	"strings"
+	"testing"
+)
+
+// cells returns a table's columns but for durations, and checks that those are there.
+func cells(t *testing.T, table *Table) map[string][]string {
+	t.Helper()
+	same(t, nil, table.Notes)
+	columns := map[string][]string{}
+	for _, column := range table.Columns {
+		for _, row := range table.Rows {
+			if column.Kind != Duration {
+				columns[column.Key()] = append(columns[column.Key()], row.Cells[column.Key()])
+			} else if row.Cells[column.Key()] == "" {
+				t.Errorf("run %s has no %s", row.Run, column.Key())
+			}
+		}
+	}
+	return columns
+}
+
+func TestRunsAreComparedByParamsValuesAndCode(t *testing.T) {
+	p := newProject(t)
+	// The long value has no room in a status.
+	const script = `echo score=${{ params.rate }} >> $ROI_VALUES; printf 'long=%05000d\n' 0 >> $ROI_VALUES`
+	spec := func(rate, more string) string {
+		return "params: {rate: '" + rate + "', seed: '0'}\nsteps:\n- name: fit\n  run: |-\n    " + script + more
+	}
+	p.write("same.py", "same")
+	p.write("fit.py", "a")
+	one := p.run("one", spec("1", ""))
+	p.write("fit.py", "b")
+	two := p.run("two", spec("2", " # again\nfiles: {inline.txt: c}"))
+
+	table := Compare(t.Context(), []Located{{p, one}, {p, two}})
+	long := strings.Repeat("0", 5000)
+	same(t, map[string][]string{
+		"param:rate": {"1", "2"}, "param:seed": {"0", "0"}, "value:fit.score": {"1", "2"}, "value:fit.long": {long, long},
+		"definition:fit.run": {script, script + " # again"}, "code:fit.py": {"ca978112", "3e23e816"}, "code:inline.txt": {"", "2e7d2c03"},
+	}, cells(t, table))
+	same(t, []Column{{Kind: Param, Name: "rate", Differs: true}, {Kind: Param, Name: "seed"}}, table.Columns[:2])
+
+	_, err := CompareSweep(t.Context(), p, one, "")
+	wantError(t, err, ErrBadRequest, "has no sweep")
+}
+
+func TestASweepIsComparedAlikeWhenItIsReused(t *testing.T) {
+	p := newProject(t)
+	for _, run := range []*Run{p.run("one", sweep+"    best: {max: loss}\n"), p.run("two", sweep+"    best: {max: loss}\nreuse: one")} {
+		table, err := CompareSweep(t.Context(), p, run, "")
+		must(t, err)
+		same(t, map[string][]string{
+			"axis:rate": {"1", "1", "3", "3"}, "axis:size": {"s", "m", "s", "m"}, "value:loss": {"1", "1", "3", "3"},
+		}, cells(t, table))
+		same(t, "max", table.Columns[2].Goal)
+		for i, row := range table.Rows {
+			same(t, i == 2, row.Best)
+		}
+	}
+}
+
+func TestACellThatStartsLikeAFormulaStaysText(t *testing.T) {
+	for cell, want := range map[string]string{
+		"=1+1": "'=1+1", "+A1": "'+A1", "-1+1": "'-1+1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "'\t=1", " =1": "' =1", "＝1": "'＝1",
+		"-0.5": "-0.5", "-1e-3": "-1e-3", "a=b": "a=b", "": "", `a,"b"`: `"a,""b"""`,
+	} {
+		table := Table{Columns: []Column{{Kind: Value, Name: "v"}}, Rows: []Row{{Run: "r", Phase: "Failed", Cells: map[string]string{"value:v": cell}}}}
+		var csv strings.Builder
+		must(t, table.WriteCSV(&csv))
+		same(t, "run,phase,value:v\nr,Failed,"+want+"\n", csv.String())
+	}
+}

@@ -1,0 +1,33 @@
+package ui_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/roiergasias/roiergasias/internal/cli"
+	"github.com/roiergasias/roiergasias/internal/ui/uitest"
+)
+
+// asProgram makes the test binary the roiergasias command.
+const asProgram = "ROI_TEST_AS_PROGRAM"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		os.Exit(cli.Main(os.Args, cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+	}
+	m.Run()
+}
+
+func TestWalkOverLaptopRuns(t *testing.T) {
+	t.Parallel()
+	program, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	home := t.TempDir()
+	uitest.Walk(t, uitest.Place{Program: program, Store: "s3://test/unused", Env: []string{
+		asProgram + "=1", "PATH=" + os.Getenv("PATH"), "HOME=" + home,
+		"KUBECONFIG=" + filepath.Join(home, "no-kubeconfig"), "AWS_EC2_METADATA_DISABLED=true",
+	}})
+}

@@ -193,7 +193,7 @@ func rowByRow(table *runs.Table) *terminal.Table {
 func columnName(column runs.Column) string {
 	switch {
 	case column.Kind == runs.Duration && column.Name == runs.Total:
-		return "time"
+		return "total time"
 	case column.Goal != "":
 		return fmt.Sprintf("%s (%s)", column.Name, column.Goal)
 	}

@@ -78,3 +78,19 @@ func stepsWhere(run *runs.Run, want func(*v1alpha1.Step) bool) []string {
 		return definition == nil || !want(definition)
 	})
 }
+
+// describeCompletion replaces the help of cobra's own command with one that has examples.
+func describeCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	cmd := root.Commands()[len(root.Commands())-1]
+	cmd.Use, cmd.Short = "completion SHELL", "Print the completion script for a shell"
+	cmd.Long = `Print the completion script for bash, zsh, fish or powershell. It completes run and step names too.
+
+For the plugin, kubectl completes through a program named kubectl_complete-roiergasias:
+a link of that name to this program is enough.`
+	cmd.Example = `  source <(roiergasias completion bash)
+  roiergasias completion zsh > "${fpath[1]}/_roiergasias"`
+	cmd.Args, cmd.RunE = takesArgs(0, 0), func(cmd *cobra.Command, _ []string) error {
+		return usagef(cmd, "name a shell: bash, zsh, fish or powershell")
+	}
+}

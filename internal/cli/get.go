@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -98,13 +99,10 @@ func runMessage(run *runs.Run, now time.Time) string {
 	if status.Phase == "" && now.Sub(run.Workflow.CreationTimestamp.Time) > pickUpTime {
 		return notPickedUp
 	}
-	told := status.Phase == v1alpha1.Succeeded ||
-		status.Phase == v1alpha1.Failed && len(failedSteps(run)) > 0 && status.Reason != v1alpha1.ReasonTimeout && status.Reason != v1alpha1.ReasonAbandoned ||
-		!status.Phase.Final() && status.Phase != v1alpha1.Suspended && len(status.Steps) > 0
-	if told {
-		return ""
+	if status.Phase == v1alpha1.Failed && !strings.HasPrefix(status.Message, "step ") || status.Reason == v1alpha1.ReasonStopping {
+		return status.Message
 	}
-	return status.Message
+	return ""
 }
 
 // stepsTable has every step, and of a large sweep the combinations that stand out.

@@ -5,16 +5,43 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
 )
 
 // longestHeldLine is how much of a line waits for its end before it is shown in parts.
 const longestHeldLine = 64 << 10
 
-// interleaver merges the output of steps. With prefixed, each line is whole and follows its step's name.
+// overlapping holds the names of the steps that can run beside others.
+type overlapping map[string]bool
+
+func overlappingIn(workflow *v1alpha1.Workflow) overlapping {
+	_, scheduled := workflow.Annotations[v1alpha1.ScheduledTimeAnnotation]
+	p, err := plan.Compile(&workflow.Spec, plan.Options{Target: plan.Laptop, Scheduled: scheduled})
+	if err != nil {
+		return nil
+	}
+	steps := overlapping{}
+	for _, step := range p.Steps {
+		steps[step.Name] = p.Overlaps(step)
+	}
+	return steps
+}
+
+// has takes a label such as train or train[2]. What this release cannot plan counts as overlapping.
+func (o overlapping) has(label string) bool {
+	step, _, _ := strings.Cut(label, "[")
+	overlaps, known := o[step]
+	return overlaps || !known
+}
+
+// interleaver merges the output of steps. Of a step that overlaps others, each line is whole and follows its name.
 type interleaver struct {
 	out      io.Writer
-	prefixed bool
+	overlaps overlapping
 
 	mu   sync.Mutex
 	open map[string][]byte
@@ -25,7 +52,7 @@ type interleaver struct {
 func (m *interleaver) Output(label string, text []byte) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !m.prefixed {
+	if !m.overlaps.has(label) {
 		m.write(text)
 		return
 	}

@@ -31,8 +31,8 @@ func newLogsCommand(a *app) *cobra.Command {
 		Long: `Print what a step wrote, or without STEP what each did. With a store, the logs of a run
 on the cluster outlast its pods.
 
-One log is printed exactly as it was written. Of several, each line follows its step's
-name if the steps could run at the same time.`,
+One log is printed exactly as it was written. Of several, the lines of a step that
+could run beside others follow its name.`,
 		Example: `  roiergasias logs @latest -f
   roiergasias logs digits-x7k2p train --tail 20
   roiergasias logs digits-x7k2p train --index 2 --attempt 1`,
@@ -94,7 +94,7 @@ func (a *app) logs(ctx context.Context, l located, rest []string, o logsOptions)
 		printer.only = step.Name
 	}
 	a.sayWhich(l, o.placeFlags)
-	printer.merged.prefixed = concurrent(l.run.Workflow)
+	printer.merged.overlaps = overlappingIn(l.run.Workflow)
 	return printer.print(ctx)
 }
 
@@ -141,10 +141,10 @@ func (p *logPrinter) print(ctx context.Context) error {
 
 func (p *logPrinter) catchUp(ctx context.Context, following *errgroup.Group, run *runs.Run) error {
 	for _, step := range p.newSteps(run) {
-		// What has ended comes first, and without concurrency so does all that began before.
+		// What has ended comes first, and so does all that cannot run beside this step.
 		var before []chan struct{}
 		for _, other := range p.steps {
-			if !p.merged.prefixed || run.Status(other).Phase.Final() {
+			if !p.merged.overlaps.has(step.Name) || !p.merged.overlaps.has(other.Name) || run.Status(other).Phase.Final() {
 				before = append(before, p.begun[other.String()])
 			}
 		}
@@ -188,7 +188,7 @@ func (p *logPrinter) newSteps(run *runs.Run) []runs.Step {
 
 func (p *logPrinter) printOne(ctx context.Context, run *runs.Run, step runs.Step, options runs.LogOptions) error {
 	out := &titledWriter{Writer: stepWriter{p.merged, step.String()}}
-	if !p.merged.prefixed {
+	if !p.merged.overlaps.has(step.Name) {
 		palette := terminal.PaletteFor(p.Err)
 		out.first = func() {
 			fmt.Fprintln(p.Err, palette.Paint(terminal.Active, "▸"), palette.Paint(terminal.Bold, terminal.Line(step.String())))

@@ -183,7 +183,7 @@ func unknownInBoth(here, there error, ps places) error {
 	switch {
 	case there == nil:
 		return nil
-	case errors.Is(there, runs.ErrNotInstalled), strings.Contains(here.Error(), "did you mean"):
+	case errors.Is(there, runs.ErrNotInstalled), errors.Is(there, runs.ErrNotFound) && strings.Contains(here.Error(), "did you mean"):
 		return here
 	case errors.Is(there, runs.ErrNotFound):
 		return fmt.Errorf("%w (nor is it %s)", there, ps[0])

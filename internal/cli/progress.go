@@ -20,9 +20,10 @@ import (
 type progress struct {
 	// app writes above the live view.
 	*app
-	place   *place
-	palette terminal.Palette
-	live    *terminal.Live
+	place    *place
+	palette  terminal.Palette
+	live     *terminal.Live
+	overlaps overlapping
 	// silent says that no notes will come, so that steps' starts and ends must be told from the status.
 	silent bool
 	// asks says that approvals are asked for at the terminal.
@@ -43,10 +44,10 @@ type stepNews struct {
 	transfer string
 }
 
-func (a *app) startProgress(p *place) *progress {
+func (a *app) startProgress(p *place, workflow *v1alpha1.Workflow) *progress {
 	above := *a
 	view := &progress{
-		app: &above, place: p, palette: terminal.PaletteFor(a.Err),
+		app: &above, place: p, palette: terminal.PaletteFor(a.Err), overlaps: overlappingIn(workflow),
 		steps: map[string]*stepNews{}, told: map[string]string{},
 	}
 	if live, shared := terminal.CanGoLive(a.Out, a.Err); live && !a.debug {
@@ -60,8 +61,8 @@ func (a *app) startProgress(p *place) *progress {
 }
 
 // output returns the streams for the steps' own output.
-func (p *progress) output(prefixed bool) (stdout, stderr io.Writer) {
-	if p.live == nil || prefixed {
+func (p *progress) output() (stdout, stderr io.Writer) {
+	if p.live == nil {
 		return p.Out, p.Err
 	}
 	if p.Out != p.Err {
@@ -102,7 +103,9 @@ func (p *progress) Note(note segment.Note) {
 	news := p.newsOf(label)
 	switch note.Kind {
 	case segment.NoteStart:
-		*news, p.heading = stepNews{}, label
+		if *news, p.heading = (stepNews{}), label; p.overlaps.has(label) {
+			p.heading = "" // Each of its lines has its name.
+		}
 		news.Phase, news.StartTime = v1alpha1.Running, &metav1.MicroTime{Time: now}
 	case segment.NoteEnd:
 		news.Phase, news.CompletionTime, news.transfer = outcomeOf(note.Text), &metav1.MicroTime{Time: now}, ""
@@ -110,7 +113,6 @@ func (p *progress) Note(note segment.Note) {
 	phase := news.Phase
 	p.mu.Unlock()
 	switch {
-	case strings.HasPrefix(note.Text, "cache hit"): // The step's end says so.
 	case note.Kind == segment.NoteInfo:
 		p.line(marks[v1alpha1.Pending], label+":", note.Text)
 	case p.live != nil && phase != v1alpha1.Failed:

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -15,7 +14,6 @@ import (
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/runs"
-	"github.com/roiergasias/roiergasias/internal/segment"
 	"github.com/roiergasias/roiergasias/internal/terminal"
 	"github.com/roiergasias/roiergasias/internal/tree"
 )
@@ -66,7 +64,7 @@ func (a *app) run(ctx context.Context, path string, flags launchFlags) error {
 
 // runHere drives a run on this machine to its end.
 func (a *app) runHere(ctx context.Context, laptop *place, l *launch) error {
-	view := a.startProgress(laptop)
+	view := a.startProgress(laptop, l.workflow)
 	defer view.close()
 	var last *runs.Run
 	options := local.Options{
@@ -80,7 +78,7 @@ func (a *app) runHere(ctx context.Context, laptop *place, l *launch) error {
 			view.update(run)
 		},
 	}
-	options.Stdout, options.Stderr = view.output(l.plan.Concurrent())
+	options.Stdout, options.Stderr = view.output()
 	if view.asks = terminal.Is(a.In) && terminal.Is(a.Err); view.asks {
 		options.Approve = newApprover(view).ask
 	}
@@ -160,7 +158,7 @@ func (p *progress) relayInterrupts(ctx context.Context) (interrupts <-chan os.Si
 
 // event takes an event of a runner on this machine.
 func (p *progress) event(e runner.Event) {
-	switch note, ok := noteOf(e); {
+	switch note, ok := e.Note(); {
 	case e.Kind == runner.Transferring:
 		p.transferring(e.Label(), e.Message, e.Bytes, e.Total)
 	case e.Kind == runner.Running:
@@ -170,27 +168,4 @@ func (p *progress) event(e runner.Event) {
 	case ok:
 		p.Note(note)
 	}
-}
-
-func noteOf(e runner.Event) (segment.Note, bool) {
-	note := segment.Note{Kind: segment.NoteInfo, Step: e.Step, Index: e.Index, Text: e.Message}
-	switch e.Kind {
-	case runner.StepStarted:
-		note.Kind = segment.NoteStart
-	case runner.StepFinished:
-		note.Kind = segment.NoteEnd
-		note.Text = cmp.Or(map[segment.State]string{
-			segment.Succeeded: "succeeded in " + runner.Duration(e.Result.Took),
-			segment.Cached:    "cached",
-			segment.Failed:    "failed after " + runner.Duration(e.Result.Took) + ": " + e.Message,
-		}[e.Result.State], e.Message)
-	case runner.CacheMiss:
-		note.Text = "cache miss: " + e.Message
-	case runner.Waiting:
-		note.Text = "waiting for storage: " + e.Message
-	case runner.Notice:
-	default:
-		return note, false
-	}
-	return note, true
 }

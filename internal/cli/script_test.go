@@ -5,26 +5,29 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
 func TestMain(m *testing.M) {
 	main := func() { os.Exit(Main(os.Args, Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})) }
-	testscript.Main(m, map[string]func(){"roiergasias": main, "kubectl-roiergasias": main})
+	testscript.Main(m, map[string]func(){"roiergasias": main, "kubectl-roiergasias": main, "kubectl_complete-roiergasias": main})
 }
 
 // TestScripts runs the scripts in each folder of testdata.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	folders, err := os.ReadDir("testdata")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, folder := range folders {
 		dir := filepath.Join("testdata", folder.Name())
-		if scripts, _ := filepath.Glob(filepath.Join(dir, "*.txtar")); len(scripts) > 0 {
+		if scripts, _ := filepath.Glob(filepath.Join(dir, "*.txtar")); len(scripts) > 0 && folder.Name() != clusterScripts {
 			t.Run(folder.Name(), func(t *testing.T) {
 				t.Parallel()
 				testscript.Run(t, scriptParams(dir))
@@ -40,7 +43,7 @@ func scriptParams(dir string) testscript.Params {
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
 		UpdateScripts:       os.Getenv("UPDATE_SCRIPTS") != "",
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "eventually": eventually},
 		Setup: func(env *testscript.Env) error {
 			home := env.T().(testing.TB).TempDir()
 			env.Setenv("HOME", home)
@@ -67,5 +70,22 @@ func exits(ts *testscript.TestScript, neg bool, args []string) {
 	}
 	if got != want {
 		ts.Fatalf("exit status %d, want %d", got, want)
+	}
+}
+
+// patience is spent only by a test that fails.
+const patience = time.Minute
+
+// eventually PATTERN PROGRAM [ARG...] runs a program again until its stdout matches.
+func eventually(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) < 2 {
+		ts.Fatalf("usage: eventually PATTERN PROGRAM [ARG...]")
+	}
+	want := regexp.MustCompile(args[0])
+	for deadline := time.Now().Add(patience); ts.Exec(args[1], args[2:]...) != nil || !want.MatchString(ts.ReadFile("stdout")); {
+		if time.Now().After(deadline) {
+			ts.Fatalf("stdout never matched %q", args[0])
+		}
+		time.Sleep(50 * time.Millisecond)
 	}
 }

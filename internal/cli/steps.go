@@ -75,12 +75,9 @@ func summaryRow(summary *v1alpha1.StepSummary) stepRow {
 	parts := []string{explanation(summary.StepResult)}
 	if from := summary.ReusedFrom; from != nil {
 		parts[0] = "kept from " + from.Name
-	}
-	if matrix := summary.Matrix; matrix != nil && matrix.Total > 0 {
-		parts = slices.Insert(parts, 0, fmt.Sprintf("%d of %s", matrix.Succeeded, terminal.Count(matrix.Total, "combination")))
-		if matrix.Best != nil {
-			parts = append(parts, fmt.Sprintf("best is [%d]", *matrix.Best))
-		}
+	} else if matrix := summary.Matrix; matrix != nil && matrix.Total > 0 && (summary.Reason != "" || summary.Message == "") {
+		// Otherwise the message counts them.
+		parts = slices.Insert(parts, 0, fmt.Sprintf("%d of %s done", matrix.Succeeded, terminal.Count(matrix.Total, "combination")))
 	}
 	if summary.Attempts > 1 {
 		parts = append(parts, fmt.Sprintf("attempt %d", summary.Attempts))

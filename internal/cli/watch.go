@@ -4,9 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/cluster"
-	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runs"
 )
 
@@ -22,19 +20,21 @@ type podListener struct {
 	client *cluster.Client
 }
 
-func (l podListener) Missed(err error) { l.warnf("some output is not shown: %v", l.client.Explain(err)) }
+func (l podListener) Missed(err error) {
+	l.warnf("some output is not shown: %v", l.client.Explain(err))
+}
 
 // watch shows a run that something else drives until it ends, with the output of its pods if asked.
 // An interrupt leaves the run alone.
 func (a *app) watch(ctx context.Context, l located, withOutput bool) error {
-	view := a.startProgress(l.place)
+	view := a.startProgress(l.place, l.run.Workflow)
 	defer view.close()
 	view.silent = !withOutput
 	changed := func(*runs.Run) {}
 	finish := func() {}
 	if withOutput {
-		merged := &interleaver{prefixed: concurrent(l.run.Workflow)}
-		merged.out, _ = view.output(merged.prefixed)
+		merged := &interleaver{overlaps: view.overlaps}
+		merged.out, _ = view.output()
 		following, stop := context.WithCancel(ctx)
 		defer stop()
 		follower := l.client.Follow(following, l.name(), podListener{merged, view, l.client})
@@ -68,15 +68,4 @@ func (a *app) watch(ctx context.Context, l located, withOutput bool) error {
 		return err
 	}
 	return a.conclude(l, view.live != nil)
-}
-
-// concurrent reports whether a run's steps may print at the same time.
-func concurrent(workflow *v1alpha1.Workflow) bool {
-	_, scheduled := workflow.Annotations[v1alpha1.ScheduledTimeAnnotation]
-	options := plan.Options{Target: plan.Cluster, Scheduled: scheduled}
-	if workflow.Namespace == "" {
-		options.Target = plan.Laptop
-	}
-	p, err := plan.Compile(&workflow.Spec, options)
-	return err != nil || p.Concurrent()
 }

@@ -169,7 +169,7 @@ var needed = []struct {
 	{v1alpha1.GroupVersion.Group, "workflows", []string{"create", "get", "list", "watch", "patch", "delete"}},
 	{v1alpha1.GroupVersion.Group, "cronworkflows", []string{"create", "get", "list", "patch", "delete"}},
 	{v1alpha1.GroupVersion.Group, "stepruns", []string{"list", "watch"}},
-	{"", "configmaps", []string{"create", "get", "patch", "delete"}},
+	{"", "configmaps", []string{"create", "get", "list", "patch", "delete"}},
 	{"", "pods", []string{"list", "watch"}},
 	{"", "pods/log", []string{"get"}},
 }

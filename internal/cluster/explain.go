@@ -23,7 +23,7 @@ func (c *Client) Explain(err error) error {
 		return err
 	}
 	if !answered {
-		return runs.Explain(err, c.Config.Host, "", "", c.Namespace)
+		return c.explainOutage(err)
 	}
 	if match := denial.FindStringSubmatch(status.Error()); match != nil && apierrors.IsForbidden(err) {
 		return runs.Explain(err, c.Config.Host, match[1], match[2], c.Namespace)
@@ -37,9 +37,16 @@ func (c *Client) Explain(err error) error {
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err):
 		return refusal{runs.ErrBadRequest, "the cluster refused it: " + strings.TrimSpace(status.Error())}
 	case apierrors.IsUnauthorized(err), apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
-		return runs.Explain(err, c.Config.Host, "", "", c.Namespace)
+		return c.explainOutage(err)
 	}
 	return fmt.Errorf("the cluster answered: %w", err)
+}
+
+// explainOutage drops the advice to use --local, a flag that submit and doctor lack.
+func (c *Client) explainOutage(err error) error {
+	err = runs.Explain(err, c.Config.Host, "", "", c.Namespace)
+	message, _, _ := strings.Cut(err.Error(), ", or use --local")
+	return refusal{err, message}
 }
 
 // refusal is an error of one of the kinds of package runs.

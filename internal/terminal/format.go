@@ -6,10 +6,12 @@ import (
 	"time"
 )
 
-// Duration returns a time span in its two largest units: 0.4s, 12s, 3m05s, 2h07m, 3d04h.
+// Duration returns a time span in its two largest units: 40ms, 1.2s, 12s, 3m05s, 2h07m, 3d04h.
 func Duration(d time.Duration) string {
 	const day = 24 * time.Hour
 	switch d = max(d, 0); {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", d.Milliseconds())
 	case d < 10*time.Second:
 		return fmt.Sprintf("%.1fs", d.Truncate(100*time.Millisecond).Seconds())
 	case d < time.Minute:

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/cluster"
+	"github.com/roiergasias/roiergasias/internal/local"
+	"github.com/roiergasias/roiergasias/internal/testenv"
+)
+
+const manyRuns = 1000
+
+// benchmarkCommand times the whole program, and checks how many lines it prints.
+func benchmarkCommand(b *testing.B, lines int, args ...string) {
+	for b.Loop() {
+		out, err := exec.CommandContext(b.Context(), "roiergasias", args...).Output()
+		must(b, err)
+		if got := bytes.Count(out, []byte("\n")); got != lines {
+			b.Fatalf("it printed %d lines, not %d", got, lines)
+		}
+	}
+}
+
+// runOften runs a workflow of three steps on this machine, and returns the last run.
+func runOften(b *testing.B, dir string, times int) (last *v1alpha1.Workflow) {
+	laptop, err := local.Open(dir)
+	must(b, err)
+	workflow := &v1alpha1.Workflow{}
+	for _, name := range []string{"process", "train", "evaluate"} {
+		workflow.Spec.Steps = append(workflow.Spec.Steps, v1alpha1.Step{Name: name, Run: `echo loss=0.1 >> "$ROI_VALUES"`})
+	}
+	for i := range times {
+		workflow.Name = fmt.Sprint("run-", i)
+		last, err = laptop.Run(b.Context(), workflow, local.Options{})
+		must(b, err)
+	}
+	return last
+}
+
+func BenchmarkList1000RunsOnALaptop(b *testing.B) {
+	dir := b.TempDir()
+	runOften(b, dir, manyRuns)
+	benchmarkCommand(b, 1+manyRuns, "list", "--local", "-C", dir)
+}
+
+func BenchmarkList1000RunsOnACluster(b *testing.B) {
+	config := testenv.Start(b)
+	admin, err := cluster.New(config, "default")
+	must(b, err)
+	sample := runOften(b, b.TempDir(), 1)
+	for i := range manyRuns {
+		workflow := &v1alpha1.Workflow{Spec: sample.Spec}
+		workflow.Namespace, workflow.Name = "default", fmt.Sprint("run-", i)
+		must(b, admin.Create(b.Context(), workflow))
+		workflow.Status = sample.Status
+		must(b, admin.Status().Update(b.Context(), workflow))
+	}
+	benchmarkCommand(b, 1+manyRuns, "list", "--kubeconfig", writeKubeconfig(b, config, "default"))
+}
+
+func BenchmarkTailOfA100MBLog(b *testing.B) {
+	dir := project(b, `steps: [{name: talk, run: 'yes "epoch 1 of many, with a loss that is much as before" | head -n 2000000 || true'}]`)
+	if status := Main([]string{"roiergasias", "run", filepath.Join(dir, defaultFile)}, Streams{Out: io.Discard, Err: io.Discard}); status != exitOK {
+		b.Fatalf("the run ended with status %d", status)
+	}
+	benchmarkCommand(b, 100, "logs", "@latest", "talk", "--tail", "100", "--local", "-C", dir)
+}

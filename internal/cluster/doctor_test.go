@@ -1,0 +1,47 @@
+package cluster
+
+import (
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/roiergasias/roiergasias/internal/version"
+)
+
+func TestDoctorTellsWhatKeepsTheOperatorFromWork(t *testing.T) {
+	c := newAdmin(t)
+	want := func(check string, verdict Verdict, fact string) {
+		t.Helper()
+		var got Finding
+		c.Diagnose(t.Context(), nil, func(finding Finding) {
+			if finding.Check == check {
+				got = finding
+			}
+		})
+		if got.Verdict != verdict || !strings.Contains(got.Fact, fact) || verdict != Healthy && got.Mend == "" {
+			t.Errorf("%s: got %+v, want verdict %d and %q", check, got, verdict, fact)
+		}
+	}
+	labels := map[string]string{"app.kubernetes.io/name": "roiergasias", "control-plane": "controller-manager"}
+	operator := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "operator", Namespace: c.Namespace, Labels: labels}}
+	operator.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"a": "b"}}
+	operator.Spec.Template.Labels = map[string]string{"a": "b", versionLabel: "0.0.1"}
+	operator.Spec.Template.Annotations = map[string]string{"olm.targetNamespaces": "other"}
+	operator.Spec.Template.Spec.Containers = []corev1.Container{{Name: "manager", Image: "unused"}}
+	must(t, c.Create(t.Context(), operator))
+	want("operator", Broken, "does not watch")
+	want("version", Doubtful, "the operator is 0.0.1")
+
+	operator.Spec.Template.Annotations["olm.targetNamespaces"] += "," + c.Namespace
+	operator.Spec.Template.Labels[versionLabel] = version.Version()
+	must(t, c.Update(t.Context(), operator))
+	want("operator", Broken, "no ready pod")
+	want("version", Healthy, "both")
+
+	operator.Status.Replicas, operator.Status.ReadyReplicas = 1, 1
+	must(t, c.Status().Update(t.Context(), operator))
+	want("operator", Healthy, "is ready")
+}

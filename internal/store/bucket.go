@@ -164,61 +164,15 @@ func (b *bucketBackend) open(ctx context.Context, key string, offset, length int
 }
 
 func (b *bucketBackend) openRange(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
-	r := &resumingReader{ctx: ctx, backend: b, key: key, offset: offset, left: length}
-	return r, b.retry(ctx, r.connect)
-}
-
-// resumingReader goes on from where it was when its connection breaks.
-type resumingReader struct {
-	ctx          context.Context
-	backend      *bucketBackend
-	key          string
-	offset, left int64 // left is negative for the rest of the object
-	body         io.ReadCloser
-}
-
-func (r *resumingReader) connect() error {
-	body, err := r.backend.bucket.NewRangeReader(r.ctx, r.key, r.offset, r.left, nil)
-	if err == nil {
-		r.body = body
-	} else if r.offset > 0 || r.left > 0 {
+	body, err := b.bucket.Get(ctx, key, offset, length)
+	if bucket.IsNotFound(err) {
+		return nil, ErrNotFound
+	}
+	if err != nil && (offset > 0 || length > 0) {
 		// Services refuse a range that starts past the end; a file just has nothing there.
-		if attrs, statErr := r.backend.bucket.Attributes(r.ctx, r.key); statErr == nil && attrs.Size <= r.offset {
-			r.body, err = http.NoBody, nil
+		if info, statErr := b.stat(bucket.WithPatience(ctx, 0), key); statErr == nil && info.size <= offset {
+			return http.NoBody, nil
 		}
 	}
-	return err
-}
-
-func (r *resumingReader) Read(p []byte) (n int, err error) {
-	ended := false
-	err = r.backend.retry(r.ctx, func() (err error) {
-		if r.body == nil {
-			if err := r.connect(); err != nil {
-				return err
-			}
-		}
-		n, err = r.body.Read(p)
-		r.offset, r.left = r.offset+int64(n), r.left-int64(n)
-		if ended = err == io.EOF || r.left == 0; ended || err == nil {
-			return nil
-		}
-		_ = r.Close()
-		if n > 0 {
-			return nil
-		}
-		return err
-	})
-	if ended {
-		return n, io.EOF
-	}
-	return n, err
-}
-
-func (r *resumingReader) Close() error {
-	body := r.body
-	if r.body = nil; body == nil {
-		return nil
-	}
-	return body.Close()
+	return body, err
 }

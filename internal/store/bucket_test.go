@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -58,9 +59,7 @@ func TestABrokenDownloadGoesOnWhereItWas(t *testing.T) {
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		reply := httptest.NewRecorder()
 		next.ServeHTTP(reply, r)
-		for name, values := range reply.Header() {
-			w.Header()[name] = values
-		}
+		maps.Copy(w.Header(), reply.Header())
 		w.WriteHeader(reply.Code)
 		_, _ = w.Write(reply.Body.Next(300 << 10)) // and no more, whatever the header promised
 		requests.Add(1)

@@ -64,7 +64,7 @@ func (s *Store) readStretch(ctx context.Context, o object, data []byte) error {
 	}
 	defer body.Close()
 	data, err = readUpTo(body, data)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && !ended(err) {
 		return s.readFailed(o.key, o.files[0].Path, err)
 	}
 	for _, e := range o.files {

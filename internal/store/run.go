@@ -55,13 +55,13 @@ func (s *Store) Begin(ctx context.Context, record RunRecord) (*Run, error) {
 	if record.Created.IsZero() {
 		record.Created = time.Now().UTC()
 	}
-	if _, err := s.stat(ctx, formatKey); errors.Is(err, ErrNotFound) {
-		if err := s.save(ctx, formatKey, struct{}{}); err != nil {
-			return nil, err
+	run := s.Run(record.UID)
+	first, err := run.Record(ctx)
+	if errors.Is(err, ErrNotFound) {
+		if err = s.markFormat(ctx); err == nil {
+			first, err = saveFirst(ctx, s, run.recordKey(), record)
 		}
 	}
-	run := s.Run(record.UID)
-	first, err := saveFirst(ctx, s, run.recordKey(), record)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/bucket"
@@ -23,6 +24,8 @@ import (
 type Store struct {
 	backend
 	name string
+	// marked means that the file which gives the format's version is there.
+	marked atomic.Bool
 }
 
 // backend is the little that a Store needs of a directory or a bucket. Writes
@@ -86,10 +89,22 @@ func openDir(path string, shared bool) (*Store, error) {
 
 func open(ctx context.Context, b backend, name string) (*Store, error) {
 	s := &Store{backend: b, name: name}
-	if _, err := load[struct{}](ctx, s, formatKey); err != nil && !errors.Is(err, ErrNotFound) {
+	_, err := load[struct{}](ctx, s, formatKey)
+	s.marked.Store(err == nil)
+	// A torn file hides nothing, since every record carries its version too.
+	if err := ignore(err, ErrNotFound, ErrDamaged); err != nil {
 		return nil, errors.Join(err, b.close())
 	}
 	return s, nil
+}
+
+func (s *Store) markFormat(ctx context.Context) error {
+	if s.marked.Load() {
+		return nil
+	}
+	err := s.save(ctx, formatKey, struct{}{})
+	s.marked.Store(err == nil)
+	return err
 }
 
 // String returns the store's path or URL, with any password redacted.

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"hash"
 	"io"
 	"sync"
@@ -45,7 +44,7 @@ func (v *verifier) Read(p []byte) (int, error) {
 	switch {
 	case v.left == 0 && tree.Sum(v.hash) == v.want:
 		err = io.EOF
-	case v.left == 0 || errors.Is(err, io.EOF):
+	case v.left == 0 || ended(err):
 		n, err = 0, v.mismatch()
 	}
 	v.meter.add(int64(n))
@@ -59,3 +58,6 @@ func (v *verifier) WriteTo(w io.Writer) (int64, error) {
 	defer blocks.Put(block)
 	return io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{v}, block[:])
 }
+
+// ended reports a clean end. A wrapped io.EOF is a broken connection, which says nothing about the bytes.
+func ended(err error) bool { return err == io.EOF } //nolint:errorlint // As above.

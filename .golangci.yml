@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e, olm]
+  build-tags: [e2e, faults, olm]
 
 linters:
   default: standard

@@ -9,6 +9,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
+    tags: [disable_grpc_modules]
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
 

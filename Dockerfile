@@ -13,7 +13,8 @@ ARG TARGETARCH
 ENV CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH GOFLAGS=$GOFLAGS
 
 FROM source AS build-runner
-RUN go build -ldflags "-s -w" -o /runner ./cmd/runner
+# Every pod copies the runner, so it leaves out what only the gRPC client of GCS needs.
+RUN go build -tags disable_grpc_modules -ldflags "-s -w" -o /runner ./cmd/runner
 
 FROM source AS build-scorecard
 RUN go build -ldflags "-s -w" -o /scorecard ./cmd/scorecard

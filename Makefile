@@ -64,6 +64,10 @@ test-e2e: cluster build ## Run the end-to-end suite on the local cluster.
 	@hack/cluster digits
 	eval "$$(hack/cluster env)" && go test -tags e2e -count 1 -timeout 40m $(TESTFLAGS) ./test/e2e/...
 
+test-faults: export CLUSTER := testcluster
+test-faults: cluster build ## Break the local cluster while workflows run, and check that nothing is lost.
+	eval "$$(hack/testcluster env)" && go test -tags faults -count 1 -timeout 60m -v ./test/faults $(TESTFLAGS)
+
 test-olm: export CLUSTER := testcluster
 test-olm: ## Install, score, upgrade and remove the operator through OLM on the local cluster.
 	hack/cluster up
@@ -77,7 +81,7 @@ lint: lint-go lint-shell lint-python lint-web lint-release ## Run every linter.
 
 lint-go:
 	@hack/tool golangci-lint
-	go vet -tags e2e,olm ./...
+	go vet -tags e2e,faults,olm ./...
 	bin/golangci-lint run
 
 lint-shell:

@@ -144,11 +144,11 @@ func (w *world) remove(object client.Object) {
 func (w *world) awaitGone(object client.Object) {
 	w.Helper()
 	w.eventually(func() string {
-		if err := api.Get(w.Context(), w.key(object.GetName()), object); err == nil {
+		err := api.Get(w.Context(), w.key(object.GetName()), object)
+		if err == nil {
 			return object.GetName() + " still exists"
-		} else {
-			w.must(client.IgnoreNotFound(err))
 		}
+		w.must(client.IgnoreNotFound(err))
 		return ""
 	})
 }

@@ -147,7 +147,8 @@ func blamePod(sr *v1alpha1.StepRun, pod *corev1.Pod, messageIsOutput bool, now t
 			break
 		}
 	}
-	reason, message := v1alpha1.ReasonPodFailed, ""
+	reason := v1alpha1.ReasonPodFailed
+	var message string
 	switch {
 	case exit == nil || pod.Status.Reason != "":
 		plan.Blame(sr, reason, strings.TrimSpace("its pod failed: "+pod.Status.Reason+" "+pod.Status.Message), now)

@@ -162,7 +162,7 @@ func (r *StepRunReconciler) findPods(ctx context.Context, sr *v1alpha1.StepRun, 
 
 // activePod returns the newest pod that has not ended, or nil.
 func (f *facts) activePod() *corev1.Pod {
-	for i := len(f.pods) - 1; i >= 0; i-- {
+	for i := range slices.Backward(f.pods) {
 		if !podEnded(&f.pods[i]) {
 			return &f.pods[i]
 		}

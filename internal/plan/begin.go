@@ -62,4 +62,4 @@ func (p *Plan) CheckRecord(status *v1alpha1.WorkflowStatus) error {
 }
 
 // count converts a number that the limits keep small.
-func count(n int) int32 { return int32(n) } //nolint:gosec // See limits.go.
+func count(n int) int32 { return int32(n) }

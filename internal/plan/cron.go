@@ -25,8 +25,8 @@ func (s *Schedule) Next(t time.Time) time.Time { return s.times.Next(t.In(s.zone
 // Latest returns the last time in (after, until], or zero. However long that span, it looks at few times.
 func (s *Schedule) Latest(after, until time.Time) time.Time {
 	if every, ok := s.times.(cron.ConstantDelaySchedule); ok {
-		if n := until.Sub(after) / every.Delay; n > 0 {
-			return after.Add(n * every.Delay).Truncate(time.Second)
+		if whole := until.Sub(after).Truncate(every.Delay); whole > 0 {
+			return after.Add(whole).Truncate(time.Second)
 		}
 		return time.Time{}
 	}

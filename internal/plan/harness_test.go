@@ -142,11 +142,11 @@ func (s *sim) settle() *sim {
 
 // outcome prints the run as "Failed: a=Succeeded b=Failed/StepFailed".
 func (s *sim) outcome() string {
-	text := string(s.wf.Status.Phase) + ":"
+	words := []string{string(s.wf.Status.Phase) + ":"}
 	for _, step := range s.wf.Status.Steps {
-		text += " " + step.Name + "=" + strings.TrimSuffix(string(step.Phase)+"/"+step.Reason, "/")
+		words = append(words, step.Name+"="+strings.TrimSuffix(string(step.Phase)+"/"+step.Reason, "/"))
 	}
-	return text
+	return strings.Join(words, " ")
 }
 
 func (s *sim) expect(want string) {

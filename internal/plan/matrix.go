@@ -184,8 +184,8 @@ func (s *Step) expandAxis(name string, find lookup) ([]string, error) {
 // combination returns the axes at an index. The last axis varies fastest.
 func (m *matrix) combination(index int) map[string]string {
 	axes := make(map[string]string, len(m.names))
-	for i := len(m.names) - 1; i >= 0; i-- {
-		axes[m.names[i]] = m.values[i][index%len(m.values[i])]
+	for i, name := range slices.Backward(m.names) {
+		axes[name] = m.values[i][index%len(m.values[i])]
 		index /= len(m.values[i])
 	}
 	return axes

@@ -144,11 +144,11 @@ func TestSharingAPodChangesNoOutcome(t *testing.T) {
 			}
 			s := start(t, spec, plan.Laptop, nil)
 			s.shake(r, needs, false)
-			result := s.outcome()
+			result := []any{s.outcome()}
 			for _, step := range s.wf.Status.Steps {
-				result += fmt.Sprint(step.Values)
+				result = append(result, step.Values)
 			}
-			results = append(results, result)
+			results = append(results, fmt.Sprint(result...))
 		}
 		if results[0] != results[1] {
 			t.Fatalf("seed %d:\nshared   %s\nisolated %s", seed, results[0], results[1])

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/segment"
 )
@@ -42,7 +40,7 @@ func stepResult(step segment.StepReport, report *segment.Report) v1alpha1.StepRe
 			result.Reason = v1alpha1.ReasonOutOfMemory
 		}
 		if report.ExitCode != 0 {
-			result.ExitCode = ptr.To(int32(report.ExitCode)) //nolint:gosec // An exit status is small.
+			result.ExitCode = new(int32(report.ExitCode))
 		}
 	}
 	result.LastLines = report.Tail

@@ -28,6 +28,9 @@ func (c *compiler) declareTasks() bool {
 	if len(c.spec.Finally) > 0 {
 		c.failKey(path{"finally"}, "finally goes with steps, not with workflowYAML")
 	}
+	if len(c.spec.Env) > 0 {
+		c.failKey(path{"env"}, "env goes with steps; a version 0.1 file sets its variables under environment")
+	}
 	if c.options.Target == Cluster && (source.Name == "" || len(validation.IsConfigMapKey(source.Name+".yaml")) > 0) {
 		c.fail(path{"workflowYAML", "name"}, "%q cannot name the file; use letters, digits, hyphens, underscores and dots", source.Name)
 	}

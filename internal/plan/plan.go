@@ -113,9 +113,6 @@ type compiler struct {
 	report
 }
 
-// Concurrent reports whether two segments can run at once.
-func (p *Plan) Concurrent() bool { return slices.ContainsFunc(p.Steps, p.Overlaps) }
-
 // Overlaps reports whether something else can run while a step does, so that its output needs a label.
 func (p *Plan) Overlaps(step *Step) bool {
 	return step.Sweep() || slices.ContainsFunc(p.Steps, func(other *Step) bool {

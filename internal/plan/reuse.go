@@ -97,7 +97,7 @@ func (p *Plan) keys(wf *v1alpha1.Workflow) []key {
 // it may try do not: giving a step more memory must not repeat the others.
 func (p *Plan) definitionDigest(step *Step) string {
 	if step.task != nil {
-		return shortDigest([]any{step.task.actions(), p.env(step)})
+		return shortDigest(step.task.actions())
 	}
 	var needs []string
 	for _, parent := range step.Parents {

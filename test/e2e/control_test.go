@@ -60,8 +60,7 @@ steps:
 		p.cli("suspend", r.name)
 		// Approved only now, the second step cannot have started before the run was suspended.
 		p.cli("approve", r.name, "second")
-		r.until("the first step ends", func() bool { return r.step("first").Phase.Final() })
-		wantPhase(t, r.status(), v1alpha1.Suspended)
+		r.until("the run is suspended", func() bool { return r.status().Phase == v1alpha1.Suspended })
 		if first, second := r.step("first"), r.step("second"); first.Phase != v1alpha1.Succeeded || second.StartTime != nil {
 			t.Errorf("while suspended the steps are %s and %s", first.Phase, second.Phase)
 		}

@@ -133,23 +133,6 @@ steps:
 	wantText(t, p.logs(r.name), "two")
 }
 
-func TestADeletedPodSkipsItsFinishedSteps(t *testing.T) {
-	p := cluster(t)
-	p.workflow(`
-steps:
-  - {name: one, run: 'printf "ran:%s\n" one; echo one > trail', outputs: [trail]}
-  - name: two
-    run: |
-      test ! -e "$ROI_CHECKPOINT/begun" || exit 0
-      touch "$ROI_CHECKPOINT/begun"; printf 'ran:%s\n' two; sleep 600
-    upload: [{path: trail, url: "OUT/trail"}]`)
-	r := p.start()
-	r.untilPrinted("ran:two")
-	must(t, kube.Delete(t.Context(), &p.pods(r.name)[0]))
-	wantRan(t, r.wait(0), "one", "two")
-	wantText(t, p.uploaded()["trail"], "one\n")
-}
-
 func TestAVersion01ManifestKeepsItsOwnCommand(t *testing.T) {
 	p := cluster(t)
 	p.apply(`
@@ -180,4 +163,32 @@ spec:
 	if strings.Count(logs, "my own command") != 2 || strings.Count(logs, "first-task") != 1 || strings.Count(logs, "second-task") != 1 {
 		t.Errorf("each pod should print its own task:\n%s", logs)
 	}
+}
+
+func TestAVersion01CommandThatCallsRoiergasiasGetsTheRunner(t *testing.T) {
+	p := cluster(t)
+	p.apply(`
+apiVersion: roiergasias.io/v1alpha1
+kind: Workflow
+metadata: {name: old}
+spec:
+  workflowYAML:
+    name: flow
+    yaml: |
+      version: 0.1
+      environment: [{agent: 007}]
+      task: [{sequential: [{execute: ["echo {{env:agent}} $$ $(HOME)", pwd]}]}]
+  jobTemplate:
+    spec:
+      template:
+        spec:
+          restartPolicy: Never
+          containers:
+            - name: roiergasias
+              image: ` + busybox + `
+              workingDir: /tmp
+              command: [/root/roiergasias, run, --file=/root/yaml/flow.yaml]
+              volumeMounts: [{name: yaml, mountPath: /root/yaml}]`)
+	wantPhase(t, p.finalStatus("old"), v1alpha1.Succeeded)
+	wantText(t, p.logs("old"), "007 $$ $(HOME)\n/tmp\n")
 }

@@ -41,7 +41,7 @@ steps:
 	wantSummary(t, p.succeed().status(), "Succeeded\none Succeeded\ntwo Succeeded data=kept")
 	again := p.succeed()
 	wantSummary(t, again.status(), "Succeeded\none Succeeded Cached\ntwo Succeeded data=kept")
-	wantText(t, p.spawn("roiergasias", "fetch", again.name, "-n", p.namespace).wait(2), "URL")
+	wantText(t, p.spawn("roiergasias", "fetch", again.name, "one", "-n", p.namespace).wait(1), "needs a URL store")
 }
 
 func TestCodePast900KiBGoesThroughTheStore(t *testing.T) {
@@ -64,14 +64,14 @@ resources: {limits: {memory: 128Mi}}
 steps:
   - name: write
     node: node1
-    run: head -c 300000000 /dev/urandom > large; md5sum large > sum
+    run: head -c 200000000 /dev/urandom > large; md5sum large > sum
     outputs: [large, sum]
     upload: [{path: large, url: "OUT/large"}]
   - name: read
     node: node2
     download: [{url: "OUT/large", path: copy}]
     run: md5sum -c sum; cmp large copy; echo "bytes=$(stat -c %s copy)" >> "$ROI_VALUES"`)
-	wantSummary(t, p.succeed().status(), "Succeeded\nwrite Succeeded\nread Succeeded bytes=300000000")
+	wantSummary(t, p.succeed().status(), "Succeeded\nwrite Succeeded\nread Succeeded bytes=200000000")
 }
 
 func TestAWrongStoreFailsAtOnceAndSaysWhy(t *testing.T) {

@@ -47,7 +47,7 @@ func start(t *testing.T, work string, environ ...string) *container {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "work"), []byte(work), 0o644))
 	cmd := exec.Command(os.Args[0], "run", filepath.Join(dir, "work"))
-	cmd.Env = append(environ, podEnv+"="+dir, "PATH="+os.Getenv("PATH"))
+	cmd.Env = append([]string{podEnv + "=" + dir, "PATH=" + os.Getenv("PATH")}, environ...)
 	stdout, err := cmd.StdoutPipe()
 	must(t, err)
 	must(t, cmd.Start())

@@ -75,7 +75,7 @@ func (d *driver) runnerOptions(a *attempt) runner.Options {
 		// Files carry over between the tasks of a version 0.1 manifest.
 		options.TaskDir = filepath.Join(d.record.work(), "tasks")
 	}
-	d.console.connect(&options, d.plan.Concurrent())
+	d.console.connect(&options, func(step string) bool { return d.plan.Overlaps(d.plan.Step(step)) })
 	begun := 1
 	options.Progress = func(report *segment.Report) {
 		if len(report.Steps) > begun {

@@ -75,7 +75,7 @@ func (c *console) notice(format string, args ...any) {
 }
 
 // connect gives one segment its way to the console.
-func (c *console) connect(options *runner.Options, labelled bool) {
+func (c *console) connect(options *runner.Options, labelled func(step string) bool) {
 	streams := []*stream{{console: c, out: c.stdout}}
 	options.Stdout = streams[0]
 	if c.stderr != nil {
@@ -84,10 +84,11 @@ func (c *console) connect(options *runner.Options, labelled bool) {
 	}
 	options.Events = func(e runner.Event) {
 		for _, s := range streams {
-			if e.Kind == runner.StepStarted && labelled {
+			if e.Kind == runner.StepStarted && labelled(e.Step) {
 				s.prefix = e.Label() + " | "
 			} else if e.Kind == runner.StepFinished {
 				s.endLine()
+				s.prefix = ""
 			}
 		}
 		c.event(e)

@@ -58,13 +58,13 @@ func TestJoins(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	l.run(diamond + `- {name: join, needs: [left, right], inputs: [f, g, h], run: 'cat f g h'}`).
-		prints("join | left\njoin | base\njoin | same\n")
+		prints("left\nbase\nsame\n")
 	l.run(diamond+`- {name: join, needs: [left, right], run: 'true'}`).
 		fails("step join", "cannot join steps left and right, whose outputs differ at clash")
 	l.run(diamond + `
 - {name: settle, needs: [left, right], inputs: [], run: 'echo settled > clash', outputs: [clash]}
-- {name: after, run: cat clash}`).prints("after | settled\n")
-	l.run(diamond + `finally: [{name: last, run: ls}]`).prints("last | f\nlast | g\nlast | h\n")
+- {name: after, run: cat clash}`).prints("settled\n")
+	l.run(diamond + `finally: [{name: last, run: ls}]`).prints("f\ng\nh\n")
 	l.run(`
 steps:
 - {name: file, run: 'touch x', outputs: [x]}
@@ -91,7 +91,7 @@ steps:
   run: |
     echo $(cat all/0/out all/1/out model) ${{ steps.pick.n }}
     echo ${{ steps.all.big }} ${{ steps.pick.big }} | tr -d 0
-`).prints("use | 1 2 9 9\nuse | [\"1\",\"2\"] 9\n")
+`).prints("1 2 9 9\n[\"1\",\"2\"] 9\n")
 }
 
 func TestFailuresNameTheFilesThatWereMissing(t *testing.T) {

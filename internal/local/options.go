@@ -15,8 +15,8 @@ const DefaultGrace = 15 * time.Second
 
 // Options connects a run to whoever started it. Every field may be left out.
 type Options struct {
-	// Stdout and Stderr take the steps' output: untouched if steps run one at a time, and otherwise in whole
-	// lines, each after its step's name. Writes come one at a time. If both are the same writer or the same
+	// Stdout and Stderr take the steps' output: untouched, or if a step can run beside another, in whole
+	// lines, each after its name. Writes come one at a time. If both are the same writer or the same
 	// file, as on a terminal, the order of all output is kept.
 	Stdout, Stderr io.Writer
 	// Environ holds the variables that scripts inherit. Nil means this process's.

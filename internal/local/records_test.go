@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -136,11 +137,11 @@ steps:
 
 func TestAKillAtAnyPointLeavesAllRunsReadable(t *testing.T) {
 	t.Parallel()
-	spec := "\nsteps:\n"
+	var steps strings.Builder
 	for i := range 8 {
-		spec += fmt.Sprintf("- {name: s%d, isolate: %v, run: 'echo %d >> f', outputs: [f]}\n", i, i%3 == 0, i)
+		fmt.Fprintf(&steps, "- {name: s%d, isolate: %v, run: 'echo %d >> f', outputs: [f]}\n", i, i%3 == 0, i)
 	}
-	spec += "- {name: last, run: 'echo $(cat f)'}"
+	spec := "\nsteps:\n" + steps.String() + "- {name: last, run: 'echo $(cat f)'}"
 	l := newLab(t)
 	start := time.Now()
 	l.run(spec).succeeds()

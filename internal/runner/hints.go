@@ -20,8 +20,11 @@ const (
 	hintAncestors = 20
 	hintTime      = 5 * time.Second
 	listLength    = 3
-	fullDisk      = 1 << 20
+	// A disk with less than minFree counts as full.
+	minFree = 1 << 20
 )
+
+const diskFull = "the disk is full (no space left on device)"
 
 // absence is files that a failed step may have missed, with the cause as a format for their list.
 type absence struct {
@@ -33,8 +36,8 @@ type absence struct {
 func (s *stepRun) hints(ctx context.Context) string {
 	var hints []string
 	var disk syscall.Statfs_t
-	if syscall.Statfs(s.Scratch, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < fullDisk {
-		hints = append(hints, "the disk is full")
+	if syscall.Statfs(s.Scratch, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < minFree {
+		hints = append(hints, diskFull)
 	}
 	if s.inputs != nil {
 		ctx, cancel := context.WithTimeout(ctx, hintTime)

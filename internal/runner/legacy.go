@@ -61,7 +61,7 @@ func (s *stepRun) runActions(ctx context.Context, dir string) error {
 		for _, command := range a.Execute {
 			args := action.Split(action.Substitute(command, env.get))
 			path, found := process.LookPath(args[0], env["PATH"], dir)
-			err := fmt.Errorf("cannot start: there is no program %q in PATH", args[0])
+			err := fmt.Errorf("could not start: there is no program %q in PATH", args[0])
 			if found {
 				err = s.execute(ctx, &process.Command{
 					Path: path, Args: args, Env: env.environ(), Dir: dir, Stdout: stdout, Daemons: &daemons,

@@ -76,9 +76,10 @@ func (p *pod) run(ctx context.Context) outcome {
 	report := runner.Run(ctx, &p.work, runner.Options{
 		Scratch: p.t.TempDir(), Environ: p.environ, Stdout: &stdout, Grace: time.Minute, Progress: p.progress,
 		Events: func(e runner.Event) {
-			if e.Kind == runner.Notice || e.Kind == runner.CacheMiss {
+			switch e.Kind {
+			case runner.Notice, runner.CacheMiss:
 				said.WriteString(e.Step + ": " + e.Message + "\n")
-			} else if e.Kind == runner.Waiting {
+			case runner.Waiting:
 				p.waited.Store(true)
 			}
 		},
@@ -333,7 +334,7 @@ func TestAMissingInterpreterIsNamed(t *testing.T) {
 	p := newPod(t, segment.Step{Name: "a", Shell: []string{"no-such-shell"}})
 	p.fails(`its shell "no-such-shell" is not in PATH`)
 	p.work.Steps[0].Shell = []string{"/no/such/shell"}
-	p.fails("cannot start /no/such/shell: no such file or directory")
+	p.fails("could not start /no/such/shell: no such file or directory")
 	p.work.Steps[0] = segment.Step{Name: "a", Shell: []string{"cat"}, Script: "text"}
 	p.prints("text")
 }

@@ -17,7 +17,7 @@ import (
 // standardPath is searched after a step's own PATH for the default shell.
 const standardPath = ":/usr/local/bin:/usr/bin:/bin"
 
-var errNoShell = errors.New("cannot start: there is no bash or sh to run the script; " +
+var errNoShell = errors.New("could not start: there is no bash or sh to run the script; " +
 	"use an image with a shell, or name another interpreter with shell")
 
 // runScript runs the step's script in the workspace. It goes through a file, which has no limit on its size.
@@ -29,7 +29,7 @@ func (s *stepRun) runScript(ctx context.Context, env variables) error {
 	}
 	script := s.path(s.step.Name + ".run")
 	if err := os.WriteFile(script, []byte(s.step.Script), 0o600); err != nil {
-		return fmt.Errorf("writing the script: %w", err)
+		return fmt.Errorf("could not start: %w", err)
 	}
 	defer os.Remove(script)
 	if slices.ContainsFunc(s.step.Shell, isPython) {
@@ -48,7 +48,7 @@ func findInterpreter(shell []string, path, dir string) (program string, args []s
 	if len(shell) > 0 {
 		program, found := process.LookPath(shell[0], path, dir)
 		if !found {
-			return "", nil, fmt.Errorf("cannot start: its shell %q is not in PATH", shell[0])
+			return "", nil, fmt.Errorf("could not start: its shell %q is not in PATH", shell[0])
 		}
 		return program, shell, nil
 	}
@@ -92,12 +92,12 @@ func (s *stepRun) execute(ctx context.Context, command *process.Command) error {
 	var pathErr *fs.PathError
 	switch {
 	case errors.Is(err, syscall.E2BIG):
-		return errors.New("cannot start: its variables and arguments exceed this system's limit " +
+		return errors.New("could not start: its variables and arguments exceed this system's limit " +
 			"(128 KiB each, and usually 1 or 2 MiB together); pass large texts as files")
 	case errors.As(err, &pathErr):
-		return fmt.Errorf("cannot start %s: %w", command.Args[0], pathErr.Err)
+		return fmt.Errorf("could not start %s: %w", command.Args[0], pathErr.Err)
 	case err != nil:
-		return fmt.Errorf("cannot start %s: %w", command.Args[0], err)
+		return fmt.Errorf("could not start %s: %w", command.Args[0], err)
 	case exit.Stopped:
 		return errStopped
 	case exit.Code != 0:

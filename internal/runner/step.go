@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/bucket"
@@ -191,6 +193,10 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 		state, message = segment.TimedOut, "timed out after "+Duration(s.step.Timeout)
 	case ctx.Err() != nil:
 		state, message = segment.Interrupted, "was interrupted"
+	case errors.Is(err, syscall.ENOSPC):
+		// The path of some temporary file would only hide the cause.
+		what, _, _ := strings.Cut(message, ": ")
+		message = what + ": " + diskFull
 	case errors.As(err, &exit) && !exit.outOfMemory(), errors.Is(err, errNoOutput):
 		message += s.hints(ctx)
 	}

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,14 +17,14 @@ import (
 	"github.com/roiergasias/roiergasias/internal/segment"
 )
 
-// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+// +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
 
 // cluster is what every reconciler reads and writes through.
 type cluster struct {
 	client.Client
 	// live reads past the cache, before a step that cannot be taken back.
 	live   client.Reader
-	events events.EventRecorder
+	events record.EventRecorder
 	clock  clock.PassiveClock
 }
 
@@ -51,15 +51,15 @@ func (c cluster) remove(ctx context.Context, object client.Object) error {
 	return client.IgnoreNotFound(err)
 }
 
-// maxNote is the API server's limit for an event's text.
+// maxNote keeps an event short; the status has the whole message.
 const maxNote = 1024
 
 func (c cluster) inform(object client.Object, reason, message string) {
-	c.events.Eventf(object, nil, corev1.EventTypeNormal, reason, "Reconcile", "%s", segment.Head(message, maxNote))
+	c.events.Event(object, corev1.EventTypeNormal, reason, segment.Head(message, maxNote))
 }
 
 func (c cluster) warn(object client.Object, reason, message string) {
-	c.events.Eventf(object, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", segment.Head(message, maxNote))
+	c.events.Event(object, corev1.EventTypeWarning, reason, segment.Head(message, maxNote))
 }
 
 // wakeAt asks for another pass at a time, unless that is zero.

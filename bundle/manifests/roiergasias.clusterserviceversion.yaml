@@ -87,7 +87,7 @@ metadata:
     categories: AI/Machine Learning, Big Data
     certified: "false"
     containerImage: ghcr.io/roiergasias/operator:v0.2.0
-    createdAt: "2026-12-25T09:52:29Z"
+    createdAt: "2026-12-25T10:09:42Z"
     olm.skipRange: "<0.2.0"
     description: Runs machine-learning pipelines from one short YAML file, the same
       on a laptop and on Kubernetes.
@@ -766,7 +766,9 @@ spec:
           resources:
           - events
           verbs:
+          - create
           - list
+          - patch
           - watch
         - apiGroups:
           - ""
@@ -799,13 +801,6 @@ spec:
           - list
           - patch
           - watch
-        - apiGroups:
-          - events.k8s.io
-          resources:
-          - events
-          verbs:
-          - create
-          - patch
         - apiGroups:
           - roiergasias.io
           resources:

@@ -15,7 +15,9 @@ rules:
   resources:
   - events
   verbs:
+  - create
   - list
+  - patch
   - watch
 - apiGroups:
   - ""
@@ -48,13 +50,6 @@ rules:
   - list
   - patch
   - watch
-- apiGroups:
-  - events.k8s.io
-  resources:
-  - events
-  verbs:
-  - create
-  - patch
 - apiGroups:
   - roiergasias.io
   resources:

@@ -35,9 +35,10 @@ export function parallel(dimensions, marks) {
   });
 
   const rulers = columns.map(({ x, ticks, title }, i) => {
-    const side = i === columns.length - 1 ? 1 : -1;
+    // Lines pass on both sides of an inner axis, so its labels sit above them.
+    const [side, lift] = [i === 0 ? -1 : 1, i > 0 && i < columns.length - 1 ? -7 : 4];
     const labels = ticks.map(({ at, label }) =>
-      svg("text", { x: x + 7 * side, y: toY(at) + 4, "text-anchor": side > 0 ? "start" : "end" }, label),
+      svg("text", { x: x + 7 * side, y: toY(at) + lift, "text-anchor": side > 0 ? "start" : "end" }, label),
     );
     const name = svg(
       "text",

@@ -50,6 +50,8 @@ function sweepMeter({ sweep, instances }) {
  */
 function node(cell, chosen) {
   const { step } = cell;
+  // A long name gets its line to itself.
+  const [short, time] = [step.name.length <= 11, h("span", { class: "dim" }, took(step))];
   const props = {
     class: `node ${look(step)}${step.sweep ? " sweep" : ""}`,
     href: stepLink(step.name),
@@ -61,8 +63,8 @@ function node(cell, chosen) {
   return h(
     "a",
     props,
-    h("span", { class: "line" }, phaseIcon(step), h("b", {}, step.name), h("span", { class: "dim" }, took(step))),
-    h("span", { class: "subtitle" }, subtitle(step)),
+    h("span", { class: "line" }, phaseIcon(step), h("b", {}, step.name), short && time),
+    h("span", { class: "line" }, h("span", { class: "subtitle" }, subtitle(step)), !short && time),
     sweepMeter(step),
   );
 }

@@ -5,20 +5,29 @@ import { duration, pairs } from "../lib/format.js";
 import { stepLink } from "./graph.js";
 import { phaseIcon } from "./icons.js";
 import { empty } from "./notices.js";
+import { timeAxis } from "./time-axis.js";
 
 const kinds = { waiting: "Waiting", transfer: "Transfer", work: "Work", lost: "Earlier attempt" };
 
-/** Steps between ticks, in milliseconds, that read well as times. */
-const tickSteps = [
-  ...[1, 10, 100, 1000].flatMap((unit) => [unit, 2 * unit, 5 * unit]),
-  ...[10, 20, 30, 60, 120, 300, 600, 1200, 1800].map((seconds) => seconds * 1000),
-  ...[1, 2, 4, 6, 12, 24, 48, 120, 240].map((hours) => hours * 3600000),
-];
+/** @typedef {Required<Span>} Closed */
 
-/** @param {number} total */
-function ticks(total) {
-  const step = tickSteps.find((size) => total / size <= 8) ?? total / 4;
-  return Array.from({ length: Math.floor((total * 0.97) / step) + 1 }, (_, i) => i * step);
+/** @param {number} share */
+const percent = (share) => `${(100 * share).toFixed(3)}%`;
+
+/** @param {Closed[]} spans */
+const timeIn = (spans) => duration(spans.reduce((sum, { start, end }) => sum + end - start, 0));
+
+/** @param {Closed} span */
+const describe = (span) => `${span.label}: ${timeIn([span])}`;
+
+/** @param {Closed[]} spans */
+function legend(spans) {
+  const items = Object.entries(kinds).map(([kind, title]) => {
+    const some = spans.filter((span) => span.kind === kind);
+    if (kind === "lost" && !some.length) return null;
+    return h("span", {}, h("i", { class: `span ${kind}` }), title, h("b", {}, timeIn(some)));
+  });
+  return h("div", { class: "legend" }, items);
 }
 
 /**
@@ -26,27 +35,27 @@ function ticks(total) {
  * @param {string | undefined} chosen
  */
 export function timeline(run, chosen) {
-  const spans = run.timeline.flatMap((lane) => lane.spans);
-  if (!spans.length) return empty("Nothing has run", "The timeline starts with the first step.");
   const now = run.end ?? Date.now();
-  const length = (/** @type {Span} */ span) => Math.max(0, (span.end ?? now) - span.start);
-  const sum = (/** @type {Span[]} */ some) => some.reduce((all, span) => all + length(span), 0);
-  const start = spans.reduce((least, span) => Math.min(least, span.start), run.start ?? now);
-  const total = spans.reduce((most, span) => Math.max(most, span.start + length(span) - start), 1);
-  const share = (/** @type {number} */ ms) => `${((100 * ms) / total).toFixed(3)}%`;
+  const close = (/** @type {Span} */ span) => ({ ...span, end: Math.max(span.start, span.end ?? now) });
+  const lanes = run.timeline.map((lane) => ({ ...lane, spans: lane.spans.map(close) }));
+  const spans = lanes.flatMap((lane) => lane.spans);
+  if (!spans.length) return empty("Nothing has run", "The timeline starts with the first step.");
+  const whole = { start: run.start ?? now, end: spans.reduce((last, span) => Math.max(last, span.end), 0) };
+  const { place, ticks, folds } = timeAxis(
+    whole,
+    spans.filter((span) => span.kind !== "waiting"),
+  );
 
-  /** @param {Lane} lane */
-  function row(lane) {
+  /** @param {import("./time-axis.js").Stretch} stretch */
+  const over = ({ start, end }) => `left:${percent(place(start))};width:${percent(place(end) - place(start))}`;
+
+  const rows = lanes.map((lane) => {
     const instance = run.steps
       .find((step) => step.name === lane.step)
       ?.instances.find(({ index }) => index === lane.index);
-    const describe = (/** @type {Span} */ span) => `${span.label}: ${duration(length(span))}`;
-    const bar = (/** @type {Span} */ span) =>
-      h("i", {
-        class: `span ${span.kind}`,
-        title: describe(span),
-        style: `left:${share(span.start - start)};width:${share(length(span))}`,
-      });
+    const bars = lane.spans.map((span) =>
+      h("i", { class: `span ${span.kind}`, title: describe(span), style: over(span) }),
+    );
     return h(
       "a",
       { class: `lane ${lane.phase}`, href: stepLink(lane.step, lane.index), "aria-current": lane.step === chosen },
@@ -57,30 +66,22 @@ export function timeline(run, chosen) {
         h("b", {}, lane.step),
         h("span", { class: "dim" }, pairs(instance?.axes)),
       ),
-      h(
-        "span",
-        { class: "track", role: "img", "aria-label": lane.spans.map(describe).join(", ") },
-        lane.spans.map(bar),
-      ),
-      h("span", { class: "number dim" }, duration(sum(lane.spans))),
-    );
-  }
-
-  const legend = Object.entries(kinds).map(([kind, title]) => {
-    const some = spans.filter((span) => span.kind === kind);
-    return (
-      (kind !== "lost" || some.length > 0) &&
-      h("span", {}, h("i", { class: `span ${kind}` }), title, h("b", {}, duration(sum(some))))
+      h("span", { class: "track", role: "img", "aria-label": lane.spans.map(describe).join(", ") }, bars),
+      h("span", { class: "number dim" }, timeIn(lane.spans)),
     );
   });
-  const marks = ticks(total).map((ms) =>
-    h("span", { style: `left:${share(ms)}` }, ms ? duration(ms).replace(/\.0(?=s)| 0[smh]$/, "") : "0"),
-  );
+
+  const marks = [
+    ticks.map(({ at, label }) => h("span", { style: `left:${percent(at)}` }, label)),
+    folds.map((fold) =>
+      h("span", { class: "fold", style: over(fold), title: "Not to scale" }, `⋯ ${duration(fold.end - fold.start)} ⋯`),
+    ),
+  ];
   return h(
     "div",
     { class: "timeline" },
     h("div", { class: "lane axis", "aria-hidden": true }, h("span"), h("span", { class: "track" }, marks), h("span")),
-    h("div", { class: "lanes" }, run.timeline.map(row)),
-    h("div", { class: "legend" }, legend),
+    h("div", { class: "lanes" }, rows),
+    legend(spans),
   );
 }

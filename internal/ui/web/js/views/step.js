@@ -57,6 +57,7 @@ function pickers(step, instance, tab) {
  * @param {Step} step
  */
 function facts(run, step) {
+  const attempts = step.instances[0]?.attempts.length ?? 0;
   const earlier =
     step.reusedFrom &&
     runLink(
@@ -67,6 +68,7 @@ function facts(run, step) {
     "div",
     { class: "facts" },
     took(step) && h("span", {}, took(step)),
+    !step.sweep && attempts > 1 && h("span", {}, `${attempts} attempts`),
     step.node && h("span", {}, `on ${step.node}`),
     step.when && h("span", {}, "when ", h("code", {}, step.when)),
     earlier

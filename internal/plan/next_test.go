@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
 )
 
 func TestOutcomes(t *testing.T) {
@@ -171,5 +173,22 @@ func TestDeletedStepRunIsNeverStartedAgain(t *testing.T) {
 		s = simulate(t, text).settle()
 		s.stepRuns, s.wf.Spec.Approved = nil, []string{"b"}
 		s.settle().expect("Succeeded: a=Succeeded b=Succeeded")
+	}
+}
+
+func TestStatusStaysSmallWhenEveryStepOfAWideGraphFails(t *testing.T) {
+	spec := &v1alpha1.WorkflowSpec{}
+	for i := range plan.MaxSteps {
+		spec.Steps = append(spec.Steps, v1alpha1.Step{Name: fmt.Sprint("s", i), Run: "x", Needs: []string{}})
+	}
+	s := start(t, spec, plan.Laptop, nil)
+	for _, sr := range s.active() {
+		plan.Blame(sr, v1alpha1.ReasonPodFailed, strings.Repeat("m", 4000), s.now).LastLines = strings.Repeat("l", 1000)
+		plan.Conclude(sr, s.now)
+	}
+	status := s.settle().wf.Status
+	data, err := json.Marshal(status)
+	if err != nil || len(data) > 512<<10 || status.Phase != v1alpha1.Failed || status.Steps[0].LastLines == "" {
+		t.Errorf("%s in %d bytes: %v", status.Phase, len(data), err)
 	}
 }

@@ -9,10 +9,12 @@ import (
 	"github.com/roiergasias/roiergasias/internal/segment"
 )
 
-// The room for values in a Workflow's status, which must stay far from etcd's limit.
+// The room for values and messages in a Workflow's status, which must stay far from etcd's limit.
 const (
 	stepValuesRoom = segment.Room
 	runValuesRoom  = 128 << 10
+	runTextRoom    = 64 << 10
+	shortMessage   = 100
 )
 
 // summarize sets the run's own phase from those of its steps.
@@ -30,6 +32,18 @@ func (r *run) summarize() {
 		state = r.outcome(r.Steps)
 	}
 	SetState(&r.Status.State, &r.Status.Conditions, state.Phase, state.Reason, state.Message, r.now)
+	r.shortenTexts()
+}
+
+// shortenTexts keeps hundreds of failures from filling the status. Their StepRuns have the whole texts.
+func (r *run) shortenTexts() {
+	room := runTextRoom
+	for i := range r.Status.Steps {
+		summary := &r.Status.Steps[i]
+		if room -= len(summary.Message) + len(summary.LastLines); room < 0 {
+			summary.Message, summary.LastLines = segment.Head(summary.Message, shortMessage), ""
+		}
+	}
 }
 
 // showValues puts into a summary the values that fit, the shortest first, and returns their size.

@@ -46,6 +46,8 @@ type interleaver struct {
 	mu   sync.Mutex
 	open map[string][]byte
 	err  error
+	// midLine says that a step without a prefix left its last line open.
+	midLine bool
 }
 
 // Output takes a piece of a step's output.
@@ -81,6 +83,9 @@ func (m *interleaver) flush() error {
 
 func (m *interleaver) writeLines(label string, text []byte) {
 	var out []byte
+	if m.midLine && len(text) > 0 {
+		out = []byte("\n")
+	}
 	for line := range bytes.Lines(text) {
 		out = append(append(append(out, label+" | "...), bytes.TrimSuffix(line, []byte("\n"))...), '\n')
 	}
@@ -90,6 +95,7 @@ func (m *interleaver) writeLines(label string, text []byte) {
 func (m *interleaver) write(text []byte) {
 	if m.err == nil && len(text) > 0 {
 		_, m.err = m.out.Write(text)
+		m.midLine = text[len(text)-1] != '\n'
 	}
 }
 

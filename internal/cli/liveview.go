@@ -3,9 +3,11 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/runs"
 	"github.com/roiergasias/roiergasias/internal/terminal"
 )
 
@@ -20,8 +22,9 @@ func (p *progress) draw(width, height int) []string {
 		return nil
 	}
 	now := time.Now()
-	lines := []string{"", headline(p.run, p.palette, now, true)}
-	rows, hidden := mostActive(p.liveRows(), min(mostLiveRows, height-len(lines)-1))
+	rows := p.liveRows()
+	lines := []string{"", headline(caughtUp(p.run, rows), p.palette, now, true)}
+	rows, hidden := mostActive(rows, min(mostLiveRows, height-len(lines)-1))
 	table := &terminal.Table{Fixed: 5}
 	for _, row := range rows {
 		table.Add(row.cells(now, false)...)
@@ -31,6 +34,23 @@ func (p *progress) draw(width, height int) []string {
 		lines = append(lines, p.palette.Paint(terminal.Faint, fmt.Sprintf("  … and %d more", hidden)))
 	}
 	return lines
+}
+
+// caughtUp makes a run's phase and progress agree with rows that are ahead of its status.
+func caughtUp(run *runs.Run, rows []stepRow) *runs.Run {
+	workflow, succeeded := *run.Workflow, 0
+	for _, row := range rows {
+		if row.Phase == v1alpha1.Succeeded {
+			succeeded++
+		}
+		if row.Phase == v1alpha1.Running && workflow.Status.Phase == v1alpha1.Pending {
+			workflow.Status.Phase = v1alpha1.Running
+		}
+	}
+	if len(rows) > 0 {
+		workflow.Status.Progress = fmt.Sprintf("%d/%d", succeeded, len(workflow.Status.Steps))
+	}
+	return &runs.Run{Workflow: &workflow}
 }
 
 // liveRows has every step, and under a sweep the combinations that are under way.
@@ -43,8 +63,8 @@ func (p *progress) liveRows() []stepRow {
 			continue
 		}
 		for _, row := range combinationRows(p.run, summary.Name) {
-			if row.Phase != v1alpha1.Succeeded {
-				rows = append(rows, p.withNews(row))
+			if row = p.withNews(row); row.Phase != v1alpha1.Succeeded {
+				rows = append(rows, row)
 			}
 		}
 	}
@@ -58,8 +78,8 @@ func (p *progress) withNews(row stepRow) stepRow {
 		return row
 	}
 	if news.Phase == v1alpha1.Running || news.Phase == v1alpha1.Succeeded {
-		if row.Phase != v1alpha1.Running && row.step.Index == nil {
-			row.detail = ""
+		if row.Phase != v1alpha1.Running {
+			row.detail = strings.Trim(strings.Replace(row.detail, explanation(row.StepResult), "", 1), " ·")
 		}
 		row.State = news.State
 	}

@@ -44,7 +44,7 @@ could run beside others follow its name.`,
 	}
 	o.addTo(cmd)
 	cmd.Flags().BoolVarP(&o.Follow, "follow", "f", false, "go on until the step, or the run, ends")
-	cmd.Flags().IntVar(&o.Tail, "tail", 0, "print only the last `N` lines of each log")
+	cmd.Flags().IntVar(&o.Tail, "tail", 0, "print only the last `N` lines of each log (default: all)")
 	cmd.Flags().IntVar(&o.Attempt, "attempt", 0, "the `N`th attempt, from 1 (default: the latest)")
 	addIndexFlag(cmd, &o.index)
 	return cmd

@@ -169,8 +169,14 @@ func (p *progress) update(run *runs.Run) {
 		}
 	}
 	status := run.Workflow.Status
-	if held := status.Phase == v1alpha1.Suspended || status.Reason == v1alpha1.ReasonStopping; p.isNew("", fmt.Sprint(held)) && held {
-		p.line(marks[v1alpha1.Suspended], run.Workflow.Name+":", status.Message)
+	held := ""
+	if status.Phase == v1alpha1.Suspended {
+		held = "is suspended: " + p.command(located{p.place, run}, "resume")
+	} else if status.Reason == v1alpha1.ReasonStopping {
+		held = "is stopping: " + status.Message
+	}
+	if p.isNew("", held) && held != "" {
+		p.line(marks[v1alpha1.Suspended], run.Workflow.Name, held)
 	}
 }
 
@@ -189,6 +195,9 @@ func (p *progress) newsIn(run *runs.Run, step *v1alpha1.StepSummary) (mark termi
 		if !p.asks {
 			return waiting, "waits for approval: " + p.command(located{p.place, run}, "approve", step.Name)
 		}
+	case step.Reason == v1alpha1.ReasonSuspended: // The run's own line says so.
+	case step.Reason == v1alpha1.ReasonRetrying && !step.Phase.Final():
+		return waiting, explanation(step.StepResult)
 	case !step.Phase.Final() && needsAttention(step.Reason):
 		return waiting, "waits: " + explanation(step.StepResult)
 	case p.live != nil, step.Reason == v1alpha1.ReasonNotReached, step.ReusedFrom != nil:
@@ -197,7 +206,7 @@ func (p *progress) newsIn(run *runs.Run, step *v1alpha1.StepSummary) (mark termi
 	case p.silent && step.Phase == v1alpha1.Running:
 		return mark, "started"
 	case p.silent && step.Phase.Final():
-		return mark, joined(strings.ToLower(string(step.Phase))+" in "+terminal.Duration(runs.Took(step.State, time.Now())), explanation(step.StepResult))
+		return mark, joined(strings.ToLower(string(step.Phase)), took(step.State, time.Now()), explanation(step.StepResult))
 	}
 	return mark, ""
 }

@@ -32,7 +32,7 @@ func phaseCell(phase v1alpha1.Phase) terminal.Cell {
 
 // took is empty for what has not started, or did not run.
 func took(state v1alpha1.State, now time.Time) string {
-	if state.StartTime == nil || state.Phase == v1alpha1.Skipped || state.Reason == v1alpha1.ReasonReused {
+	if state.StartTime == nil || state.Phase == v1alpha1.Skipped || state.Reason == v1alpha1.ReasonReused || state.StartTime.Equal(state.CompletionTime) {
 		return ""
 	}
 	return terminal.Duration(runs.Took(state, now))
@@ -117,6 +117,8 @@ func explanation(result v1alpha1.StepResult) string {
 		return "not reached"
 	case v1alpha1.ReasonAwaitingApproval:
 		return "waits for approval"
+	case v1alpha1.ReasonSuspended:
+		return "the run is suspended"
 	}
 	return cmp.Or(firstLine(result.Message), result.Reason)
 }

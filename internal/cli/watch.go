@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/cluster"
 	"github.com/roiergasias/roiergasias/internal/runs"
 )
 
@@ -12,17 +11,6 @@ import (
 const pickUpTime = 10 * time.Second
 
 const notPickedUp = "no operator has picked the run up; `roiergasias doctor` may tell why"
-
-// podListener sends the pods' output to the user, and the runner's own lines to the progress.
-type podListener struct {
-	*interleaver
-	*progress
-	client *cluster.Client
-}
-
-func (l podListener) Missed(err error) {
-	l.warnf("some output is not shown: %v", l.client.Explain(err))
-}
 
 // watch shows a run that something else drives until it ends, with the output of its pods if asked.
 // An interrupt leaves the run alone.
@@ -37,7 +25,7 @@ func (a *app) watch(ctx context.Context, l located, withOutput bool) error {
 		merged.out, _ = view.output()
 		following, stop := context.WithCancel(ctx)
 		defer stop()
-		follower := l.client.Follow(following, l.name(), podListener{merged, view, l.client})
+		follower := l.client.Follow(following, l.name(), podListener{following, merged, view, l})
 		changed = func(run *runs.Run) { follower.Sync(run.StepRuns) }
 		finish = func() {
 			follower.Finish()

@@ -19,6 +19,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/podlog"
+	"github.com/roiergasias/roiergasias/internal/runs"
 	"github.com/roiergasias/roiergasias/internal/segment"
 )
 
@@ -39,6 +40,9 @@ type Listener interface {
 	Note(note segment.Note)
 	// Missed says that some output cannot be shown.
 	Missed(err error)
+	// CutShort says that a pod's log ends in the middle of a step, of which shown bytes came as Output.
+	// containerd drops what is still in its pipes shortly after a container exits.
+	CutShort(pod string, step runs.Step, shown int64)
 }
 
 // Follower streams the output of a run's pods: each pod's once and whole, and after that of the pods which
@@ -64,6 +68,9 @@ type podStream struct {
 	end         func()
 	cursor      podlog.Cursor
 	midLine     bool
+	// open is the step between its start and its end, and shown the size of its output so far.
+	open  *runs.Step
+	shown int64
 }
 
 // Follow starts to watch the pods of a Workflow. The caller must tell it of the StepRuns, and call Finish.
@@ -211,6 +218,9 @@ func (f *Follower) start(pod *corev1.Pod) {
 		if err := f.deliver(stream); err != nil && f.ctx.Err() == nil {
 			f.listener.Missed(err)
 		}
+		if stream.open != nil && f.ctx.Err() == nil {
+			f.listener.CutShort(stream.pod, *stream.open, stream.shown)
+		}
 	}()
 }
 
@@ -274,13 +284,17 @@ func (f *Follower) emit(s *podStream, piece []byte) {
 	s.midLine = !bytes.HasSuffix(piece, []byte("\n"))
 	if wholeLine && bytes.HasPrefix(piece, []byte(segment.NotePrefix)) {
 		if note, ok := segment.ParseNote(string(piece)); ok {
-			if note.Kind == segment.NoteStart {
-				s.label = segment.Label(note.Step, note.Index)
+			switch note.Kind {
+			case segment.NoteStart:
+				s.label, s.open, s.shown = segment.Label(note.Step, note.Index), &runs.Step{Name: note.Step, Index: note.Index}, 0
+			case segment.NoteEnd:
+				s.open = nil
 			}
 			f.listener.Note(note)
 			return
 		}
 	}
+	s.shown += int64(len(piece))
 	f.listener.Output(s.label, piece)
 }
 

@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/runs"
 	"github.com/roiergasias/roiergasias/internal/segment"
 )
 
@@ -63,6 +64,10 @@ func (s *stage) hear(format string, args ...any) {
 func (s *stage) Output(label string, text []byte) { s.hear("%s: %s", label, text) }
 func (s *stage) Note(note segment.Note)           { s.hear("%s %s", note.Kind, note.Step) }
 func (s *stage) Missed(err error)                 { s.hear("missed: %v", err) }
+
+func (s *stage) CutShort(pod string, step runs.Step, shown int64) {
+	s.hear("%s cut %s short after %d bytes", pod, step, shown)
+}
 
 func (s *stage) heardSoFar() []string {
 	s.mu.Lock()
@@ -120,7 +125,7 @@ func TestPodsThatHaveEndedAreShownWholeAndInOrder(t *testing.T) {
 	})
 	follower.Sync(s.stepRuns)
 	follower.Finish()
-	s.want("start process", "process: one", "start clean", "clean: [roiergasias] is just text",
+	s.want("start process", "process: one", "start clean", "clean: [roiergasias] is just text", "z cut clean short after 27 bytes",
 		"train[2]: first try", "train[2]: fails", "train[2]: second try", "missed: pod evicted was gone before its log was read")
 }
 

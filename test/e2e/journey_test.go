@@ -62,3 +62,19 @@ func TestANewUsersJourney(t *testing.T) {
 		t.Errorf("gc did not empty both stores:\n%s", cleaned)
 	}
 }
+
+// A container runtime may drop the end of such a log, which then has to come from the store.
+func TestAFloodOfOutputArrivesWhole(t *testing.T) {
+	p := cluster(t)
+	p.workflow(`steps: [{name: talk, run: seq 200000}, {name: more, run: echo the end}]`)
+	r := p.succeed()
+	var want strings.Builder
+	for i := range 200000 {
+		fmt.Fprintln(&want, i+1)
+	}
+	for command, output := range map[string]string{"submit --watch": r.output(), "logs": p.cli("logs", r.name)} {
+		if !strings.Contains(output, want.String()) || strings.Count(output, "the end\n") != 1 {
+			t.Errorf("%s ends with:\n%s", command, output[max(0, len(output)-500):])
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/local"
+	"github.com/roiergasias/roiergasias/internal/runs"
+)
+
+func TestWhatAPodsLogLacksComesFromTheStore(t *testing.T) {
+	t.Parallel()
+	laptop, err := openLaptop(t.TempDir())
+	must(t, err)
+	workflow := &v1alpha1.Workflow{Spec: v1alpha1.WorkflowSpec{Steps: []v1alpha1.Step{
+		{Name: "before", Run: "echo before"}, {Name: "cut", Run: "seq 4"}, {Name: "after", Run: "echo after"},
+	}}}
+	_, err = laptop.project.Run(t.Context(), workflow, local.Options{})
+	must(t, err)
+	l, err := laptop.get(t.Context(), runs.Latest)
+	must(t, err)
+	var out bytes.Buffer
+	view := (&app{Streams: Streams{Out: io.Discard, Err: t.Output()}}).startProgress(laptop, workflow)
+	podListener{t.Context(), &interleaver{out: &out, overlaps: view.overlaps}, view, l}.CutShort("", runs.Step{Name: "cut"}, int64(len("1\n2")))
+	if want := "\n3\n4\nafter\n"; out.String() != want {
+		t.Errorf("got %q, want %q", out.String(), want)
+	}
+}
+
+func TestStepsThatOverlapGetWholeLinesUnderTheirNames(t *testing.T) {
+	var out bytes.Buffer
+	merged := &interleaver{out: &out, overlaps: overlapping{"alone": false, "train": true}}
+	for _, piece := range [][2]string{{"alone", "50%"}, {"train[0]", "a"}, {"train[1]", "b\nc"}, {"train[0]", "a\n"}} {
+		merged.Output(piece[0], []byte(piece[1]))
+	}
+	must(t, merged.flush())
+	if want := "50%\ntrain[1] | b\ntrain[0] | aa\ntrain[1] | c\n"; out.String() != want {
+		t.Errorf("got %q, want %q", out.String(), want)
+	}
+}
+
+func TestACrowdedLiveViewKeepsWhatRunsOrFailed(t *testing.T) {
+	rows := make([]stepRow, 100)
+	for i := range rows {
+		rows[i].Name = fmt.Sprint(i)
+		if i < 50 {
+			rows[i].Phase = v1alpha1.Succeeded
+		}
+	}
+	rows[3].Phase, rows[50].Phase, rows[90].Phase = v1alpha1.Failed, v1alpha1.Running, v1alpha1.Running
+	kept, hidden := mostActive(rows, 6)
+	var names []string
+	for _, row := range kept {
+		names = append(names, row.Name)
+	}
+	if got, want := strings.Join(names, " "), "3 49 50 51 52 90"; got != want || hidden != 94 {
+		t.Errorf("kept %s and hid %d, want %s and 94", got, hidden, want)
+	}
+}
+
+func TestTheWebPagesRetryTellsTheNameOrTheMistake(t *testing.T) {
+	t.Parallel()
+	dir := project(t, "steps: [{name: only, run: exit 1}]")
+	a := &app{Streams: Streams{Out: io.Discard, Err: io.Discard}, name: "roiergasias"}
+	if a.run(t.Context(), dir, launchFlags{}) == nil {
+		t.Fatal("the run did not fail")
+	}
+	laptop, err := openLaptop(dir)
+	must(t, err)
+	earlier, err := laptop.get(t.Context(), runs.Latest)
+	must(t, err)
+	var name string
+	must(t, a.retryUnattended(t.Context(), earlier, func(started string) { name = started }))
+	if l, err := laptop.get(t.Context(), name); err != nil || l.run.Workflow.Spec.Reuse != earlier.name() {
+		t.Errorf("%q is no retry of %s: %v", name, earlier.name(), err)
+	}
+
+	must(t, os.WriteFile(filepath.Join(dir, defaultFile), []byte("spec: ["), 0o666))
+	if err := a.retryUnattended(t.Context(), earlier, func(string) { t.Error("a run started") }); err == nil || !strings.Contains(err.Error(), "workflow.yaml:1:") {
+		t.Errorf("got %v", err)
+	}
+}

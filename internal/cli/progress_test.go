@@ -82,7 +82,7 @@ func TestTheWebPagesRetryTellsTheNameOrTheMistake(t *testing.T) {
 	}
 
 	must(t, os.WriteFile(filepath.Join(dir, defaultFile), []byte("spec: ["), 0o666))
-	if err := a.retryUnattended(t.Context(), earlier, func(string) { t.Error("a run started") }); err == nil || !strings.Contains(err.Error(), "workflow.yaml:1:") {
+	if err := a.retryUnattended(t.Context(), earlier, func(string) { t.Error("a run started") }); err == nil || !strings.Contains(err.Error(), "invalid YAML") {
 		t.Errorf("got %v", err)
 	}
 }

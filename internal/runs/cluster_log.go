@@ -33,10 +33,11 @@ func (r *Run) Attempts(step Step) []v1alpha1.Attempt {
 }
 
 // copyLog prefers the pod, which needs no credentials for the store and has the last words of a
-// runner that was killed. The store has the start of a log that the kubelet has rotated.
+// runner that was killed. The store has the start of a log that the kubelet has rotated, and the end of
+// one that was still in its pipes when the container exited, which containerd may drop.
 func (c *onCluster) copyLog(ctx context.Context, run *Run, step Step, options LogOptions, w io.Writer) error {
 	pod, podErr := c.findPodLog(ctx, run, step, options)
-	if pod != nil && (pod.whole(options.Tail) || !run.over(step)) {
+	if pod != nil && (!run.over(step) || pod.whole(options.Tail) && !pod.lostItsEnd(run)) {
 		return pod.flush(options.Tail, w)
 	}
 	s, err := c.storeOf(ctx, run, "logs after their pods are gone")
@@ -118,6 +119,9 @@ func (c *onCluster) followLog(ctx context.Context, live *liveRun, step Step, opt
 			if err := c.followPod(ctx, live, pod, options.Tail, w); err != nil || pod.settled {
 				return err
 			}
+			if err := c.addLostEnd(ctx, live, pod, w); err != nil {
+				return err
+			}
 			reached = reached || pod.reached
 			if options.Attempt == 0 {
 				next, options.Tail = next+1, 0
@@ -166,6 +170,25 @@ func (c *onCluster) followPod(ctx context.Context, live *liveRun, pod *podLog, t
 			}
 		}
 	}
+}
+
+// addLostEnd goes on in the store where the last pod's log broke off.
+func (c *onCluster) addLostEnd(ctx context.Context, live *liveRun, pod *podLog, w io.Writer) error {
+	run, err := live.now()
+	attempts := run.Attempts(pod.step)
+	if err != nil || !pod.reached || !pod.lostItsEnd(run) || len(attempts) == 0 || attempts[len(attempts)-1].Pod != pod.name {
+		return err
+	}
+	ctx = impatient(ctx)
+	s, err := c.storeOf(ctx, run, "logs")
+	if err != nil {
+		return ctx.Err() // The pod's log is all that there is to have.
+	}
+	stored := newStoredLog(s, run, pod.step)
+	if stored.seek(ctx, run, LogOptions{}) != nil || !stored.seekPast(ctx, pod.recent, pod.position()) {
+		return ctx.Err()
+	}
+	return stored.drain(ctx, w)
 }
 
 // untilEnded cuts a read off when its pod has ended, since the stream from a lost node never does.

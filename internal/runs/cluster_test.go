@@ -311,24 +311,51 @@ func TestAFollowedLogGoesFromPodToPod(t *testing.T) {
 	same(t, "3\n", logOf(t, n, run, Step{Name: "b"}, LogOptions{Attempt: 1, Tail: 1}))
 }
 
+// storeLog gives a run a store that holds one log.
+func storeLog(t *testing.T, run *Run, step Step, text string) {
+	run.Workflow.Spec.Store = &v1alpha1.Store{URL: "file://" + t.TempDir()}
+	s, err := store.Open(t.Context(), run.Workflow.Spec.Store.URL, nil)
+	must(t, err)
+	defer s.Close()
+	stored, err := s.Run(string(run.Workflow.UID)).NewLog(t.Context(), store.Step(step), t.TempDir())
+	must(t, err)
+	fmt.Fprint(stored, text)
+	must(t, stored.Close(t.Context()))
+}
+
+func TestAFollowedLogThatBreaksOffGoesOnInTheStore(t *testing.T) {
+	var node kubelet
+	n := newNamespace(t, node.serve)
+	a := Step{Name: "a"}
+	n.startPod(n.addStepRun(n.create("one", oneStep), "one-a", "a"), "pod")
+	n.setStatus("one", v1alpha1.Succeeded, "")
+	run := n.get("one")
+	storeLog(t, run, a, "same\nsame\nsame\none\ntwo\n")
+	for pod, want := range map[string]string{
+		"#start a\nsame\n":   "same\nsame\nsame\none\ntwo\n",
+		"same\none\n":        "same\none\ntwo\n",
+		"same\non\n":         "same\non\ne\ntwo\n",
+		"same\n#end a: ok\n": "same\n",
+	} {
+		node.logs.Store("pod", pod)
+		var got strings.Builder
+		must(t, n.Source.(*onCluster).followLog(t.Context(), &liveRun{run: run}, a, LogOptions{}, &got))
+		same(t, want, got.String())
+	}
+}
+
 func TestTheStoreHasWhatAPodHasLost(t *testing.T) {
 	var node kubelet
 	n := newNamespace(t, node.serve)
-	a, dir := Step{Name: "a"}, "file://"+t.TempDir()
+	a := Step{Name: "a"}
 	run := n.create("one", oneStep)
 	pod := n.startPod(n.addStepRun(run, "one-a", "a"), "pod")
 	n.setStatus("one", v1alpha1.Succeeded, "")
 	run = n.get("one")
 
-	s, err := store.Open(t.Context(), dir, nil)
-	must(t, err)
-	defer s.Close()
-	stored, err := s.Run(string(run.Workflow.UID)).NewLog(t.Context(), store.Step(a), t.TempDir())
-	must(t, err)
-	fmt.Fprint(stored, "stored 1\nstored 2\n")
-	must(t, stored.Close(t.Context()))
-
-	run.Workflow.Spec.Store = &v1alpha1.Store{URL: dir}
+	storeLog(t, run, a, "stored 1\nstored 2\n")
+	node.logs.Store("pod", "#start a\npod 1\n")
+	same(t, "stored 2\n", logOf(t, n, run, a, LogOptions{Tail: 1}))
 	node.logs.Store("pod", "#start a\npod 1\npod 2\n#end a: succeeded\n")
 	same(t, "pod 1\npod 2\n", logOf(t, n, run, a, LogOptions{}))
 	node.logs.Store("pod", "pod 2\n#end a: succeeded\n")
@@ -339,7 +366,7 @@ func TestTheStoreHasWhatAPodHasLost(t *testing.T) {
 	for _, without := range []*v1alpha1.Store{nil, {ClaimName: "shared"}} {
 		run.Workflow.Spec.Store = without
 		wantError(t, n.Log(t.Context(), run, a, LogOptions{}, io.Discard), ErrNeedsURLStore, "needs a URL store")
-		_, err = n.Result(t.Context(), run, a)
+		_, err := n.Result(t.Context(), run, a)
 		wantError(t, err, ErrNeedsURLStore, "needs a URL store")
 	}
 }

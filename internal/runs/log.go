@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -94,6 +95,36 @@ func (l *storedLog) seek(ctx context.Context, run *Run, options LogOptions) erro
 		l.offset, err = l.stored.TailOffset(ctx, store.Step(l.step), l.attempt, options.Tail)
 	}
 	return err
+}
+
+// seekPast goes to where another copy of the log broke off, after the bytes recent. position is how long
+// that copy was, or -1 if that is not known. It reports whether it found the place.
+func (l *storedLog) seekPast(ctx context.Context, recent []byte, position int64) bool {
+	const window = 4 << 20
+	size, err := l.stored.LogSize(ctx, store.Step(l.step), l.attempt)
+	start, find := max(0, size-window), bytes.LastIndex
+	if position >= 0 {
+		start, find = position-int64(len(recent)), bytes.Index
+	}
+	if err != nil || start >= size {
+		return false
+	}
+	part, err := l.stored.ReadLog(ctx, store.Step(l.step), l.attempt, start, min(window, size-start))
+	if err != nil {
+		return false
+	}
+	defer part.Close()
+	text, err := io.ReadAll(part)
+	// A container's runtime ends the line that it cut.
+	for _, mark := range [][]byte{recent, bytes.TrimSuffix(recent, []byte("\n"))} {
+		if at := find(text, mark); at >= 0 && err == nil {
+			l.offset = start + int64(at+len(mark))
+			return true
+		}
+	}
+	// The copies may order stdout and stderr differently.
+	l.offset = position
+	return position >= 0
 }
 
 // drain copies what has been written since the last time.

@@ -16,8 +16,12 @@ import (
 	"github.com/roiergasias/roiergasias/internal/segment"
 )
 
-// noteLines is how many lines more than its tail are asked of a pod, for the runner's notes among them.
-const noteLines = 20
+const (
+	// noteLines is how many lines more than its tail are asked of a pod, for the runner's notes among them.
+	noteLines = 20
+	// recentSize is enough of a log to find the same place in its stored copy.
+	recentSize = 256
+)
 
 // podLog reads one step's part of a pod's log.
 type podLog struct {
@@ -81,6 +85,15 @@ func (p *podLog) read(ctx context.Context, follow bool, tail int) error {
 	return err
 }
 
+// lostItsEnd reports whether the log of a pod that has ended lacks something that its runner lived to store.
+func (p *podLog) lostItsEnd(run *Run) bool {
+	disrupted := slices.ContainsFunc(run.Attempts(p.step), func(a v1alpha1.Attempt) bool {
+		return a.Pod == p.name && a.Outcome == v1alpha1.ReasonDisrupted
+	})
+	reason := run.Status(p.step).Reason
+	return !p.left && !disrupted && reason != v1alpha1.ReasonOutOfMemory && reason != v1alpha1.ReasonPodFailed
+}
+
 // cutter keeps what lies between a step's notes in a pod's log. The log's start may be missing.
 type cutter struct {
 	step Step
@@ -93,6 +106,9 @@ type cutter struct {
 	settled bool
 
 	sawNote, midLine bool
+	// size counts the step's bytes so far, and recent holds the last of them.
+	size   int64
+	recent []byte
 	// held is what came before flush; afterwards everything goes to out.
 	held     []byte
 	out      io.Writer
@@ -113,6 +129,11 @@ func (c *cutter) take(piece []byte) {
 		}
 	}
 	c.reached = c.reached || len(c.steps) == 1
+	if c.reached {
+		c.size += int64(len(piece))
+		c.recent = append(c.recent, piece...)
+		c.recent = c.recent[max(0, len(c.recent)-recentSize):]
+	}
 	switch {
 	case c.reached && c.out != nil && c.writeErr == nil:
 		_, c.writeErr = c.out.Write(piece)
@@ -138,6 +159,14 @@ func (c *cutter) takeNote(note segment.Note) {
 	c.left = note.Kind == segment.NoteEnd
 	// Steps that share a pod have no retries, and the status tells of their end only with the pod's.
 	c.settled = c.left && len(c.steps) > 1 && !strings.HasPrefix(note.Text, "interrupted")
+}
+
+// position returns how far into the step's log it has got, or -1 if it did not see the start.
+func (c *cutter) position() int64 {
+	if !c.began {
+		return -1
+	}
+	return c.size
 }
 
 // guessOwner decides whose a log is that has no note at all. The runner's would have been rotated away by

@@ -103,18 +103,22 @@ func cutOff(status *v1alpha1.WorkflowStatus, phase v1alpha1.Phase, reason, messa
 	plan.SetState(&status.State, &status.Conditions, phase, reason, message, now)
 }
 
-// tidy removes what killed processes left, since a workspace can be large.
+// tidy removes expired runs, and what killed processes left, since a workspace can be large.
+// It reads only the runs that may need it.
 func (p *Project) tidy() {
 	entries, _ := os.ReadDir(p.path("runs"))
 	for _, entry := range entries {
 		r := p.record(entry.Name())
-		if !strings.HasPrefix(entry.Name(), ".") {
-			if _, err := os.Stat(r.work()); err == nil && !locked(r.lock()) {
-				_, _ = p.Workflow(entry.Name())
-				_ = removeAll(r.work())
+		switch {
+		case strings.HasPrefix(entry.Name(), "."):
+			if info, err := entry.Info(); err == nil && entry.IsDir() && time.Since(info.ModTime()) > time.Hour {
+				_ = removeAll(string(r))
 			}
-		} else if info, err := entry.Info(); err == nil && entry.IsDir() && time.Since(info.ModTime()) > time.Hour {
-			_ = removeAll(string(r))
+		case exists(r.work()) && !locked(r.lock()):
+			_, _ = p.Workflow(entry.Name())
+			_ = removeAll(r.work())
+		case exists(r.expires()):
+			_, _ = p.Workflow(entry.Name())
 		}
 	}
 }

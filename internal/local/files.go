@@ -23,7 +23,7 @@ func writeJSON(path string, v any) error {
 
 // writeOnce creates a file whole, unless it exists.
 func writeOnce(path string, data []byte) error {
-	if _, err := os.Lstat(path); err == nil {
+	if exists(path) {
 		return nil
 	}
 	return writeVia(func(temp, path string) error {
@@ -45,6 +45,11 @@ func writeVia(move func(temp, path string) error, path string, data []byte) erro
 		os.Remove(temp)
 	}
 	return err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func readJSON(path string, v any) error {

@@ -8,6 +8,7 @@
 //	runs/NAME/workflow.json          the Workflow, as a cluster would show it
 //	runs/NAME/stepruns/NAME.json     its StepRuns
 //	runs/NAME/lock                   locked for as long as the run's process lives
+//	runs/NAME/expires                marks a run with ttlAfterFinished
 //	runs/NAME/requests/              what other processes ask of the run
 //	runs/NAME/work/                  workspaces, while it runs
 //
@@ -53,10 +54,7 @@ func Open(dir string) (*Project, error) {
 func (p *Project) Dir() string { return p.dir }
 
 // Exists reports whether anything has run in the project.
-func (p *Project) Exists() bool {
-	_, err := os.Stat(p.path("version"))
-	return err == nil
-}
+func (p *Project) Exists() bool { return exists(p.path("version")) }
 
 // Origin returns the identity under which the store records the project's runs. It is empty before the first.
 func (p *Project) Origin() (string, error) {

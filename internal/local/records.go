@@ -36,6 +36,7 @@ func (r record) workflow() string { return filepath.Join(string(r), "workflow.js
 func (r record) stepRuns() string { return filepath.Join(string(r), "stepruns") }
 func (r record) lock() string     { return filepath.Join(string(r), "lock") }
 func (r record) requests() string { return filepath.Join(string(r), "requests") }
+func (r record) expires() string  { return filepath.Join(string(r), "expires") }
 func (r record) work() string     { return filepath.Join(string(r), "work") }
 
 func (r record) saveStepRun(sr *v1alpha1.StepRun) error {
@@ -89,6 +90,7 @@ func began(wf *v1alpha1.Workflow) time.Time {
 }
 
 // Workflow returns one run, or ErrNotFound. A run whose process died has Failed, with the reason Abandoned.
+// One that is past its ttlAfterFinished is deleted instead.
 func (p *Project) Workflow(name string) (*v1alpha1.Workflow, error) {
 	wf, _, err := p.load(name, false)
 	return wf, err
@@ -105,12 +107,17 @@ func (p *Project) load(name string, withStepRuns bool) (wf *v1alpha1.Workflow, s
 		return nil, nil, err
 	}
 	if !wf.Status.Phase.Final() && !locked(r.lock()) {
-		return p.settleAbandoned(name)
+		if wf, stepRuns, err = p.settleAbandoned(name); err != nil {
+			return nil, nil, err
+		}
+	}
+	if err := p.expire(wf); err != nil {
+		return nil, nil, err
 	}
 	if !wf.Status.Phase.Final() {
 		r.applyRequests(&wf.Spec)
 	}
-	if withStepRuns {
+	if withStepRuns && stepRuns == nil {
 		stepRuns, err = r.readStepRuns()
 	}
 	return wf, stepRuns, err
@@ -185,13 +192,17 @@ func (p *Project) Delete(ctx context.Context, name string) error {
 	if errors.Is(err, ErrNotFound) {
 		return err
 	}
-	r := p.record(name)
-	if (err != nil || !wf.Status.Phase.Final()) && locked(r.lock()) {
+	if (err != nil || !wf.Status.Phase.Final()) && locked(p.record(name).lock()) {
 		return fmt.Errorf("run %s: %w", name, ErrRunning)
 	}
+	return p.remove(ctx, name, wf)
+}
+
+// remove takes a nil wf for a run whose record is damaged.
+func (p *Project) remove(ctx context.Context, name string, wf *v1alpha1.Workflow) error {
 	// It vanishes at once, however far the removal gets.
 	gone := p.path("runs", ".deleted-"+rand.Text())
-	if err := os.Rename(string(r), gone); err != nil {
+	if err := os.Rename(string(p.record(name)), gone); err != nil {
 		return err
 	}
 	if err := removeAll(gone); err != nil || wf == nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/local"
+	"github.com/roiergasias/roiergasias/internal/store"
 )
 
 func TestReadingCreatesNothing(t *testing.T) {
@@ -58,6 +59,34 @@ func TestRunsAreKeptUntilDeleted(t *testing.T) {
 	uids, err := l.UIDs()
 	must(t, err)
 	equal(t, uids, map[string]bool{string(second.UID): true})
+}
+
+func TestARunPastItsTTLIsDeletedByWhoeverComesNext(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	s, err := l.Store()
+	must(t, err)
+	kept := l.run("ttlAfterFinished: 7d\napproved: [b]\n" + gated).succeeds()
+	for name, next := range map[string]func(expired string){
+		"list": func(string) { _, err := l.List(); must(t, err) },
+		"run":  func(string) { must(t, l.Delete(t.Context(), l.run(`steps: [{name: a, run: 'true'}]`).Name)) },
+		"get": func(expired string) {
+			if _, _, err := l.Get(expired); !errors.Is(err, local.ErrNotFound) {
+				t.Errorf("getting an expired run: %v", err)
+			}
+		},
+	} {
+		r := l.start(l.workflow("ttlAfterFinished: 0s\n" + gated))
+		// The time counts only from its end.
+		must(t, l.Approve(r.awaitStatus("the gate", reason(v1alpha1.ReasonAwaitingApproval)), "b"))
+		next(r.wait().succeeds().Name)
+		names, err := l.Names()
+		must(t, err)
+		equal(t, names, []string{kept.Name})
+		if _, err := s.Run(string(r.UID)).Record(t.Context()); !errors.Is(err, store.ErrNotFound) {
+			t.Errorf("after %s, the store's record: %v", name, err)
+		}
+	}
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {

@@ -157,6 +157,11 @@ func (d *driver) createRecord() (err error) {
 	if err := cmp.Or(r.request(suspendRequest, d.wf.Spec.Suspend), writeJSON(r.workflow(), d.wf)); err != nil {
 		return err
 	}
+	if d.wf.Spec.TTLAfterFinished != "" {
+		if err := os.WriteFile(r.expires(), nil, 0o666); err != nil {
+			return err
+		}
+	}
 	d.record = d.project.record(d.wf.Name)
 	if err = os.Rename(string(r), string(d.record)); errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("run %s: %w", d.wf.Name, ErrExists)

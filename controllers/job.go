@@ -10,11 +10,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
-	"github.com/roiergasias/roiergasias/internal/segment"
 )
-
-// exitVanished is what the container runtime reports for a container that a reboot of its node ended.
-const exitVanished = 255
 
 // buildJob returns a segment's Job. spec is that of its Workflow.
 func buildJob(sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec, runnerImage string) (*batchv1.Job, error) {
@@ -45,10 +41,7 @@ func buildJob(sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec, runnerImage str
 	}
 
 	job.Spec.BackoffLimit = new(sr.Spec.Retries)
-	job.Spec.PodFailurePolicy = &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{{
-		Action:          batchv1.PodFailurePolicyActionIgnore,
-		OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue}},
-	}}}
+	job.Spec.PodFailurePolicy = failurePolicy("")
 	if file := sr.Spec.WorkflowYAML; file != nil {
 		mountLegacyFile(&pod.Spec, sr.Name, file)
 	}
@@ -56,19 +49,9 @@ func buildJob(sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec, runnerImage str
 	// Only a version 0.1 template can still have a command of its own.
 	if len(main.Command) == 0 {
 		addRunner(&pod.Spec, sr, spec, runnerImage)
-		job.Spec.PodFailurePolicy.Rules = append(job.Spec.PodFailurePolicy.Rules,
-			ignoreExit(main.Name, segment.ExitInterrupted, exitVanished), ignoreExit(installerName, exitVanished))
+		job.Spec.PodFailurePolicy = failurePolicy(main.Name)
 	}
 	return job, nil
-}
-
-func ignoreExit(container string, codes ...int32) batchv1.PodFailurePolicyRule {
-	return batchv1.PodFailurePolicyRule{
-		Action: batchv1.PodFailurePolicyActionIgnore,
-		OnExitCodes: &batchv1.PodFailurePolicyOnExitCodesRequirement{
-			ContainerName: &container, Operator: batchv1.PodFailurePolicyOnExitCodesOpIn, Values: codes,
-		},
-	}
 }
 
 // mountLegacyFile provides the volume "yaml", which a version 0.1 template mounts itself.

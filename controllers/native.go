@@ -8,7 +8,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/segment"
 )
 
 // This file reads Jobs and pods.
@@ -60,16 +59,4 @@ func mainState(pod *corev1.Pod) corev1.ContainerState {
 // hasRunner is false for a version 0.1 template that keeps its own command.
 func hasRunner(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == installerName })
-}
-
-// forgiven reports whether the Job's podFailurePolicy lets a failed pod cost no retry.
-func forgiven(pod *corev1.Pod) bool {
-	if podCondition(pod, corev1.DisruptionTarget, corev1.ConditionTrue) != nil {
-		return true
-	}
-	if exit := stateOf(pod.Status.InitContainerStatuses, installerName).Terminated; exit != nil && exit.ExitCode == exitVanished {
-		return true
-	}
-	exit := mainState(pod).Terminated
-	return exit != nil && hasRunner(pod) && (exit.ExitCode == segment.ExitInterrupted || exit.ExitCode == exitVanished)
 }

@@ -104,7 +104,7 @@ func readOutcome(sr *v1alpha1.StepRun, pod *corev1.Pod, seen *facts) string {
 	case step == nil:
 		return succeeded
 	// The Job forgives the runner's exit on SIGTERM, but a deadline in the user's template is no accident.
-	case pod.Status.Reason != "DeadlineExceeded" && (forgiven(pod) || pod.DeletionTimestamp != nil && step.Phase != v1alpha1.Failed):
+	case pod.Status.Reason != "DeadlineExceeded" && (takenAway(pod) || pod.DeletionTimestamp != nil && step.Phase != v1alpha1.Failed):
 		step.Phase, step.Message = v1alpha1.Running, disruptionCause(pod)
 		return interruption(sr, seen)
 	case step.Phase == v1alpha1.Failed:

@@ -32,7 +32,9 @@ type todo struct {
 	stopJob bool
 	// lingering pods have sidecars that outlive the runner, and lost ones are on a dead node.
 	lingering, lost []*corev1.Pod
-	wake            time.Time
+	// untracked pods lack the trackedCondition.
+	untracked []*corev1.Pod
+	wake      time.Time
 }
 
 func chores(sr *v1alpha1.StepRun, seen *facts) todo {
@@ -54,6 +56,8 @@ func chores(sr *v1alpha1.StepRun, seen *facts) todo {
 			if due(mainState(pod).Terminated.FinishedAt.Add(sidecarGrace)) {
 				t.lingering = append(t.lingering, pod)
 			}
+		case podCondition(pod, trackedCondition, corev1.ConditionTrue) == nil:
+			t.untracked = append(t.untracked, pod)
 		}
 	}
 	if job := seen.job; job != nil && !jobEnded(job) && job.DeletionTimestamp == nil {
@@ -78,7 +82,7 @@ func endsByItself(job *batchv1.Job, pods []corev1.Pod) bool {
 		if exit := mainState(pod).Terminated; pod.Status.Phase != corev1.PodFailed && exit != nil && exit.ExitCode == 0 {
 			return true
 		}
-		if pod.Status.Phase == corev1.PodFailed && !forgiven(pod) {
+		if pod.Status.Phase == corev1.PodFailed && !forgiven(job, pod) {
 			failures++
 		}
 	}
@@ -87,6 +91,8 @@ func endsByItself(job *batchv1.Job, pods []corev1.Pod) bool {
 
 // passedDeadline ends a Job's or a pod's containers as SIGTERM does, and leaves the object to look at.
 var passedDeadline = client.RawPatch(types.MergePatchType, []byte(`{"spec":{"activeDeadlineSeconds":1}}`))
+
+var tracked = client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":{"conditions":[{"type":"`+trackedCondition+`","status":"True"}]}}`))
 
 func (r *StepRunReconciler) carryOut(ctx context.Context, job *batchv1.Job, t todo) error {
 	var errs []error
@@ -100,6 +106,9 @@ func (r *StepRunReconciler) carryOut(ctx context.Context, job *batchv1.Job, t to
 	}
 	for _, pod := range t.lingering {
 		errs = append(errs, r.Patch(ctx, pod, passedDeadline))
+	}
+	for _, pod := range t.untracked {
+		errs = append(errs, r.Status().Patch(ctx, pod, tracked))
 	}
 	for _, pod := range t.lost {
 		errs = append(errs, r.giveUp(ctx, pod))

@@ -79,6 +79,32 @@ func TestFailureSpendsARetryAndEvictionDoesNot(t *testing.T) {
 	}
 }
 
+func TestAPodThatTheKubeletRejectsCostsNoRetry(t *testing.T) {
+	w := newWorld(t)
+	w.apply("run", oneStep)
+	job := w.job("a")
+	pod := w.pod(job, running())
+	w.eventually(func() string {
+		if w.must(api.Get(t.Context(), w.key(pod.Name), pod)); len(pod.Status.Conditions) == 0 {
+			return "the pod has no condition by which the Job could forgive it"
+		}
+		return ""
+	})
+	w.setStatus(pod, corev1.PodStatus{Phase: corev1.PodFailed, Reason: "OutOfcpu", Message: "Pod was rejected", Conditions: pod.Status.Conditions})
+	w.await("run", "^Running/Disrupted: step a: Pod was rejected")
+	w.succeed(job, nil)
+	w.await("run", "^Succeeded")
+}
+
+func TestAJobThatCannotTellLackOfMemoryFromALossIsStopped(t *testing.T) {
+	w := newWorld(t)
+	w.apply("run", oneStep)
+	job := w.job("a")
+	w.pod(job, exited(137, "OOMKilled", ""))
+	w.await("run", "^Failed/OutOfMemory")
+	w.awaitStopped(job, &job.Spec.ActiveDeadlineSeconds)
+}
+
 func TestTenDisruptionsFailTheSegment(t *testing.T) {
 	w := newWorld(t)
 	w.apply("run", oneStep)

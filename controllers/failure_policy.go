@@ -1,0 +1,108 @@
+package controllers
+
+import (
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// This file tells a pod that failed from one that was taken away, twice: for the Job, which sees only exit
+// codes and conditions, and for the operator, which also sees reasons. Where the Job cannot tell, it forgives.
+// If that was a failure the operator counts it, and ends the Job within its back-off once the retries are spent.
+
+// Exit codes that are not a program's own.
+const (
+	// exitKilled is given for lack of memory, but also at the end of a grace period and to a container that got lost.
+	exitKilled = 137
+	// exitTerminated is that of a runner which was stopped before it could handle signals.
+	exitTerminated = 143
+	// exitVanished is given to a container that a reboot of its node ended.
+	exitVanished = 255
+)
+
+// trackedCondition is put on every pod, for the Job to match. A kubelet that rejects a pod, as it may when it
+// boots, leaves neither an exit code nor any condition of its own.
+const trackedCondition corev1.PodConditionType = "roiergasias.io/Tracked"
+
+// failurePolicy returns rules of which the first that matches counts. runner names the container that has
+// the runner, and is empty for a version 0.1 template with its own command, whose exit codes could mean anything.
+func failurePolicy(runner string) *batchv1.PodFailurePolicy {
+	const ignore, count = batchv1.PodFailurePolicyActionIgnore, batchv1.PodFailurePolicyActionCount
+	const in, notIn = batchv1.PodFailurePolicyOnExitCodesOpIn, batchv1.PodFailurePolicyOnExitCodesOpNotIn
+	type exits = batchv1.PodFailurePolicyOnExitCodesRequirement
+	type conditions = []batchv1.PodFailurePolicyOnPodConditionsPattern
+
+	rules := []batchv1.PodFailurePolicyRule{
+		{Action: ignore, OnPodConditions: conditions{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue}}},
+	}
+	if runner != "" {
+		rules = append(rules, []batchv1.PodFailurePolicyRule{
+			{Action: ignore, OnExitCodes: &exits{ContainerName: &runner, Operator: in, Values: []int32{segment.ExitInterrupted, exitKilled, exitTerminated}}},
+			{Action: ignore, OnExitCodes: &exits{ContainerName: new(installerName), Operator: notIn, Values: []int32{segment.ExitFailed}}},
+			{Action: ignore, OnExitCodes: &exits{Operator: in, Values: []int32{exitVanished}}},
+		}...)
+	}
+	return &batchv1.PodFailurePolicy{Rules: append(rules, []batchv1.PodFailurePolicyRule{
+		{Action: count, OnExitCodes: &exits{Operator: notIn, Values: []int32{0}}},
+		// No container failed. The last two serve for a pod that came and went while the operator was down.
+		{Action: ignore, OnPodConditions: conditions{
+			{Type: trackedCondition, Status: corev1.ConditionTrue},
+			{Type: corev1.PodReady, Status: corev1.ConditionFalse},
+			{Type: corev1.PodScheduled, Status: corev1.ConditionFalse},
+		}},
+	}...)}
+}
+
+// forgiven reports whether a Job's own policy, which an earlier release may have written, ignores a failed pod.
+func forgiven(job *batchv1.Job, pod *corev1.Pod) bool {
+	if job.Spec.PodFailurePolicy == nil {
+		return false
+	}
+	for _, rule := range job.Spec.PodFailurePolicy.Rules {
+		if matches(rule, pod) {
+			return rule.Action == batchv1.PodFailurePolicyActionIgnore
+		}
+	}
+	return false
+}
+
+func matches(rule batchv1.PodFailurePolicyRule, pod *corev1.Pod) bool {
+	if want := rule.OnExitCodes; want != nil {
+		return slices.ContainsFunc(failedContainers(pod), func(c corev1.ContainerStatus) bool {
+			listed := slices.Contains(want.Values, c.State.Terminated.ExitCode)
+			return (want.ContainerName == nil || *want.ContainerName == c.Name) && listed == (want.Operator == batchv1.PodFailurePolicyOnExitCodesOpIn)
+		})
+	}
+	return slices.ContainsFunc(rule.OnPodConditions, func(want batchv1.PodFailurePolicyOnPodConditionsPattern) bool {
+		return podCondition(pod, want.Type, want.Status) != nil
+	})
+}
+
+func failedContainers(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.DeleteFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool {
+		return c.State.Terminated == nil || c.State.Terminated.ExitCode == 0
+	})
+}
+
+// takenAway reports whether a pod ended through no fault of its own.
+func takenAway(pod *corev1.Pod) bool {
+	exit := mainState(pod).Terminated
+	switch {
+	case podCondition(pod, corev1.DisruptionTarget, corev1.ConditionTrue) != nil:
+		return true
+	case pod.Status.Reason == "Evicted" && len(failedContainers(pod)) > 0:
+		return false // Without that condition, it passed its own limit on disk space.
+	case exit != nil && hasRunner(pod) && slices.Contains([]int32{segment.ExitInterrupted, exitTerminated, exitVanished}, exit.ExitCode):
+		return true
+	case exit != nil && exit.ExitCode == 0:
+		return false
+	}
+	// It was rejected, or each container that ended was lost.
+	return !slices.ContainsFunc(failedContainers(pod), func(c corev1.ContainerStatus) bool {
+		end := c.State.Terminated
+		return end.Reason != "Unknown" && end.Reason != "ContainerStatusUnknown" && (c.Name != installerName || end.ExitCode != exitVanished)
+	})
+}

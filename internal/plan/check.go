@@ -239,6 +239,7 @@ func (c *compiler) checkStore() {
 func (c *compiler) checkStoreURL(at path, address string) {
 	parsed, err := url.Parse(address)
 	switch {
+	case !c.within(at, len(address), maxStoreURL, "bytes"):
 	case strings.Contains(address, "${{"):
 		c.fail(at, "references do not work in the store's url")
 	case err != nil || parsed.Host == "" || !slices.Contains([]string{"s3", "gs", "azblob"}, parsed.Scheme):

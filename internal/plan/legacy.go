@@ -34,6 +34,9 @@ func (c *compiler) declareTasks() bool {
 	if c.options.Target == Cluster && (source.Name == "" || len(validation.IsConfigMapKey(source.Name+".yaml")) > 0) {
 		c.fail(path{"workflowYAML", "name"}, "%q cannot name the file; use letters, digits, hyphens, underscores and dots", source.Name)
 	}
+	if c.options.Target == Cluster && !c.within(at, len(source.YAML), maxScript, "bytes") {
+		return false
+	}
 	file, err := legacy.Parse([]byte(source.YAML))
 	if err != nil {
 		c.fail(at, "%v", err)

@@ -85,6 +85,7 @@ func (c *compiler) readLayer(at path, settings *v1alpha1.PodSettings) layer {
 }
 
 func (c *compiler) checkQuantities(at path, quantities map[string]v1alpha1.Quantity) {
+	c.within(at, len(quantities), maxResources, "entries")
 	for _, name := range keys(quantities) {
 		known := []string{"cpu", "memory", "ephemeral-storage"}
 		if !slices.Contains(known, name) && !strings.Contains(name, "/") && !strings.HasPrefix(name, "hugepages-") {
@@ -231,7 +232,10 @@ func (c *compiler) checkSetting(p *pod, at path, text string, check func(string)
 }
 
 func checkImage(image string) error {
-	if image == "" || len(image) > 1024 || strings.ContainsFunc(image, func(r rune) bool { return r <= ' ' }) {
+	if len(image) > maxImage {
+		return fmt.Errorf("the image's name has %d bytes, and the limit is %d", len(image), maxImage)
+	}
+	if image == "" || strings.ContainsFunc(image, func(r rune) bool { return r <= ' ' }) {
 		return fmt.Errorf("%.100q is not the name of an image", image)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/cluster"
@@ -18,9 +19,13 @@ const manyRuns = 1000
 
 // benchmarkCommand times the whole program, and checks how many lines it prints.
 func benchmarkCommand(b *testing.B, lines int, args ...string) {
+	var cpu time.Duration
+	defer func() { b.ReportMetric(float64(cpu.Milliseconds())/float64(b.N), "cpu-ms/op") }()
 	for b.Loop() {
-		out, err := exec.CommandContext(b.Context(), "roiergasias", args...).Output()
+		cmd := exec.CommandContext(b.Context(), "roiergasias", args...)
+		out, err := cmd.Output()
 		must(b, err)
+		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 		if got := bytes.Count(out, []byte("\n")); got != lines {
 			b.Fatalf("it printed %d lines, not %d", got, lines)
 		}

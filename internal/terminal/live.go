@@ -151,7 +151,8 @@ func (l *Live) takeLines() []byte {
 		if state := lastState(open); len(state) <= backlog/4 {
 			open = open[bytes.LastIndex(open, state):]
 		} else {
-			lines, open = append(l.pending, '\n'), nil
+			l.endLine()
+			lines, open = l.pending, nil
 		}
 	}
 	l.pending = slices.Clone(open)

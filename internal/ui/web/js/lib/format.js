@@ -23,13 +23,15 @@ export function took(state) {
   return duration(state.end ? state.end - state.start : Math.round((Date.now() - state.start) / 100) * 100);
 }
 
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+
 /** @param {number} time */
 export function ago(time) {
   const minutes = Math.floor((Date.now() - time) / 60000);
   if (minutes < 1) return "just now";
   if (minutes < 60) return `${minutes} min ago`;
   if (minutes < 48 * 60) return `${Math.floor(minutes / 60)} h ago`;
-  return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+  return dates.format(time);
 }
 
 /** @param {number} count */

@@ -18,6 +18,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,16 +32,15 @@ import (
 var admin *rest.Config
 
 func TestMain(m *testing.M) {
+	utilruntime.Must(v1alpha1.AddToScheme(scheme.Scheme))
 	env, err := testenv.Launch()
-	if err == nil {
-		defer env.Stop() //nolint:errcheck // The tests are over.
-		admin, err = env.Config, v1alpha1.AddToScheme(scheme.Scheme)
-	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	admin = env.Config
 	m.Run()
+	utilruntime.Must(env.Stop())
 }
 
 // namespace is a Source that reaches a real API server through a front of the test's own.
@@ -90,8 +90,8 @@ func (n *namespace) get(name string) *Run {
 	return run
 }
 
-func (n *namespace) setStatus(name string, phase v1alpha1.Phase, message string) {
-	workflow := n.get(name).Workflow
+func (n *namespace) setStatus(run *Run, phase v1alpha1.Phase, message string) {
+	workflow := n.get(run.Workflow.Name).Workflow
 	workflow.Status.Phase, workflow.Status.Message = phase, message
 	must(n.t, n.kube.Status().Update(n.t.Context(), workflow))
 }
@@ -207,7 +207,7 @@ func TestApprovalsAtTheSameTimeAreAllKept(t *testing.T) {
 	if spec := n.get("one").Workflow.Spec; spec.Suspend || !spec.Cancel {
 		t.Errorf("suspend is %t and cancel %t", spec.Suspend, spec.Cancel)
 	}
-	n.setStatus("one", v1alpha1.Cancelled, "")
+	n.setStatus(run, v1alpha1.Cancelled, "")
 	wantError(t, n.Suspend(t.Context(), run), ErrBadRequest, "has ended")
 }
 
@@ -235,11 +235,11 @@ func TestAWatchOutlastsExpiryAndAnOutage(t *testing.T) {
 	eventually(t, "it watches a third time", func() bool { return watches.Load() == 3 || len(done) > 0 })
 
 	n.addStepRun(run, "one-a", "a")
-	n.setStatus("one", v1alpha1.Running, "busy")
+	n.setStatus(run, v1alpha1.Running, "busy")
 	eventually(t, "both changes show", func() bool {
 		return len(done) > 0 || len(last.Load().StepRuns) == 1 && last.Load().Workflow.Status.Message == "busy"
 	})
-	n.setStatus("one", v1alpha1.Succeeded, "")
+	n.setStatus(run, v1alpha1.Succeeded, "")
 	must(t, <-done)
 	same(t, v1alpha1.Succeeded, last.Load().Workflow.Status.Phase)
 }
@@ -327,9 +327,10 @@ func TestAFollowedLogThatBreaksOffGoesOnInTheStore(t *testing.T) {
 	var node kubelet
 	n := newNamespace(t, node.serve)
 	a := Step{Name: "a"}
-	n.startPod(n.addStepRun(n.create("one", oneStep), "one-a", "a"), "pod")
-	n.setStatus("one", v1alpha1.Succeeded, "")
-	run := n.get("one")
+	run := n.create("one", oneStep)
+	n.startPod(n.addStepRun(run, "one-a", "a"), "pod")
+	n.setStatus(run, v1alpha1.Succeeded, "")
+	run = n.get("one")
 	storeLog(t, run, a, "same\nsame\nsame\none\ntwo\n")
 	for pod, want := range map[string]string{
 		"#start a\nsame\n":   "same\nsame\nsame\none\ntwo\n",
@@ -350,7 +351,7 @@ func TestTheStoreHasWhatAPodHasLost(t *testing.T) {
 	a := Step{Name: "a"}
 	run := n.create("one", oneStep)
 	pod := n.startPod(n.addStepRun(run, "one-a", "a"), "pod")
-	n.setStatus("one", v1alpha1.Succeeded, "")
+	n.setStatus(run, v1alpha1.Succeeded, "")
 	run = n.get("one")
 
 	storeLog(t, run, a, "stored 1\nstored 2\n")

@@ -64,7 +64,7 @@ func TestASweepIsComparedAlikeWhenItIsReused(t *testing.T) {
 
 func TestACellThatStartsLikeAFormulaStaysText(t *testing.T) {
 	for cell, want := range map[string]string{
-		"=1+1": "'=1+1", "+A1": "'+A1", "-1+1": "'-1+1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "'\t=1", " =1": "' =1", "＝1": "'＝1",
+		"=1+1": "'=1+1", "+A1": "'+A1", "-1+1": "'-1+1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "'\t=1", "  =1": "'  =1", "＝1": "'＝1",
 		"-0.5": "-0.5", "-1e-3": "-1e-3", "a=b": "a=b", "": "", `a,"b"`: `"a,""b"""`,
 	} {
 		table := Table{Columns: []Column{{Kind: Value, Name: "v"}}, Rows: []Row{{Run: "r", Phase: "Failed", Cells: map[string]string{"value:v": cell}}}}

@@ -81,7 +81,7 @@ func (l *onLaptop) Watch(ctx context.Context, run *Run, changed func(*Run) error
 			last = now
 		}
 		// Reading a wide sweep's records takes time, which the run itself could use.
-		if err := pause(ctx, pollInterval*min(10, 1+time.Duration(len(stepRuns)/100))); err != nil {
+		if err := pause(ctx, min(time.Second, pollInterval+time.Duration(len(stepRuns))*time.Millisecond)); err != nil {
 			return err
 		}
 	}

@@ -37,7 +37,9 @@ func TestRunBundle(t *testing.T) {
 
 	scored := newRestrictedNamespace(t, "scorecard")
 	scored.kubectl(t, "apply", "-f", "config/scorecard/rbac.yaml")
-	t.Run("every scorecard test passes", func(t *testing.T) { score(t, scored, "suite", 10, scorecard.PassState) })
+	if !t.Run("every scorecard test passes", func(t *testing.T) { score(t, scored, "suite", 10, scorecard.PassState) }) {
+		return // Their failing without the operator would then show nothing.
+	}
 
 	busy := newNamespace(t, "busy")
 	busy.apply(t, workflow("endless", "sleep 3600"))

@@ -37,7 +37,8 @@ type call struct {
 	checkpointInterval time.Duration
 }
 
-var integer = regexp.MustCompile(`^[-+]?[0-9]+$`)
+// integer captures a whole number without its leading zeros, which would make a shell read it as octal.
+var integer = regexp.MustCompile(`^([-+]?)0*([0-9]+)$`)
 
 func (s *stepRun) resolve(ctx context.Context) (c *call, err error) {
 	lookup := func(r ref.Ref) (string, error) { return s.lineage.value(ctx, r) }
@@ -79,10 +80,14 @@ func bind(b segment.Binding, lookup func(ref.Ref) (string, error)) (string, erro
 		return "", err
 	}
 	value, err := lookup(r)
-	if err == nil && b.Integer && !integer.MatchString(value) {
-		err = fmt.Errorf("does arithmetic with %s, which is %q and not an integer", b.Ref, segment.Head(value, 80))
+	if err != nil || !b.Integer {
+		return value, err
 	}
-	return value, err
+	parts := integer.FindStringSubmatch(value)
+	if parts == nil {
+		return "", fmt.Errorf("does arithmetic with %s, which is %q and not an integer", b.Ref, segment.Head(value, 80))
+	}
+	return parts[1] + parts[2], nil
 }
 
 // variableRoom counts the bytes of variables, to refuse in plain words what the kernel would refuse.

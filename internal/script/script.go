@@ -52,7 +52,7 @@ func Rewrite(run string, shell []string) (Script, []ref.Error) {
 func assemble(run string, uses []ref.Use, places []place) (Script, []ref.Error) {
 	var s Script
 	var errs []ref.Error
-	bound := map[ref.Ref]int{}
+	bound := map[Binding]int{}
 	s.Text = splice(run, uses, func(i int) string {
 		use, p := uses[i], places[i]
 		if p.refused != "" {
@@ -61,13 +61,14 @@ func assemble(run string, uses []ref.Use, places []place) (Script, []ref.Error) 
 		if p.refused != "" || p.quoting == comment {
 			return run[use.Offset:use.End]
 		}
-		n, ok := bound[use.Ref]
+		// Arithmetic has a variable of its own, from which the runner drops leading zeros.
+		key := Binding{Ref: use.Ref, Integer: p.integer}
+		n, ok := bound[key]
 		if !ok {
 			n = len(s.Bindings)
-			bound[use.Ref] = n
-			s.Bindings = append(s.Bindings, Binding{Variable: "ROI_REF_" + strconv.Itoa(n+1), Ref: use.Ref, Offset: use.Offset})
+			bound[key] = n
+			s.Bindings = append(s.Bindings, Binding{Variable: "ROI_REF_" + strconv.Itoa(n+1), Ref: use.Ref, Integer: p.integer, Offset: use.Offset})
 		}
-		s.Bindings[n].Integer = s.Bindings[n].Integer || p.integer
 		return p.quoting.expansion(s.Bindings[n].Variable, afterBackslash(run, use))
 	})
 	return s, errs

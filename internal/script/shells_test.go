@@ -116,7 +116,7 @@ func TestArithmeticNeedsAnInteger(t *testing.T) {
 		`declare -i x=§+1; echo $x`: "3", `declare -i x; x=§+1; echo $x`: "3",
 		"cat <<END\n$((§))\nEND": "2", `echo § $((§))`: "2 2",
 	} {
-		if s := rewrite(t, script); !s.Bindings[0].Integer {
+		if s := rewrite(t, script); !s.Bindings[len(s.Bindings)-1].Integer {
 			t.Errorf("%s: any text is allowed", script)
 		}
 		if got := strings.TrimSpace(execute(t, "bash", script, "2")); got != want {
@@ -133,7 +133,7 @@ func TestArithmeticNeedsAnInteger(t *testing.T) {
 func rewrite(t *testing.T, script string) Script {
 	t.Helper()
 	s, errs := Rewrite(strings.ReplaceAll(script, "§", "${{ params.v }}"), nil)
-	if len(errs) > 0 || len(s.Bindings) != 1 {
+	if len(errs) > 0 || len(s.Bindings) == 0 {
 		t.Fatalf("%s: %+v, with bindings %v", script, errs, s.Bindings)
 	}
 	return s
@@ -145,7 +145,10 @@ func execute(t *testing.T, shell, script, value string) string {
 	args := append(strings.Fields(shell), "-ec", s.Text)
 	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), s.Bindings[0].Variable + "=" + value}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
+	for _, b := range s.Bindings {
+		cmd.Env = append(cmd.Env, b.Variable+"="+value)
+	}
 	out, err := cmd.CombinedOutput()
 	if made, _ := os.ReadDir(cmd.Dir); err != nil || len(made) > 0 {
 		t.Fatalf("%s with %q: %v, made %v, printed %q", shell, value, err, made, out)

@@ -110,6 +110,10 @@ func TestFailuresNameTheFilesThatWereMissing(t *testing.T) {
 		r := l.run("steps: " + spec).fails()
 		equal(t, r.Status.Steps[len(r.Status.Steps)-1].Message, want)
 	}
+	l.write(".gitignore", "*.csv\n")
+	l.write("big.csv", "1\n")
+	l.run(`steps: [{name: a, run: cat big.csv}]`).fails("the code leaves out big.csv", ".roiignore")
+	l.run(`steps: [{name: a, inputs: [big.csv], run: exit 1}]`).fails("the code leaves out big.csv")
 	l.run(`steps: [{name: a, run: 'ln -s /etc/passwd leak', outputs: [leak]}]`).fails("could not pass on its outputs", "leak")
 }
 

@@ -3,7 +3,9 @@ package runner
 import (
 	"context"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,8 +48,12 @@ func (s *stepRun) hints(ctx context.Context) string {
 			hints = append(hints, "nothing matches its input "+list(quoted(s.inputs.unmatched)))
 		}
 		tail, _ := s.out.tail()
-		for _, a := range likeliest(append(s.undeclared(ctx), s.hidden(ctx)), tail+"\n"+s.step.Script) {
-			hints = append(hints, fmt.Sprintf(a.format, list(a.files)))
+		if ignored := s.ignored(tail); len(ignored) > 0 {
+			hints = append(hints, "the code leaves out "+list(ignored)+" (see .gitignore); list it as !NAME in .roiignore, or use download")
+		} else {
+			for _, a := range likeliest(append(s.undeclared(ctx), s.hidden(ctx)), tail+"\n"+s.step.Script) {
+				hints = append(hints, fmt.Sprintf(a.format, list(a.files)))
+			}
 		}
 	}
 	return strings.Join(slices.Insert(hints, 0, ""), "; ")
@@ -79,12 +85,35 @@ func (s *stepRun) hidden(ctx context.Context) absence {
 	return hidden
 }
 
+// ignored returns the paths that a failure speaks of, and that lie beside a laptop's workflow but are no part of its code.
+func (s *stepRun) ignored(tail string) []string {
+	if s.BaseDir == "" {
+		return nil
+	}
+	exists := func(dir, name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	}
+	var ignored []string
+	dirs := s.code.Parents()
+	for _, word := range slices.Concat(s.inputs.unmatched, strings.FieldsFunc(tail, func(r rune) bool { return r != '/' && endsName(r) })) {
+		name := path.Clean(word)
+		if _, isCode := s.code.Find(name); !isCode && !dirs[name] && filepath.IsLocal(name) && !slices.Contains(ignored, name) &&
+			exists(s.BaseDir, name) && !exists(s.workspace.Dir(), name) {
+			ignored = append(ignored, name)
+		}
+	}
+	return ignored
+}
+
+func endsName(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.", r)
+}
+
 // likeliest narrows absences to the files that text speaks of, if it speaks of any.
 func likeliest(absences []absence, text string) []absence {
 	words := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.", r)
-	}) {
+	for word := range strings.FieldsFuncSeq(text, endsName) {
 		words[strings.TrimSuffix(word, ".")] = true
 	}
 	unspoken := func(file string) bool {

@@ -59,5 +59,6 @@ const (
 	ReasonJobRefused       = "JobRefused"
 	ReasonJobDeleted       = "JobDeleted"
 	ReasonStepRunDeleted   = "StepRunDeleted"
+	ReasonReportLost       = "ReportLost"
 	ReasonAbandoned        = "Abandoned"
 )

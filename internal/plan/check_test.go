@@ -55,6 +55,13 @@ func TestMistakesAreRefusedWithPlaceAndCause(t *testing.T) {
 
 		fmt.Sprintf("steps: [{name: a, run: x, matrix: {a: %[1]s, b: %[1]s, c: %[1]s, d: %[1]s, e: %[1]s, f: %[1]s}}]", ten): "limit of 1000 combinations",
 
+		`steps: [{name: a, run: x, inputs: ["!secret"]}]`:                                       "cannot exclude files",
+		`steps: [{name: a, run: "${{ env.X }} ${{ params.no }}"}]`:                              `unknown param "no"`,
+		`steps: [{name: a, run: x, matrix: {g: [p, q]}, upload: [{path: m, url: "s3://b/m"}]}]`: "every combination would upload here",
+
+		`steps: [{name: a, run: x, when: "[1].map(a, {a: a}).size() > 0"}]`:     "bad condition",
+		template("{template: {spec: {containers: [{restartPolicy: Always}]}}}"): "containers[0].restartPolicy: restartPolicy must be Never",
+
 		template("{parallelism: 2}"):                                     "spec.jobTemplate.spec.parallelism: a jobTemplate cannot set",
 		template("{backoffLimit: 2}"):                                    "use retries",
 		template("{template: {spec: {restartPolicy: OnFailure}}}"):       "must be Never",
@@ -109,4 +116,21 @@ func TestClusterNeedsAnImageAndSometimesAStore(t *testing.T) {
 			t.Errorf("%s\ngot  %v\nwant %s", text, err, want)
 		}
 	}
+}
+
+func TestSmallSpecCannotMultiplyIntoALargePlan(t *testing.T) {
+	var steps, references strings.Builder
+	for i := range plan.MaxSteps {
+		fmt.Fprintf(&steps, "{name: s%d, run: x, node: n%[1]d},", i)
+		fmt.Fprintf(&references, "${{ params.p%d }}", i)
+	}
+	for field, want := range map[string]string{
+		"jobTemplate: {metadata: {annotations: {a: " + strings.Repeat("x", 200<<10) + "}}}": "limit of 16 MiB",
+		"env: {A: '" + references.String() + "'}":                                           "env has 1000 references",
+	} {
+		_, err := plan.Compile(parse(t, "steps: ["+steps.String()+"]\n"+field), plan.Options{})
+		contains(t, fmt.Sprint(err), want)
+	}
+	s := simulate(t, "params: {p: "+strings.Repeat("x", 100<<10)+"}\nsteps: [{name: a, run: x, matrix: {g: ['${{ params.p }}']}}]")
+	contains(t, s.wf.Status.Message, "with params.p")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -28,6 +29,8 @@ type condition struct {
 type operand struct {
 	ref     ref.Ref
 	textual bool
+	// whole is for an operand of %, which CEL has only for integers.
+	whole bool
 }
 
 // conditionToken matches string literals and comments, to pass over them, and dotted names.
@@ -36,7 +39,8 @@ var conditionToken = regexp.MustCompile(`(?s)[rR]?""".*?"""|[rR]?'''.*?'''|[rR]"
 	`((?:steps\.[\w-]+|params|matrix|run)\.[\w-]+)|[\w.]+`)
 
 var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(cel.CrossTypeNumericComparisons(true))
+	// Nested macros can double a type at each level, and checking that cannot be stopped.
+	return cel.NewEnv(cel.ClearMacros(), cel.CrossTypeNumericComparisons(true))
 })
 
 // compileCondition compiles the step's when, if it has one, and returns its references.
@@ -148,6 +152,13 @@ func (cond *condition) adapt(e ast.Expr) {
 			cond.markTextual(arg)
 		}
 	}
+	if name == operators.Modulo {
+		for _, arg := range args {
+			if o := cond.operands[arg.AsIdent()]; o != nil {
+				o.whole = true
+			}
+		}
+	}
 	if !cond.isDouble(e) {
 		return
 	}
@@ -216,6 +227,9 @@ func (cond *condition) holds(find lookup) (bool, error) {
 func (o *operand) value(text string) any {
 	if o.textual {
 		return text
+	}
+	if value, err := strconv.ParseInt(text, 10, 64); err == nil && o.whole {
+		return value
 	}
 	if value, ok := number(text); ok {
 		return value

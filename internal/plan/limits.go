@@ -22,6 +22,13 @@ const (
 	maxScript    = 512 << 10
 	// maxVariable is under the kernel's limit of 128 KiB for a variable with its name.
 	maxVariable = 127 << 10
+	// maxTemplates bounds the Job templates of a plan together, as each distinct pod has a whole one.
+	maxTemplates = 16 << 20
+	// maxReferences bounds the distinct references of a step, and maxSharedReferences those that all steps inherit.
+	maxReferences       = 1000
+	maxSharedReferences = 256
+	// maxProblems is where looking for more bad references stops.
+	maxProblems = 200
 	// maxWork leaves a ConfigMap's 1 MiB some room for its metadata.
 	maxWork = 1000 << 10
 	// maxSharedText ends a segment before its scripts and variables near maxWork.

@@ -49,6 +49,7 @@ func (c *compiler) checkMatrix(step *Step) {
 			c.failKey(at.to("matrixFrom", name), "the axis %q is in both matrix and matrixFrom", name)
 		}
 	}
+	c.checkSweepUploads(step)
 	switch {
 	case step.Best == nil:
 	case !step.Sweep():
@@ -59,6 +60,29 @@ func (c *compiler) checkMatrix(step *Step) {
 		c.fail(at.to("best"), "%q cannot name a value; write the name alone, as in {max: accuracy}", step.metric())
 	default:
 		step.decides(step.metric())
+	}
+}
+
+// checkSweepUploads keeps combinations from overwriting each other, which with best would publish a loser.
+func (c *compiler) checkSweepUploads(step *Step) {
+	if len(step.MatrixFrom) == 0 && step.declaredCombinations() <= 1 {
+		return
+	}
+	varies := func(text string) bool {
+		refs, _ := ref.Find(text) // Its mistakes are reported with the other references'.
+		return slices.ContainsFunc(refs, func(r ref.Ref) bool { return r.Kind == ref.Matrix })
+	}
+	for i, t := range step.Upload {
+		prefix := strings.HasSuffix(t.URL, "/")
+		switch {
+		case varies(t.URL), prefix && varies(t.Path):
+		case prefix:
+			c.Warnings = append(c.Warnings, fmt.Sprintf(
+				"every combination of step %q uploads to one prefix, where files of the same name replace each other", step.Name))
+		default:
+			c.fail(step.path.to("upload", i, "url"),
+				"every combination would upload here; put ${{ matrix.%s }} in the url, or upload the winner in a later step", step.axes()[0])
+		}
 	}
 }
 
@@ -140,6 +164,18 @@ type matrix struct {
 
 type lookup func(ref.Ref) (string, error)
 
+// expandLine gives up once the values alone are too long for a line, before they can fill the memory.
+func expandLine(text string, find lookup) (string, error) {
+	size := 0
+	return ref.Expand(text, func(r ref.Ref) (string, error) {
+		value, err := find(r)
+		if size += len(value); err == nil && size > maxLine {
+			err = fmt.Errorf("with %s, %.60q has more than the limit of %d bytes", r, text, maxLine)
+		}
+		return value, err
+	})
+}
+
 func (s *Step) expandMatrix(find lookup) (*matrix, error) {
 	m := &matrix{names: s.axes(), size: 1}
 	for _, name := range m.names {
@@ -174,7 +210,7 @@ func (s *Step) expandAxis(name string, find lookup) ([]string, error) {
 	axis := make([]string, len(s.Matrix[name]))
 	for i, text := range s.Matrix[name] {
 		var err error
-		if axis[i], err = ref.Expand(text, find); err != nil {
+		if axis[i], err = expandLine(text, find); err != nil {
 			return nil, err
 		}
 	}

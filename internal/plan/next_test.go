@@ -85,7 +85,7 @@ func TestConditions(t *testing.T) {
 		"params.ten in [9, 10] && params.ten == 10":            "Succeeded",
 		"params.learning-rate < 0.01":                          "Succeeded",
 		"params.ten - 1 == params.nine && params.ten * 2 > 19": "Succeeded",
-		"int(params.ten) % 2 == 0":                             "Succeeded",
+		"int(params.ten) % 2 == 0 && params.nine % 2 == 1":     "Succeeded",
 		"params.ten.startsWith('1') && size(params.ten) == 2":  "Succeeded",
 		"params.word != 'params.ten'":                          "Succeeded",
 		"params.flag && params.flag == true":                   "Succeeded",
@@ -191,4 +191,9 @@ func TestStatusStaysSmallWhenEveryStepOfAWideGraphFails(t *testing.T) {
 	if err != nil || len(data) > 512<<10 || status.Phase != v1alpha1.Failed || status.Steps[0].LastLines == "" {
 		t.Errorf("%s in %d bytes: %v", status.Phase, len(data), err)
 	}
+}
+
+func TestFailureInFinallyDoesNotHideATimeout(t *testing.T) {
+	s := simulate(t, "timeout: 1s\nsteps: [{name: a, run: x, approval: true}]\nfinally: [{name: z, run: fail}]").settle()
+	contains(t, s.wf.Status.Reason+": "+s.wf.Status.Message, "Timeout: the run timed out after 1s; then step z failed")
 }

@@ -17,12 +17,14 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/tree"
 )
 
 // pod is a step's pod settings, merged. Steps with equal keys can share one.
 type pod struct {
 	template batchv1.JobTemplateSpec
-	key      string
+	key      tree.Digest
+	size     int
 	// imageFrom and nodeFrom are the fields that won over the templates; only they hold references.
 	imageFrom, nodeFrom path
 	uses                []use
@@ -42,7 +44,7 @@ type layer struct {
 
 func (c *compiler) mergePods() {
 	base := c.readLayer(nil, &c.spec.PodSettings)
-	merged := map[string]*pod{}
+	merged, size := map[string]*pod{}, 0
 	for _, step := range c.Steps {
 		own := c.readLayer(step.path, &step.PodSettings)
 		key := ""
@@ -52,8 +54,14 @@ func (c *compiler) mergePods() {
 		if strings.Contains(key, "${{") || step.task != nil {
 			key += step.Name // Its references are checked at its own place.
 		}
-		if merged[key] == nil {
+		switch {
+		case merged[key] != nil:
+		case size > maxTemplates:
+			c.fail(path{"jobTemplate"}, "the steps' distinct pods take more than the limit of %d MiB together", maxTemplates>>20)
+			merged[key] = c.Steps[0].pod
+		default:
 			merged[key] = c.merge(step, base, own)
+			size += merged[key].size
 		}
 		step.pod = merged[key]
 		if step.pod.container().Image == "" && c.options.Target == Cluster && base.valid && own.valid {
@@ -132,7 +140,8 @@ func (c *compiler) merge(step *Step, layers ...layer) *pod {
 	if step.task != nil {
 		p.adaptLegacy(step.Node)
 	}
-	p.key = string(encode(p.template))
+	text := encode(p.template)
+	p.key, p.size = tree.DigestOf(text), len(text)
 	c.checkMerged(step, p)
 	return p
 }
@@ -272,7 +281,7 @@ func (p *pod) resolve(find lookup) (*batchv1.JobTemplateSpec, error) {
 }
 
 func expandSetting(text string, find lookup, check func(string) error) (string, error) {
-	value, err := ref.Expand(text, find)
+	value, err := expandLine(text, find)
 	if err != nil {
 		return "", err
 	}
@@ -283,7 +292,7 @@ func expandSetting(text string, find lookup, check func(string) error) (string, 
 // words in place of its references. The API server can judge their Jobs before anything runs.
 func (p *Plan) Samples(wf *v1alpha1.Workflow) []v1alpha1.StepRun {
 	var samples []v1alpha1.StepRun
-	seen := map[string]bool{}
+	seen := map[tree.Digest]bool{}
 	for _, step := range p.Steps {
 		if !step.pod.custom || seen[step.pod.key] {
 			continue

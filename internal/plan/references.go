@@ -41,12 +41,7 @@ func (c *compiler) scan(at path, text string) []use {
 
 // resolveReferences checks each reference, and records who reads which value.
 func (c *compiler) resolveReferences() {
-	shared := map[string][]use{}
-	for _, name := range keys(c.spec.Env) {
-		if uses := c.scan(path{"env", name}, c.spec.Env[name]); len(uses) > 0 {
-			shared[name] = uses
-		}
-	}
+	shared := c.sharedUses()
 	for _, step := range c.Steps {
 		for _, name := range keys(shared) {
 			if _, overridden := step.Env[name]; !overridden {
@@ -63,6 +58,24 @@ func (c *compiler) resolveReferences() {
 	}
 }
 
+// sharedUses returns the distinct references in each of the workflow's variables, which every step resolves.
+func (c *compiler) sharedUses() map[string][]use {
+	shared, total := map[string][]use{}, 0
+	for _, name := range keys(c.spec.Env) {
+		seen := map[ref.Ref]bool{}
+		for _, u := range c.scan(path{"env", name}, c.spec.Env[name]) {
+			if !seen[u.ref] {
+				seen[u.ref], shared[name] = true, append(shared[name], u)
+			}
+		}
+		total += len(seen)
+	}
+	if !c.within(path{"env"}, total, maxSharedReferences, "references") {
+		return nil
+	}
+	return shared
+}
+
 func (c *compiler) scriptUses(step *Step) []use {
 	at := step.path.to("run")
 	if len(step.Run) > maxScript {
@@ -73,6 +86,9 @@ func (c *compiler) scriptUses(step *Step) []use {
 		c.failAt(at, m.Offset, "%s", m.Problem)
 	}
 	step.script = rewritten
+	if len(mistakes) > 0 {
+		return c.scan(at, step.Run) // There are no bindings, yet the other references may be wrong too.
+	}
 	var uses []use
 	for _, b := range rewritten.Bindings {
 		uses = append(uses, use{b.Ref, at, b.Offset})
@@ -98,11 +114,18 @@ func (c *compiler) settingUses(step *Step) []use {
 
 func (c *compiler) resolve(step *Step, uses []use, when stage) {
 	for _, u := range uses {
+		if len(c.problems) > maxProblems {
+			return
+		}
 		if problem := c.unresolved(step, u.ref, when); problem != "" {
 			c.failAt(u.at, u.offset, "%s", problem)
 			continue
 		}
 		first := !slices.Contains(step.reads, u.ref)
+		if first && len(step.reads) == maxReferences {
+			c.fail(step.path, "step %q has more than the limit of %d distinct references", step.Name, maxReferences)
+			return
+		}
 		if first {
 			step.reads = append(step.reads, u.ref)
 		}
@@ -124,8 +147,8 @@ func (c *compiler) resolve(step *Step, uses []use, when stage) {
 
 // decides notes that the scheduler reads one of the step's values.
 func (s *Step) decides(name string) {
-	if !slices.Contains(s.decisive, name) {
-		s.decisive = append(s.decisive, name)
+	if at, found := slices.BinarySearch(s.decisive, name); !found {
+		s.decisive = slices.Insert(s.decisive, at, name)
 	}
 }
 

@@ -151,6 +151,9 @@ func (p *Plan) reuse(wf, earlier *v1alpha1.Workflow, keys []key) []Kept {
 		if k.Why == "" {
 			k.Why = keys[step.Index].change(k.result.Key)
 		}
+		if k.Why == "" && p.passesByRunName(step) {
+			k.Why = "a later step downloads what it uploads under the run's name"
+		}
 		if k.Why == "" {
 			k.Why = p.whyUnavailable(step, k.result, earlier)
 		}
@@ -169,6 +172,18 @@ func (p *Plan) reuse(wf, earlier *v1alpha1.Workflow, keys []key) []Kept {
 }
 
 func isRunRef(r ref.Ref) bool { return r.Kind == ref.Run }
+
+// passesByRunName reports whether a descendant may look under this run's name for what the step uploads.
+// If none does, an upload under the earlier run's name is no reason to repeat the work.
+func (p *Plan) passesByRunName(step *Step) bool {
+	named := func(t v1alpha1.Transfer) bool {
+		refs, _ := ref.Find(t.URL) // Compile has checked them.
+		return slices.ContainsFunc(refs, isRunRef)
+	}
+	return slices.ContainsFunc(step.Upload, named) && slices.ContainsFunc(p.Steps, func(other *Step) bool {
+		return other.ancestors.has(step.Index) && slices.ContainsFunc(other.Download, named)
+	})
+}
 
 func whyNotFinished(wf *v1alpha1.Workflow, step *Step, result *v1alpha1.StepSummary) string {
 	switch {

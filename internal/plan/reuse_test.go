@@ -87,3 +87,14 @@ func TestReusedWideSweepStillPassesOnItsAxes(t *testing.T) {
 		t.Errorf("the summary grew with the sweep: %+v", summary)
 	}
 }
+
+func TestUploadUnderTheRunsNameIsRepeatedOnlyForItsReader(t *testing.T) {
+	const place = `[{path: m, url: "s3://b/${{ run.name }}"}]`
+	for reader, want := range map[string]string{"": "b", "download: " + place: "a b"} {
+		spec := parse(t, "steps: [{name: a, run: x, upload: "+place+"}, {name: b, run: fail, "+reader+"}]")
+		again := start(t, spec, plan.Laptop, start(t, spec, plan.Laptop, nil).settle().wf).settle()
+		if got := strings.Join(again.ran, " "); got != want {
+			t.Errorf("with %q: ran %s, want %s", reader, got, want)
+		}
+	}
+}

@@ -78,15 +78,18 @@ func (r *run) outcome(steps []*Step) v1alpha1.State {
 		if summary.Phase == v1alpha1.Failed && (failure == nil || summary.CompletionTime.Before(failure.CompletionTime)) {
 			failure = summary
 		}
-		cutOff = cutOff || !wentWell(&summary.State)
+		cutOff = cutOff || !step.Finally && !wentWell(&summary.State)
 	}
+	timedOut := "the run timed out after " + r.spec.Timeout
 	switch {
+	case failure != nil && !r.stepsFailed && cutOff && r.Status.Plan.Halt == v1alpha1.ReasonTimeout:
+		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: v1alpha1.ReasonTimeout, Message: timedOut + "; then " + failureMessage(&failure.StepResult)}
 	case failure != nil:
 		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: failure.Reason, Message: failureMessage(&failure.StepResult)}
 	case !cutOff:
 		return v1alpha1.State{Phase: v1alpha1.Succeeded}
 	case r.Status.Plan.Halt == v1alpha1.ReasonTimeout:
-		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: v1alpha1.ReasonTimeout, Message: "the run timed out after " + r.spec.Timeout}
+		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: v1alpha1.ReasonTimeout, Message: timedOut}
 	}
 	return v1alpha1.State{Phase: v1alpha1.Cancelled, Reason: v1alpha1.ReasonCancelled, Message: haltMessage(v1alpha1.ReasonCancelled)}
 }

@@ -88,6 +88,10 @@ func (r *run) gather(step *Step, m *matrix, results []v1alpha1.StepResult) {
 		summary.ValuesOmitted = slices.ContainsFunc(results, func(result v1alpha1.StepResult) bool { return result.ValuesOmitted })
 		return
 	}
+	if lost := slices.IndexFunc(results, func(result v1alpha1.StepResult) bool { return result.Reason == v1alpha1.ReasonReportLost }); lost >= 0 {
+		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonReportLost, fmt.Sprintf("there is no telling the best without combination %d: %s", lost, results[lost].Message))
+		return
+	}
 	best := step.winner(combinations)
 	if best < 0 {
 		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, "no combination wrote a number for "+step.metric())

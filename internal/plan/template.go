@@ -133,6 +133,12 @@ func (c *compiler) checkPod(at path, spec *corev1.PodSpec) {
 		c.checkPartName(at.to("containers", i+1, "name"), container.Name)
 	}
 	first, at := &spec.Containers[0], at.to("containers", 0)
+	if first.RestartPolicy != nil && *first.RestartPolicy != corev1.ContainerRestartPolicyNever {
+		c.fail(at.to("restartPolicy"), "restartPolicy must be Never; use retries")
+	}
+	if first.RestartPolicyRules != nil {
+		c.failKey(at.to("restartPolicyRules"), "the first container cannot set restartPolicyRules; use retries")
+	}
 	if first.Command != nil && !legacy {
 		c.failKey(at.to("command"), "the first container runs the steps, so it cannot set command; use run")
 	}

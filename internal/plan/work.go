@@ -23,6 +23,9 @@ func (r *run) lookup(step *Step, axes map[string]string) lookup {
 			return text, nil
 		}
 		writer := r.byName[value.Step]
+		if summary := r.summary(writer); summary.Reason == v1alpha1.ReasonReportLost {
+			return "", fmt.Errorf("it reads %s of step %s: %s", value, writer.Name, summary.Message)
+		}
 		if writer.Sweep() && writer.Best == nil {
 			return "", fmt.Errorf("it reads %s, which not every combination of step %s wrote", value, writer.Name)
 		}

@@ -17,6 +17,8 @@ func CheckPattern(pattern string) error {
 		return errors.New("a pattern is empty")
 	case path.IsAbs(pattern) || slices.Contains(strings.Split(pattern, "/"), ".."):
 		return fmt.Errorf("pattern %q must be relative and stay inside the workspace", pattern)
+	case strings.HasPrefix(pattern, "!"):
+		return fmt.Errorf(`pattern %q cannot exclude files; list what to take, or write \! for a name that starts so`, pattern)
 	case !doublestar.ValidatePattern(pattern):
 		return fmt.Errorf(`pattern %q is malformed; write \[ or \{ for a bracket that is part of a name`, pattern)
 	}

@@ -95,8 +95,10 @@ func readOutcome(sr *v1alpha1.StepRun, pod *corev1.Pod, seen *facts) string {
 			report = &segment.Report{}
 		}
 	}
+	earlier := sr.Status.Steps
 	plan.Record(sr, report)
-	if exit != nil && exit.ExitCode == 0 && !hasRunner(pod) && pod.DeletionTimestamp == nil {
+	keepCommitted(sr, earlier)
+	if exit != nil && exit.ExitCode == 0 && !hasRunner(pod) && pod.DeletionTimestamp == nil && !takenAway(pod) {
 		assumeSuccess(sr, seen.now, false)
 	}
 	step := plan.Current(sr)
@@ -119,12 +121,38 @@ func readOutcome(sr *v1alpha1.StepRun, pod *corev1.Pod, seen *facts) string {
 	return failed
 }
 
+// keepCommitted puts back the successes of an earlier pod that a later one did not get as far as repeating.
+// They stand in the store, so whatever befell the later pod is the next step's.
+func keepCommitted(sr *v1alpha1.StepRun, earlier []v1alpha1.StepDetail) {
+	finished := func(steps []v1alpha1.StepDetail) int {
+		if i := slices.IndexFunc(steps, func(step v1alpha1.StepDetail) bool { return step.Phase != v1alpha1.Succeeded }); i >= 0 {
+			return i
+		}
+		return len(steps)
+	}
+	later := sr.Status.Steps
+	was, is := finished(earlier), finished(later)
+	if was <= is || was >= len(sr.Spec.Steps) {
+		return
+	}
+	if work, err := segment.DecodeWork([]byte(sr.Spec.Work)); err != nil || work.StoreURL+work.StoreDir == "" {
+		return
+	}
+	sr.Status.Steps = slices.Concat(earlier[:was], later[is:min(is+1, len(later))])
+	if len(sr.Status.Steps) > was {
+		sr.Status.Steps[was].Name = sr.Spec.Steps[was]
+	}
+}
+
 // assumeSuccess records the success of steps that no report tells of. lost says that there was one.
 func assumeSuccess(sr *v1alpha1.StepRun, now time.Time, lost bool) {
 	for step := plan.Current(sr); step != nil; step = plan.Current(sr) {
 		*step = v1alpha1.StepResult{Name: step.Name, ValuesOmitted: lost, State: v1alpha1.State{
 			Phase: v1alpha1.Succeeded, StartTime: sr.Status.StartTime, CompletionTime: plan.Stamp(now),
 		}}
+		if lost {
+			step.Reason, step.Message = v1alpha1.ReasonReportLost, "its Job completed, but its pod was gone before its report was read"
+		}
 	}
 }
 

@@ -100,7 +100,8 @@ func (r *StepRunReconciler) findOrCreateJob(ctx context.Context, sr *v1alpha1.St
 		switch seen.job, err = r.createChildren(ctx, sr, spec); {
 		case err == nil:
 			return true, nil
-		case errors.As(err, &unbuildable{}) || apierrors.IsForbidden(err):
+		case errors.As(err, &unbuildable{}) || apierrors.IsForbidden(err) || apierrors.IsInternalError(err):
+			// The last is how a webhook that does not answer refuses.
 			seen.refusal = err
 		case !apierrors.IsAlreadyExists(err):
 			return false, err

@@ -62,9 +62,7 @@ func over(sr *v1alpha1.StepRun, seen *facts) bool {
 	case plan.Finished(sr):
 		return handsOff(sr, seen)
 	case job != nil && jobComplete(job):
-		if !unreadable(sr, seen) {
-			assumeSuccess(sr, seen.now, true) // The pod is gone, and its report with it.
-		}
+		explainCompletion(sr, seen)
 	case sr.Spec.Stop != "":
 		return active == nil && (job == nil || jobEnded(job) || jobCondition(job, batchv1.JobFailureTarget) != nil)
 	case errors.As(seen.refusal, &unbuildable{}):
@@ -85,12 +83,16 @@ func over(sr *v1alpha1.StepRun, seen *facts) bool {
 	return true
 }
 
-// unreadable reports whether an attempt failed only in our eyes: its pod succeeded, but not its report.
-func unreadable(sr *v1alpha1.StepRun, seen *facts) bool {
-	return slices.ContainsFunc(sr.Status.Attempts, func(attempt v1alpha1.Attempt) bool {
-		pod := seen.pod(attempt.Pod)
-		return attempt.Outcome == failed && pod != nil && pod.Status.Phase == corev1.PodSucceeded
-	})
+// explainCompletion handles a Job that completed though its steps are not known to have succeeded.
+func explainCompletion(sr *v1alpha1.StepRun, seen *facts) {
+	switch step := plan.Current(sr); {
+	case !slices.ContainsFunc(seen.pods, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded }) &&
+		(sr.Spec.WorkflowYAML == nil || step.Phase != v1alpha1.Running):
+		assumeSuccess(sr, seen.now, true)
+	case step.Phase != v1alpha1.Failed:
+		// A version 0.1 template's own command caught SIGTERM and exited with 0, so its Job starts no other pod.
+		plan.Blame(sr, v1alpha1.ReasonDisrupted, "was interrupted: "+step.Message, seen.now)
+	}
 }
 
 // handsOff reports whether a segment whose steps have all succeeded lets the next one start.

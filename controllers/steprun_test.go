@@ -1,13 +1,18 @@
 package controllers_test
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -275,4 +280,62 @@ jobTemplate: {spec: {template: {spec: {restartPolicy: OnFailure, volumes: [{name
 	w.pod(job, exited(0, "Completed", ""))
 	w.complete(job)
 	w.await("run", "^Succeeded")
+}
+
+func TestLaterPodDoesNotEraseWhatAnEarlierOneCommitted(t *testing.T) {
+	w := newWorld(t)
+	w.apply("run", "store: {claimName: c}\nsteps: [{name: a, run: x}, {name: b, run: '${{ steps.a.v }}'}]")
+	job := w.job("a")
+	w.pod(job, exited(segment.ExitInterrupted, "Error", w.report(job, segment.Interrupted, oneValue)))
+	w.await("run", "^Running/Disrupted")
+	w.pod(job, exited(2, "Error", "no report"))
+	if step := w.await("run", "^Failed/PodFailed: step b").Status.Steps[0]; step.Phase != v1alpha1.Succeeded || step.Values["v"] == "" {
+		t.Errorf("step: %+v", step)
+	}
+}
+
+func TestSweepWithALostReportPicksNoWinner(t *testing.T) {
+	w := newWorld(t)
+	w.apply("run", "steps: [{name: a, run: x, matrix: {g: [p, q]}, best: {max: v}}]")
+	w.eventually(func() string { return strings.TrimPrefix(fmt.Sprint(len(w.jobs())), "2") })
+	jobs := w.jobs()
+	w.succeed(&jobs[0], map[string]string{"v": "0.1"})
+	w.complete(&jobs[1])
+	w.await("run", "^Failed/ReportLost: .*without combination 1")
+}
+
+func TestOwnCommandThatExitsWellWhenEvictedHasNotSucceeded(t *testing.T) {
+	w := newWorld(t)
+	w.apply("run", `workflowYAML: {name: ml, yaml: "{version: 0.1, task: [{node: a}, {node: b}]}"}
+jobTemplate: {spec: {template: {spec: {containers: [{name: main, command: [train]}]}}}}`)
+	job, status := w.job("task-1"), exited(0, "Completed", "")
+	status.Conditions = []corev1.PodCondition{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Message: "drained"}}
+	w.pod(job, status)
+	w.complete(job)
+	w.await("run", "^Failed/Disrupted: step task-1 failed: was interrupted: drained")
+	w.expectJobs(1)
+}
+
+func TestWebhookThatDoesNotAnswerShows(t *testing.T) {
+	w := emptyWorld(t)
+	w.startOperator(func(next http.RoundTripper) http.RoundTripper {
+		return transport(func(r *http.Request) (*http.Response, error) {
+			if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/jobs") {
+				return next.RoundTrip(r)
+			}
+			// A policy denies the dry run of the sample, which must not count; the real Job meets the webhook.
+			status := apierrors.NewInternalError(errors.New("failed calling webhook")).ErrStatus
+			if r.URL.Query().Has("dryRun") {
+				status.Code, status.Reason = http.StatusUnprocessableEntity, metav1.StatusReasonInvalid
+			}
+			status.Kind, status.APIVersion = "Status", "v1"
+			answer := httptest.NewRecorder()
+			answer.Header().Set("Content-Type", "application/json")
+			answer.WriteHeader(int(status.Code))
+			err := json.NewEncoder(answer).Encode(status)
+			return answer.Result(), err
+		})
+	})
+	w.apply("run", oneStep+"resources: {limits: {cpu: 1}}")
+	w.await("run", "^Pending/JobRefused: .*failed calling webhook")
 }

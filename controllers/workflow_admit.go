@@ -2,10 +2,13 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
@@ -52,8 +55,7 @@ func (r *WorkflowReconciler) begin(ctx context.Context, p *plan.Plan, wf *v1alph
 		job, err := buildJob(&sample, &wf.Spec, r.runnerImage)
 		if err == nil {
 			job.OwnerReferences = nil
-			// Only a verdict on the Job itself counts here; a quota or a webhook may relent by its turn.
-			if err = r.Create(ctx, job, client.DryRunAll); !apierrors.IsInvalid(err) {
+			if err = r.Create(ctx, job, client.DryRunAll); !namesInvalidField(err) {
 				continue
 			}
 		}
@@ -79,6 +81,14 @@ func (r *WorkflowReconciler) begin(ctx context.Context, p *plan.Plan, wf *v1alph
 	}
 	wf.Status = p.Begin(wf, earlier, plan.ClusterOrigin(namespace.UID), r.clock.Now())
 	return nil
+}
+
+// namesInvalidField tells the API server's own validation from a quota or a policy, which also say "invalid",
+// but may judge the real Job otherwise than its sample.
+func namesInvalidField(err error) bool {
+	var refusal *apierrors.StatusError
+	return errors.As(err, &refusal) && apierrors.IsInvalid(err) && refusal.ErrStatus.Details != nil &&
+		slices.ContainsFunc(refusal.ErrStatus.Details.Causes, func(cause metav1.StatusCause) bool { return cause.Field != "" })
 }
 
 func (r *WorkflowReconciler) invalidate(wf *v1alpha1.Workflow, message string) {

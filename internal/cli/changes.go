@@ -2,11 +2,15 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/store"
 	"github.com/roiergasias/roiergasias/internal/terminal"
 	"github.com/roiergasias/roiergasias/internal/tree"
 )
@@ -37,12 +41,40 @@ func (a *app) explainRetry(ctx context.Context, l *launch, workflow *v1alpha1.Wo
 				stale = kept.Step
 			}
 		}
+		if slices.Contains(l.lost, kept.Step) {
+			kept.Why = "its stored outputs are gone or altered"
+		}
 		table.Add(verdict, plain(kept.Step), faint(kept.Why))
 	}
 	_ = writeLines(a.Err, indented("  ", table.Lines(terminal.PaletteFor(a.Err), 0))) // It is only progress.
 	if stale != "" {
 		a.sayf("To run a kept step with the new code, add --from STEP, as in --from %s.", stale)
 	}
+}
+
+// lostOutputs names the steps whose results a retry could not use. A store that is out of reach from here
+// may be fine for the pods, so it counts as whole.
+func (a *app) lostOutputs(ctx context.Context, l located) []string {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	var lost []string
+	for _, name := range stepsWithOutputs(l.run) {
+		step := runs.Step{Name: name}
+		if l.run.Status(step).Phase != v1alpha1.Succeeded {
+			continue
+		}
+		outputs, err := l.outputs(ctx, step)
+		if err == nil {
+			err = outputs.Check(ctx)
+		}
+		if errors.Is(err, store.ErrDamaged) || l.project != nil && errors.Is(err, runs.ErrNothingStored) {
+			lost = append(lost, name)
+		} else if err != nil {
+			a.debugf("the outputs that are kept were not checked: %v", err)
+			break
+		}
+	}
+	return lost
 }
 
 func codeDigest(workflow *v1alpha1.Workflow) string {

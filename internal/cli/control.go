@@ -75,7 +75,7 @@ func newCancelCommand(a *app) *cobra.Command {
 
 func newSuspendCommand(a *app) *cobra.Command {
 	return a.actionCommand(action{
-		onRun: runs.Source.Suspend, runDone: "Suspended %s: running steps finish, and no more start.",
+		onRun: runs.Source.Suspend, runDone: "Suspended %s: running segments finish, and no more start.",
 		onCron:   suspendCron(true),
 		cronDone: "Suspended CronWorkflow %s: it starts no more runs.",
 	}, &cobra.Command{

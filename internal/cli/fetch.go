@@ -51,6 +51,14 @@ func stepsWithOutputs(run *runs.Run) []string {
 	return stepsWhere(run, func(step *v1alpha1.Step) bool { return len(step.Outputs) > 0 })
 }
 
+func (l located) outputs(ctx context.Context, step runs.Step) (*runs.Outputs, error) {
+	result, err := l.Result(ctx, l.run, step)
+	if err != nil {
+		return nil, err
+	}
+	return result.Outputs(ctx)
+}
+
 func (a *app) fetch(ctx context.Context, l located, step runs.Step, o fetchOptions) error {
 	if _, err := l.run.Summary(step.Name); err != nil {
 		return err
@@ -60,11 +68,7 @@ func (a *app) fetch(ctx context.Context, l located, step runs.Step, o fetchOptio
 	} else if !slices.Contains(others, step.Name) {
 		return badInputf("step %q declares no outputs; those that do are %s", step.Name, few(others))
 	}
-	result, err := l.Result(ctx, l.run, step)
-	if err != nil {
-		return err
-	}
-	outputs, err := result.Outputs(ctx)
+	outputs, err := l.outputs(ctx, step)
 	if err != nil {
 		return err
 	}

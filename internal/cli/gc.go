@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -136,9 +137,14 @@ func (a *app) reportGC(where string, report store.GCReport, o gcOptions) error {
 	if o.dryRun {
 		verb = "would remove"
 	}
-	removed := fmt.Sprintf("%s %s: %s, %s and what %s left", verb, terminal.Bytes(report.Bytes), terminal.Count(report.Objects, "object"),
-		terminal.Count(report.CacheEntries, "cached result"), terminal.Count(len(report.Runs), "deleted run"))
-	if report.Objects+report.CacheEntries+len(report.Runs) == 0 {
+	var parts []string
+	for i, count := range []int{report.Objects, report.CacheEntries, len(report.Runs)} {
+		if count > 0 {
+			parts = append(parts, terminal.Count(count, []string{"object", "cached result", "deleted run's record"}[i]))
+		}
+	}
+	removed := fmt.Sprintf("%s %s: %s", verb, terminal.Bytes(report.Bytes), strings.Join(parts, ", "))
+	if len(parts) == 0 {
 		removed = "nothing to remove"
 		if o.olderThan != "0" {
 			removed += " that is older than " + o.olderThan

@@ -43,6 +43,8 @@ type launch struct {
 	doc *load.Document
 	// earlier is the run that it retries, if any.
 	earlier *located
+	// lost names the steps of earlier whose stored outputs are gone or altered.
+	lost []string
 	// started, if set, is told the name once the run exists.
 	started func(name string)
 }

@@ -44,7 +44,7 @@ could run beside others follow its name.`,
 	}
 	o.addTo(cmd)
 	cmd.Flags().BoolVarP(&o.Follow, "follow", "f", false, "go on until the step, or the run, ends")
-	cmd.Flags().IntVar(&o.Tail, "tail", 0, "print only the last `N` lines of each log (default: all)")
+	cmd.Flags().IntVar(&o.Tail, "tail", -1, "print only the last `N` lines of each log; -1 prints all")
 	cmd.Flags().IntVar(&o.Attempt, "attempt", 0, "the `N`th attempt, from 1 (default: the latest)")
 	addIndexFlag(cmd, &o.index)
 	return cmd
@@ -79,6 +79,11 @@ func (a *app) sayWhich(l located, flags placeFlags) {
 func (a *app) logs(ctx context.Context, l located, rest []string, o logsOptions) error {
 	if len(rest) == 0 && (o.index != -1 || o.Attempt != 0) {
 		return badInputf("--index and --attempt need a STEP: one of %s", few(l.run.StepNames()))
+	}
+	if o.Tail == 0 {
+		o.Tail = runs.NoLines
+	} else {
+		o.Tail = max(o.Tail, 0)
 	}
 	printer := &logPrinter{app: a, located: l, options: o.LogOptions, begun: map[string]chan struct{}{}}
 	printer.merged = &interleaver{out: a.Out}
@@ -133,7 +138,11 @@ func (p *logPrinter) print(ctx context.Context) error {
 	if err := errors.Join(following.Wait(), p.merged.flush()); err != nil {
 		return err
 	}
-	if len(p.begun) == 0 {
+	switch {
+	case len(p.begun) > 0:
+	case p.only != "":
+		p.sayf("Step %s has no log, since none of its combinations has started.", p.only)
+	default:
 		p.sayf("No step has started.")
 	}
 	return nil

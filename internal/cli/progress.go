@@ -99,6 +99,11 @@ func (p *progress) line(mark terminal.Cell, step, text string) {
 // Note takes a line of the runner's.
 func (p *progress) Note(note segment.Note) {
 	label, now := segment.Label(note.Step, note.Index), time.Now()
+	if note.Kind == segment.NoteMove {
+		what, done, total := note.Move()
+		p.transferring(label, what, done, total)
+		return
+	}
 	p.mu.Lock()
 	news := p.newsOf(label)
 	switch note.Kind {

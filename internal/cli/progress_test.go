@@ -11,7 +11,9 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/local"
+	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/segment"
 )
 
 func TestWhatAPodsLogLacksComesFromTheStore(t *testing.T) {
@@ -85,4 +87,23 @@ func TestTheWebPagesRetryTellsTheNameOrTheMistake(t *testing.T) {
 	if err := a.retryUnattended(t.Context(), earlier, func(string) { t.Error("a run started") }); err == nil || !strings.Contains(err.Error(), "invalid YAML") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestTheLiveViewDrawsABarForATransfer(t *testing.T) {
+	workflow := &v1alpha1.Workflow{Status: v1alpha1.WorkflowStatus{Steps: make([]v1alpha1.StepSummary, 1)}}
+	workflow.Status.Steps[0].Name = "train"
+	view := (&app{Streams: Streams{Out: io.Discard, Err: io.Discard}}).startProgress(nil, workflow)
+	view.update(runs.NewRun(workflow, nil))
+	want := func(bar bool) {
+		t.Helper()
+		if frame := strings.Join(view.draw(100, 20), "\n"); strings.Contains(frame, "██████░░░░░░ 1.0 KiB of 2.0 KiB fetching inputs") != bar {
+			t.Errorf("want a bar: %t, in\n%s", bar, frame)
+		}
+	}
+	view.event(runner.Event{Kind: runner.Transferring, Step: "train", Message: "fetching inputs", Bytes: 1024, Total: 2048})
+	want(true)
+	view.Note(segment.Note{Kind: segment.NoteMove, Step: "train"})
+	want(false)
+	view.Note(segment.Note{Kind: segment.NoteMove, Step: "train", Text: segment.MoveText("fetching inputs", 1024, 2048)})
+	want(true)
 }

@@ -69,6 +69,8 @@ func (a *app) retry(ctx context.Context, earlier located, o retryOptions) error 
 	if err != nil {
 		return err
 	}
+	l.lost = a.lostOutputs(ctx, earlier)
+	l.workflow.Spec.Rerun = union(l.workflow.Spec.Rerun, l.stepNames(func(step *plan.Step) bool { return slices.Contains(l.lost, step.Name) }))
 	if earlier.project != nil {
 		if l.doc != nil && l.doc.Dir != earlier.project.Dir() {
 			return badInputf("run %s belongs to %s, so its file must lie there", earlier.name(), earlier.project.Dir())

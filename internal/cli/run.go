@@ -64,6 +64,8 @@ func (a *app) run(ctx context.Context, path string, flags launchFlags) error {
 
 // runHere drives a run on this machine to its end.
 func (a *app) runHere(ctx context.Context, laptop *place, l *launch) error {
+	ctx, a, release := a.outlastReader(ctx)
+	defer release()
 	view := a.startProgress(laptop, l.workflow)
 	defer view.close()
 	var last *runs.Run
@@ -90,7 +92,7 @@ func (a *app) runHere(ctx context.Context, laptop *place, l *launch) error {
 	switch {
 	case errors.Is(err, local.ErrExists):
 		return badInputf("there is already a run %q on this machine; choose another --name, or delete it first", l.workflow.Name)
-	case errors.Is(err, local.ErrNotFound):
+	case errors.Is(err, local.ErrNotFound), errors.Is(err, local.ErrCode) && ctx.Err() == nil:
 		return badInput(err)
 	case err != nil:
 		return err

@@ -63,7 +63,11 @@ func (r stepRow) cells(now time.Time, withPhase bool) []terminal.Cell {
 	if !withPhase {
 		phase.Text = ""
 	}
-	return []terminal.Cell{mark, name, phase, faint(r.node), plain(took(r.State, now)), detail}
+	spent := took(r.State, now)
+	if phaseOf(r.Phase) == v1alpha1.Pending {
+		spent = "" // Its start time is that of its segment.
+	}
+	return []terminal.Cell{mark, name, phase, faint(r.node), plain(spent), detail}
 }
 
 // needsAttention tells a wait that may not end by itself from the ordinary ones.

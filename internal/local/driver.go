@@ -27,6 +27,8 @@ const (
 type driver struct {
 	Options
 	project *Project
+	// taskDir is where version 0.1 tasks run, if not in the current directory.
+	taskDir string
 	// temporary is the state directory of a run that is not kept.
 	temporary string
 	record    record

@@ -21,12 +21,15 @@ import (
 	"github.com/roiergasias/roiergasias/internal/tree"
 )
 
+// ErrCode means that the project's files cannot serve as code, as when a symlink leads out of it.
+var ErrCode = errors.New("reading the code")
+
 // Run runs a workflow to its end, with the project's directory as its code, and returns it with its final
 // status. The run has the Workflow's name or, without one, its generateName and a random suffix.
 // The end of ctx is like a first interrupt.
 //
 // A run that fails is no error. An error without a Workflow means that nothing ran: it may be plan.Problems,
-// ErrExists, ErrNotFound for spec.reuse, or context.Canceled. With one, it means that the run's record is incomplete.
+// ErrCode, ErrExists, ErrNotFound for spec.reuse, or context.Canceled. With one, it means that the run's record is incomplete.
 func (p *Project) Run(ctx context.Context, wf *v1alpha1.Workflow, options Options) (*v1alpha1.Workflow, error) {
 	d := &driver{Options: options, project: p, wf: wf.DeepCopy(), console: newConsole(options)}
 	var err error
@@ -42,6 +45,7 @@ func (p *Project) Run(ctx context.Context, wf *v1alpha1.Workflow, options Option
 			return nil, fmt.Errorf("reuse: %w", err)
 		}
 	}
+	d.placeTasks(earlier)
 	ctx, stop := d.watchInterrupts(ctx)
 	defer stop()
 	defer d.close()
@@ -52,6 +56,24 @@ func (p *Project) Run(ctx context.Context, wf *v1alpha1.Workflow, options Option
 		return nil, err
 	}
 	return d.wf, d.drive(ctx)
+}
+
+// taskDirAnnotation holds the directory in which a version 0.1 run was started.
+const taskDirAnnotation = "roiergasias.io/task-dir"
+
+// placeTasks makes a retry of a version 0.1 run go on in the directory where the kept tasks left their files.
+func (d *driver) placeTasks(earlier *v1alpha1.Workflow) {
+	if d.wf.Spec.WorkflowYAML == nil {
+		return
+	}
+	dir, _ := os.Getwd() // Without it, a retry runs where it is started.
+	if earlier != nil {
+		if info, err := os.Stat(earlier.Annotations[taskDirAnnotation]); err == nil && info.IsDir() {
+			dir = earlier.Annotations[taskDirAnnotation]
+			d.taskDir = dir
+		}
+	}
+	metav1.SetMetaDataAnnotation(&d.wf.ObjectMeta, taskDirAnnotation, dir)
 }
 
 func compile(wf *v1alpha1.Workflow) (*plan.Plan, error) {
@@ -127,7 +149,7 @@ func (d *driver) begin(ctx context.Context, earlier *v1alpha1.Workflow) error {
 	}
 	code, err := d.scanCode(ctx)
 	if err != nil {
-		return fmt.Errorf("reading the code: %w", err)
+		return fmt.Errorf("%w: %w", ErrCode, err)
 	}
 	d.wf.Spec.Source = plan.Source(&d.wf.Spec, code)
 	d.wf.Status = d.plan.Begin(d.wf, earlier, origin, time.Now())

@@ -100,17 +100,45 @@ func Axes(run *Run, step Step) map[string]string {
 		return stepRun.Spec.Matrix
 	}
 	definition := run.Definition(step.Name)
-	if definition == nil || step.Index == nil || len(definition.MatrixFrom) > 0 {
+	if definition == nil || step.Index == nil {
 		return nil
 	}
+	matrix := map[string]v1alpha1.Axis{}
+	maps.Copy(matrix, definition.Matrix)
+	for name, from := range definition.MatrixFrom {
+		if matrix[name] = run.listAt(from); len(matrix[name]) == 0 {
+			return nil
+		}
+	}
 	axes, index := map[string]string{}, *step.Index
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(definition.Matrix))) {
-		if values := definition.Matrix[name]; len(values) > 0 {
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(matrix))) {
+		if values := matrix[name]; len(values) > 0 {
 			axes[name] = values[index%len(values)]
 			index /= len(values)
 		}
 	}
 	return axes
+}
+
+// listAt returns the items of the JSON list that a reference names, or nil if the run does not show it.
+func (r *Run) listAt(reference string) v1alpha1.Axis {
+	reference = strings.Trim(reference, "${} ")
+	text := r.Workflow.Spec.Params[strings.TrimPrefix(reference, "params.")]
+	if rest, ok := strings.CutPrefix(reference, "steps."); ok {
+		step, value, _ := strings.Cut(rest, ".")
+		text = r.Status(Step{Name: step}).Values[value]
+	}
+	var items []json.RawMessage
+	if json.Unmarshal([]byte(text), &items) != nil {
+		return nil
+	}
+	axis := make(v1alpha1.Axis, len(items))
+	for i, item := range items {
+		if json.Unmarshal(item, &axis[i]) != nil {
+			axis[i] = string(item)
+		}
+	}
+	return axis
 }
 
 // fullValues goes to the store only for values that the status has no room for.

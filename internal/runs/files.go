@@ -47,6 +47,9 @@ func (o *Outputs) Extract(ctx context.Context, dir string, options store.Extract
 	return o.store.Extract(ctx, o.Tree, dir, options)
 }
 
+// Check returns a store.ErrDamaged if any of the files is gone or altered.
+func (o *Outputs) Check(ctx context.Context) error { return o.store.Check(impatient(ctx), o.Tree) }
+
 func storedFiles(ctx context.Context, s *store.Store, manifest string) (*Files, error) {
 	t, err := s.Tree(impatient(ctx), tree.Digest(manifest))
 	if err != nil {

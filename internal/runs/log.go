@@ -91,7 +91,9 @@ func (l *storedLog) seek(ctx context.Context, run *Run, options LogOptions) erro
 	default:
 		l.attempt = latest
 	}
-	if options.Tail > 0 {
+	if options.Tail == NoLines {
+		l.offset, err = l.stored.LogSize(ctx, store.Step(l.step), l.attempt)
+	} else if options.Tail > 0 {
 		l.offset, err = l.stored.TailOffset(ctx, store.Step(l.step), l.attempt, options.Tail)
 	}
 	return err

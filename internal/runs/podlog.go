@@ -179,7 +179,7 @@ func (c *cutter) guessOwner(phase v1alpha1.Phase) {
 
 // whole reports whether what is held has all that is asked for.
 func (c *cutter) whole(tail int) bool {
-	return c.began || (tail > 0 && len(lastLines(c.held, tail)) < len(c.held))
+	return c.began || tail == NoLines || (tail > 0 && len(lastLines(c.held, tail)) < len(c.held))
 }
 
 // flush writes the tail of what is held, and lets all that follows through.
@@ -192,6 +192,9 @@ func (c *cutter) flush(tail int, w io.Writer) (err error) {
 }
 
 func lastLines(text []byte, count int) []byte {
+	if count == NoLines {
+		return nil
+	}
 	if count <= 0 {
 		return text
 	}

@@ -49,11 +49,14 @@ type Source interface {
 	Close() error
 }
 
+// NoLines is the Tail that leaves out all that a log holds so far.
+const NoLines = -1
+
 // LogOptions choose a part of a step's log.
 type LogOptions struct {
 	// Attempt counts the times that the step started, from 1. With 0 it is the latest.
 	Attempt int
-	// Tail keeps only the last lines of what is there now. With 0 or less, all are kept.
+	// Tail keeps only the last lines of what is there now. With 0 all are kept, and with NoLines none.
 	Tail int
 	// Follow waits for the step to start, and goes on until it ends. Without an Attempt, it
 	// goes on through later attempts.

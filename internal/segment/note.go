@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -15,6 +16,8 @@ const (
 	NoteEnd   NoteKind = "end"
 	// NoteInfo is a remark, such as why the cache missed.
 	NoteInfo NoteKind = "note"
+	// NoteMove tells how far a long transfer is, as MoveText words it. Without a text, it is over.
+	NoteMove NoteKind = "move"
 )
 
 // Note is a line that the runner adds to a pod's log:
@@ -38,6 +41,20 @@ func Label(step string, index *int) string {
 	return step + "[" + strconv.Itoa(*index) + "]"
 }
 
+// MoveText is the text of a NoteMove: "1048576 of 4194304 bytes, fetching inputs". An unknown total is 0.
+func MoveText(what string, done, total int64) string {
+	return fmt.Sprintf("%d of %d bytes, %s", done, total, what)
+}
+
+// Move reads the text of a NoteMove. what is empty if the transfer is over.
+func (n Note) Move() (what string, done, total int64) {
+	counts, what, _ := strings.Cut(n.Text, ", ")
+	if _, err := fmt.Sscanf(counts, "%d of %d bytes", &done, &total); err != nil {
+		return "", 0, 0
+	}
+	return what, done, total
+}
+
 var lineBreaks = strings.NewReplacer("\n", " ", "\r", " ")
 
 // String returns the note as one line, without its line break.
@@ -49,7 +66,7 @@ func (n Note) String() string {
 	return line + ": " + lineBreaks.Replace(n.Text)
 }
 
-var noteLine = regexp.MustCompile(`^(start|end|note) ([^\s:\[]+)(?:\[([0-9]{1,9})\])?(?:: (.*))?$`)
+var noteLine = regexp.MustCompile(`^(start|end|note|move) ([^\s:\[]+)(?:\[([0-9]{1,9})\])?(?:: (.*))?$`)
 
 // ParseNote reads one line of a pod's log, with or without its line break. It reports false for a
 // script's own output.

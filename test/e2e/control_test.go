@@ -78,7 +78,7 @@ func TestKubectlPatchControlsARunUntilItsTTL(t *testing.T) {
 	wantText(t, refusal, "again")
 
 	p.kubectl("patch", "rwf/flow", "--type=merge", "-p", `{"spec": {"approved": ["gate"]}}`)
-	wantPhase(t, p.finalStatus("flow"), v1alpha1.Succeeded)
+	wantSuccess(t, p.finalStatus("flow"))
 	p.kubectl("patch", "rwf/flow", "--type=merge", "-p", `{"spec": {"ttlAfterFinished": "1s"}}`)
 	p.eventually("the run and its pod are gone", func() bool { return p.status("flow").Phase == "" && len(p.pods("flow")) == 0 })
 }

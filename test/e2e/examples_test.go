@@ -99,7 +99,7 @@ func TestDigitsAsVersion01(t *testing.T) {
 	p.example("digits")
 	p.edit("version-0.1.yaml", "s3://test/digits-v01", p.url+"/out")
 	p.kubectl("apply", "-f", "version-0.1.yaml")
-	wantPhase(t, p.finalStatus("digits-v01"), v1alpha1.Succeeded)
+	wantSuccess(t, p.finalStatus("digits-v01"))
 	wantText(t, p.logs("digits-v01"), "Processing\n", "Evaluating\n", "accuracy=0.9689\n")
 	wantText(t, p.uploaded()["model.pkl"], "sklearn.svm")
 	p.wantNodes("digits-v01", "task-1 on node1", "task-2 on node2", "task-3 on node2")

@@ -134,7 +134,7 @@ spec:
 	})
 	first := runs.Items[0]
 	status := p.finalStatus(first.Name)
-	wantPhase(t, status, v1alpha1.Succeeded)
+	wantSuccess(t, status)
 	scheduled, err := time.Parse(time.RFC3339, status.Steps[0].Values["scheduled"])
 	must(t, err)
 	if !scheduled.Equal(first.CreationTimestamp.Truncate(time.Minute)) {

@@ -157,7 +157,7 @@ spec:
               image: ` + busybox + `
               command: [sh, -c, "echo my own command; cat /mine/flow.yaml"]
               volumeMounts: [{name: yaml, mountPath: /mine}]`)
-	wantPhase(t, p.finalStatus("old"), v1alpha1.Succeeded)
+	wantSuccess(t, p.finalStatus("old"))
 	p.wantNodes("old", "task-1 on node1", "task-2 on node2")
 	logs := p.logs("old")
 	if strings.Count(logs, "my own command") != 2 || strings.Count(logs, "first-task") != 1 || strings.Count(logs, "second-task") != 1 {
@@ -189,6 +189,6 @@ spec:
               workingDir: /tmp
               command: [/root/roiergasias, run, --file=/root/yaml/flow.yaml]
               volumeMounts: [{name: yaml, mountPath: /root/yaml}]`)
-	wantPhase(t, p.finalStatus("old"), v1alpha1.Succeeded)
+	wantSuccess(t, p.finalStatus("old"))
 	wantText(t, p.logs("old"), "007 $$ $(HOME)\n/tmp\n")
 }

@@ -83,9 +83,9 @@ func wantSummary(t *testing.T, status v1alpha1.WorkflowStatus, want string) {
 	}
 }
 
-func wantPhase(t *testing.T, status v1alpha1.WorkflowStatus, want v1alpha1.Phase) {
+func wantSuccess(t *testing.T, status v1alpha1.WorkflowStatus) {
 	t.Helper()
-	if status.Phase != want {
-		t.Fatalf("the run is %s, not %s: %s: %s", status.Phase, want, status.Reason, status.Message)
+	if status.Phase != v1alpha1.Succeeded {
+		t.Fatalf("the run is %s: %s: %s", status.Phase, status.Reason, status.Message)
 	}
 }

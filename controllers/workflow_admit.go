@@ -72,6 +72,10 @@ func (r *WorkflowReconciler) begin(ctx context.Context, p *plan.Plan, wf *v1alph
 		} else if err != nil {
 			return err
 		}
+		if err := plan.CheckFormat(&earlier.Status); err != nil {
+			r.invalidate(wf, fmt.Sprintf("spec.reuse: a later release ran %s: %v", name, err))
+			return nil
+		}
 	}
 	namespace := &corev1.Namespace{}
 	if wf.Spec.Store != nil {

@@ -188,6 +188,8 @@ func TestRunOfALaterReleaseIsLeftAlone(t *testing.T) {
 		}
 		return ""
 	})
+	w.apply("again", twoPods+"reuse: run")
+	w.await("again", "^Failed/Invalid: spec.reuse: .*format 99")
 	if w.expectJobs(0); w.workflow("run").ResourceVersion != wf.ResourceVersion {
 		t.Error("the Workflow was changed")
 	}

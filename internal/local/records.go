@@ -17,6 +17,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/store"
 )
 
@@ -130,6 +131,8 @@ func (p *Project) readWorkflow(name string) (*v1alpha1.Workflow, error) {
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = ErrNotFound
+	} else if err == nil {
+		err = plan.CheckFormat(&wf.Status)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("run %s: %w", name, err)

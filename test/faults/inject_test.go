@@ -216,7 +216,10 @@ func (r *round) killNode(f fault) string {
 	operators := r.operators()
 	pod := r.pickPod(f, func(pod *corev1.Pod) bool {
 		survivor := slices.ContainsFunc(operators, func(p corev1.Pod) bool { return p.Spec.NodeName != pod.Spec.NodeName })
-		return survivor && pod.Spec.NodeSelector[v1alpha1.NodeLabel] == "" && r.runOf(pod).shape.name == "epochs" && r.working(pod)
+		// This shape may run on either node, and is far from its end until its last step starts.
+		run := r.runOf(pod)
+		nearEnd := slices.ContainsFunc(r.executions(), func(e execution) bool { return e.run == run.name && e.step == run.last().name })
+		return survivor && run.shape.name == "epochs" && r.working(pod) && !nearEnd
 	})
 	r.disruptAll()
 	var sr v1alpha1.StepRun

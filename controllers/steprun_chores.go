@@ -25,12 +25,14 @@ const (
 	sidecarGrace = 5 * time.Second
 	// lostAfter is how long a pod may stay past the end of its grace period before its node counts as dead.
 	lostAfter = 30 * time.Second
+	// strandedAfter is how long a kubelet has to replace the sandbox of a pod that was starting.
+	strandedAfter = 30 * time.Second
 )
 
 // todo is what the operator must do for a segment because Kubernetes will not.
 type todo struct {
 	stopJob bool
-	// lingering pods have sidecars that outlive the runner, and lost ones are on a dead node.
+	// lingering pods have sidecars that outlive the runner, and lost ones are on a dead node, or stranded.
 	lingering, lost []*corev1.Pod
 	// untracked pods lack the trackedCondition.
 	untracked []*corev1.Pod
@@ -52,6 +54,10 @@ func chores(sr *v1alpha1.StepRun, seen *facts) todo {
 			if due(pod.DeletionTimestamp.Add(lostAfter)) {
 				t.lost = append(t.lost, pod)
 			}
+		case strandedSince(pod) != nil:
+			if due(strandedSince(pod).Add(strandedAfter)) {
+				t.lost = append(t.lost, pod)
+			}
 		case lingers(pod):
 			if due(mainState(pod).Terminated.FinishedAt.Add(sidecarGrace)) {
 				t.lingering = append(t.lingering, pod)
@@ -64,6 +70,18 @@ func chores(sr *v1alpha1.StepRun, seen *facts) todo {
 		t.stopJob = (sr.Spec.Stop != "" || sr.Status.Phase.Final()) && !endsByItself(job, seen.pods)
 	}
 	return t
+}
+
+// strandedSince returns when a pod lost its sandbox after it got its first container and before the steps' one
+// ran, as in a reboot, or nil. Under restartPolicy Never the kubelet makes no other, and leaves it Pending for ever.
+func strandedSince(pod *corev1.Pod) *metav1.Time {
+	gone := podCondition(pod, corev1.PodReadyToStartContainers, corev1.ConditionFalse)
+	begun := slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses),
+		func(c corev1.ContainerStatus) bool { return c.ContainerID != "" })
+	if gone == nil || !begun || pod.Status.Phase != corev1.PodPending {
+		return nil
+	}
+	return &gone.LastTransitionTime
 }
 
 func lingers(pod *corev1.Pod) bool {
@@ -119,12 +137,15 @@ func (r *StepRunReconciler) carryOut(ctx context.Context, job *batchv1.Job, t to
 // giveUp fails a pod whose kubelet is gone, as Kubernetes does only once the Node is deleted. Until a pod has
 // failed, a Job with a podFailurePolicy starts no other. Should it still run, the store refuses its late commit.
 func (r *StepRunReconciler) giveUp(ctx context.Context, pod *corev1.Pod) error {
-	before := pod.DeepCopy()
+	before, cause := pod.DeepCopy(), "node "+pod.Spec.NodeName+" was lost"
+	if strandedSince(pod) != nil {
+		cause = "node " + pod.Spec.NodeName + " restarted while the pod was starting"
+	}
 	pod.Status.Phase = corev1.PodFailed
 	pod.Status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.DisruptionTarget })
 	pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{
 		Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(r.clock.Now()),
-		Reason: v1alpha1.ReasonNodeLost, Message: "node " + pod.Spec.NodeName + " was lost",
+		Reason: v1alpha1.ReasonNodeLost, Message: cause,
 	})
 	_, err := r.saveStatus(ctx, before, pod)
 	return err

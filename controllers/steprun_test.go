@@ -265,6 +265,29 @@ func TestPodOnADeadNodeIsGivenUp(t *testing.T) {
 	w.await("run", "^Succeeded")
 }
 
+func TestPodThatARebootStrandsIsGivenUp(t *testing.T) {
+	w := newWorld(t)
+	w.apply("run", oneStep)
+	job := w.job("a")
+	waiting := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{}}
+	status := inState(corev1.PodPending, waiting)
+	status.Conditions = []corev1.PodCondition{
+		{Type: corev1.PodReadyToStartContainers, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(time.Now().Add(-time.Hour))},
+	}
+	pod := w.pod(job, status) // Without a container it only waits for its first sandbox.
+	w.eventually(func() string {
+		if w.must(api.Get(t.Context(), w.key(pod.Name), pod)); len(pod.Status.Conditions) < 2 || pod.Status.Phase != corev1.PodPending {
+			return fmt.Sprintf("the pod is not both tracked and left alone: %+v", pod.Status)
+		}
+		return ""
+	})
+	status.InitContainerStatuses = []corev1.ContainerStatus{{Name: "roiergasias-runner", ContainerID: "containerd://1", State: waiting}}
+	w.setStatus(pod, status)
+	w.await("run", "^Running/Disrupted: step a: node node1 restarted while the pod was starting")
+	w.succeed(job, nil)
+	w.await("run", "^Succeeded")
+}
+
 func TestVersion01TemplateKeepsItsOwnCommand(t *testing.T) {
 	w := newWorld(t)
 	w.apply("run", `workflowYAML: {name: ml, yaml: "{version: 0.1, task: [{node: a, sequential: [{print: [hi]}]}]}"}

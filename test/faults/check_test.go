@@ -98,7 +98,7 @@ func (t *trial) checkBytes() {
 		}
 	}
 	// An upload is right if it is there at all.
-	got, err := t.bucket.ReadAll(t.ctx, "out/"+t.run.name)
+	got, err := t.bucket.ReadAll(t.ctx, "out/"+t.name)
 	steps, want := t.wf.Status.Steps, t.output(t.last())
 	due := len(steps) > 0 && steps[len(steps)-1].Phase == v1alpha1.Succeeded
 	if (due || !bucket.IsNotFound(err)) && !bytes.Equal(got, want) {
@@ -112,7 +112,7 @@ func (t *trial) checkJobs() {
 	}
 	segments := t.wf.Status.Plan.Segments
 	for i, s := range t.steps {
-		want, got := s.combinations(), len(t.witness.jobs[t.run.name+"/"+s.name])
+		want, got := s.combinations(), len(t.witness.jobs[t.name+"/"+s.name])
 		if slices.Index(segments, segments[i]) < i {
 			want = 0 // It shares an earlier step's Job.
 		}
@@ -164,7 +164,7 @@ func (t *trial) describe() string {
 	var pods corev1.PodList
 	statuses := map[string]any{}
 	for _, list := range []client.ObjectList{&stepRuns, &pods} {
-		t.must(t.api.List(t.ctx, list, client.InNamespace(t.namespace), client.MatchingLabels{v1alpha1.WorkflowLabel: t.run.name}))
+		t.must(t.api.List(t.ctx, list, client.InNamespace(t.namespace), client.MatchingLabels{v1alpha1.WorkflowLabel: t.name}))
 	}
 	for _, sr := range stepRuns.Items {
 		statuses[sr.Name] = map[string]any{"state": sr.Status.State, "attempts": sr.Status.Attempts}

@@ -156,16 +156,16 @@ func TestEachLimitIsReachedAndOneMoreRefused(t *testing.T) {
 }
 
 func TestWhatIsFarPastALimitCostsNoMore(t *testing.T) {
-	bomb := "x-0: &a0 [a, a]\n"
+	bomb := []byte("x-0: &a0 [a, a]\n")
 	for i := range 60 {
-		bomb += fmt.Sprintf("x-%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		bomb = fmt.Appendf(bomb, "x-%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for name, c := range map[string]struct {
 		file    string
 		status  int
 		refusal string
 	}{
-		"an alias bomb":      {bomb + spec(""), 2, `limit of 250000 keys and values`},
+		"an alias bomb":      {string(bomb) + spec(""), 2, `limit of 250000 keys and values`},
 		"a file of brackets": {strings.Repeat("[", 2<<20), 2, `limit of 100 levels`},
 		"10^16 combinations": {step("matrix: {" + items(16, "a#: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]") + "}"), 2, `limit of 1000 combinations`},
 		"40,000 steps":       {"spec: {steps: [" + items(40000, "{name: s#, run: ':'}") + "]}", 2, `steps.* 1000`},

@@ -219,7 +219,9 @@ func (r *round) killNode(f fault) string {
 		// This shape may run on either node, and is far from its end until its last step starts.
 		run := r.runOf(pod)
 		nearEnd := slices.ContainsFunc(r.executions(), func(e execution) bool { return e.run == run.name && e.step == run.last().name })
-		return survivor && run.shape.name == "epochs" && r.working(pod) && !nearEnd
+		// Only a pod that was ready shows that its node has gone silent.
+		ready := len(pod.Status.ContainerStatuses) > 0 && pod.Status.ContainerStatuses[0].Ready
+		return survivor && run.shape.name == "epochs" && ready && !nearEnd
 	})
 	r.disruptAll()
 	var sr v1alpha1.StepRun

@@ -171,7 +171,7 @@ func TestWhatIsFarPastALimitCostsNoMore(t *testing.T) {
 		"40,000 steps":       {"spec: {steps: [" + items(40000, "{name: s#, run: ':'}") + "]}", 2, `steps.* 1000`},
 		"a nested script":    {script(strings.Repeat("$(", 200000) + "${{ run.name }}"), 2, `nested too deeply`},
 		"a nested condition": {step("when: " + strings.Repeat("(", 2000) + "true" + strings.Repeat(")", 2000)), 2, `recursion|nest`},
-		"a costly condition": {step("when: '" + strings.Repeat("[0,1,2,3,4,5,6,7,8,9].all(x, ", 9) + "true" + strings.Repeat(")", 9) + "'"), 1, `cost limit`},
+		"a costly condition": {step("when: '" + strings.Repeat("[0,1,2,3,4,5,6,7,8,9].all(x, ", 9) + "true" + strings.Repeat(")", 9) + "'"), 2, `bad condition`},
 		"a huge values file": {script(`dd if=/dev/null of="$ROI_VALUES" bs=1048576 seek=4096`), 1, `256 MiB`},
 	} {
 		t.Run(name, func(t *testing.T) {

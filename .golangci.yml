@@ -47,6 +47,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]
+    rules:
+      - {path: controllers/setup.go, linters: [staticcheck], text: GetEventRecorderFor}
 
 formatters:
   enable: [gofmt, goimports]

@@ -80,7 +80,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	if err != nil {
 		return fmt.Errorf("watch warnings: %w", err)
 	}
-	events := mgr.GetEventRecorderFor("roiergasias") //nolint:staticcheck // OperatorHub takes a rule for events.k8s.io for a removed API.
+	// The older recorder, because OperatorHub's validator takes a rule for events.k8s.io for a removed API.
+	events := mgr.GetEventRecorderFor("roiergasias")
 	shared := cluster{Client: mgr.GetClient(), live: mgr.GetAPIReader(), events: events, clock: options.Clock}
 	if shared.clock == nil {
 		shared.clock = clock.RealClock{}

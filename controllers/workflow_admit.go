@@ -44,7 +44,7 @@ func (r *WorkflowReconciler) admit(ctx context.Context, wf *v1alpha1.Workflow) (
 	}
 	r.inform(wf, "Planned", fmt.Sprintf("steps: %d, segments: %d", len(p.Steps), len(p.Segments)))
 	for _, warning := range p.Warnings {
-		r.warn(wf, "Planned", warning)
+		r.warn(wf, "Planned", warning.String())
 	}
 	return p, true, nil
 }

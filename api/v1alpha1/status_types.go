@@ -5,6 +5,9 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // MaxMessage is the most bytes in any message of a status.
 const MaxMessage = 4096
 
+// MaxWarnings is the most warnings that a step shows.
+const MaxWarnings = 10
+
 // State is what runs, segments and steps all report.
 type State struct {
 	// Phase is Pending, Running, Suspended, Succeeded, Failed or Cancelled; a step can also be Skipped.
@@ -88,6 +91,12 @@ type StepResult struct {
 	// ValuesOmitted says that the step wrote more values than are shown. The store has them all.
 	// +optional
 	ValuesOmitted bool `json:"valuesOmitted,omitempty"`
+
+	// Warnings say where the step may not do what its author thinks, each with its cause and its cure.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Warnings []Line `json:"warnings,omitempty"`
 }
 
 // StepSummary sums up one declared step.

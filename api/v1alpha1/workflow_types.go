@@ -194,6 +194,12 @@ type Source struct {
 	// +kubebuilder:validation:MaxProperties=1100
 	// +optional
 	Inputs map[string]Line `json:"inputs,omitempty"`
+
+	// Warnings are about the code as a whole. Status shows them on the first step.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Warnings []Line `json:"warnings,omitempty"`
 }
 
 // Store is a bucket or a volume claim.

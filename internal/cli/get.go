@@ -75,7 +75,7 @@ func (a *app) describe(l located, now time.Time) []string {
 	section("Params", params)
 	section("Steps", stepsTable(l.run, now, true))
 	section("Values", valuesTable(l.run))
-	return slices.Concat(lines, failureLines(l.run, palette), a.nextSteps(l, palette))
+	return slices.Concat(lines, warningLines(l.run, palette), failureLines(l.run, palette), a.nextSteps(l, palette))
 }
 
 // headline gives a run's name, phase, progress and time.

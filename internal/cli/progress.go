@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runs"
 	"github.com/roiergasias/roiergasias/internal/segment"
 	"github.com/roiergasias/roiergasias/internal/terminal"
@@ -118,6 +119,11 @@ func (p *progress) Note(note segment.Note) {
 	phase := news.Phase
 	p.mu.Unlock()
 	switch {
+	case note.Kind == segment.NoteWarning:
+		if p.live != nil {
+			p.live.EndLine()
+		}
+		p.warnf("%s", terminal.Line(plan.Warning{Step: label, Text: note.Text}.String()))
 	case note.Kind == segment.NoteInfo:
 		p.line(marks[v1alpha1.Pending], label+":", note.Text)
 	case p.live != nil && phase != v1alpha1.Failed:
@@ -235,7 +241,7 @@ func (a *app) conclude(l located, withSteps bool) error {
 	if values := valuesTable(l.run); len(values.Rows) > 0 {
 		lines = append(append(lines, ""), tableLines(a.Err, values, "  ")...)
 	}
-	_ = writeLines(a.Err, slices.Concat(lines, failureLines(l.run, palette), a.nextSteps(l, palette))) // The run's outcome matters more.
+	_ = writeLines(a.Err, slices.Concat(lines, warningLines(l.run, palette), failureLines(l.run, palette), a.nextSteps(l, palette))) // The run's outcome matters more.
 	if l.run.Workflow.Status.Phase != v1alpha1.Succeeded {
 		return exitQuietly(exitFailed)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runs"
 	"github.com/roiergasias/roiergasias/internal/terminal"
 )
@@ -156,6 +157,21 @@ func valuesTable(run *runs.Run) *terminal.Table {
 		}
 	}
 	return table
+}
+
+// warningLines gives the warnings of every step.
+func warningLines(run *runs.Run, palette terminal.Palette) []string {
+	var lines []string
+	for _, step := range run.Workflow.Status.Steps {
+		for _, text := range step.Warnings {
+			warning := plan.Warning{Step: step.Name, Text: text}
+			lines = append(lines, palette.Paint(terminal.Warning, "warning:")+" "+terminal.Line(warning.String()))
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return append([]string{""}, lines...)
 }
 
 // failureLines names each step that failed, with its cause and its last lines.

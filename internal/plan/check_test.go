@@ -142,7 +142,7 @@ steps: [{name: a, run: x, node: one}, {name: b, run: x, node: two}]`), plan.Opti
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(p.Warnings) != 1 || !strings.Contains(p.Warnings[0], "container w starts the steps again") {
+	if len(p.Warnings) != 1 || !strings.Contains(p.Warnings[0].Text, "container w starts the steps again") {
 		t.Errorf("warnings: %q", p.Warnings)
 	}
 }

@@ -44,7 +44,7 @@ func (c *compiler) declareTasks() bool {
 	}
 	if !file.Split() || len(file.Tasks) > MaxSteps && c.options.Target == Laptop {
 		if !file.Split() && slices.ContainsFunc(file.Tasks, func(t legacy.Task) bool { return t.Node != "" }) {
-			c.Warnings = append(c.Warnings, "not every task names a node, so the file runs as one segment and its nodes are ignored")
+			c.warn(nil, "not every task names a node, so the file runs as one segment and its nodes are ignored; give every task a node to split it")
 		}
 		c.declare(&v1alpha1.Step{Name: "tasks"}, at).task = &task{file.AllActions, func() string { return source.YAML }}
 		return true

@@ -77,8 +77,7 @@ func (c *compiler) checkSweepUploads(step *Step) {
 		switch {
 		case varies(t.URL), prefix && varies(t.Path):
 		case prefix:
-			c.Warnings = append(c.Warnings, fmt.Sprintf(
-				"every combination of step %q uploads to one prefix, where files of the same name replace each other", step.Name))
+			c.warn(step, "every combination uploads to one prefix, where files of the same name replace each other")
 		default:
 			c.fail(step.path.to("upload", i, "url"),
 				"every combination would upload here; put ${{ matrix.%s }} in the url, or upload the winner in a later step", step.axes()[0])

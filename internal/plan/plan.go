@@ -36,7 +36,7 @@ type Plan struct {
 	// Segments each come after those that they wait for.
 	Segments []Segment
 	// Warnings are about things that are allowed, but may surprise.
-	Warnings []string
+	Warnings []Warning
 
 	spec    *v1alpha1.WorkflowSpec
 	options Options

@@ -82,7 +82,7 @@ func resultIn(sr *v1alpha1.StepRun, name string) v1alpha1.StepResult {
 	if reached > 0 && position >= reached && state.Phase == v1alpha1.Running {
 		state = v1alpha1.State{Phase: v1alpha1.Pending}
 	}
-	return v1alpha1.StepResult{Name: name, State: state}
+	return v1alpha1.StepResult{Name: name, State: state, Warnings: result.Warnings}
 }
 
 func (r *run) readSweep(s *liveSegment, step *Step) {
@@ -109,9 +109,11 @@ func (r *run) readSweep(s *liveSegment, step *Step) {
 	}
 	started := cmp.Or(summary.StartTime, Stamp(r.now))
 	summary.StepResult = v1alpha1.StepResult{Name: step.Name}
+	defer Warn(&summary.StepResult, sweepWarnings(s.stepRuns, step.Name)...)
 	switch {
 	case tally.failure != nil && s.active() == 0:
 		summary.StepResult = *tally.failure
+		summary.Warnings = nil
 	case int(tally.counts.Succeeded) == m.size && s.active() == 0:
 		summary.Phase, summary.CompletionTime = v1alpha1.Succeeded, tally.ended
 		r.gather(step, m, s.stepRuns)

@@ -22,6 +22,10 @@ func Record(sr *v1alpha1.StepRun, report *segment.Report) {
 
 func stepResult(step segment.StepReport, report *segment.Report) v1alpha1.StepResult {
 	result := v1alpha1.StepResult{Values: step.Values, ValuesOmitted: step.Omitted}
+	Warn(&result, step.Warnings...)
+	if step.WarningsOmitted {
+		Warn(&result, moreWarnings)
+	}
 	result.StartTime, result.CompletionTime = Stamp(step.Start), Stamp(step.Start.Add(step.Took))
 	switch step.State {
 	case segment.Succeeded:

@@ -32,16 +32,23 @@ func (r *run) summarize() {
 		state = r.outcome(r.Steps)
 	}
 	SetState(&r.Status.State, &r.Status.Conditions, state.Phase, state.Reason, state.Message, r.now)
+	r.showWarnings()
 	r.shortenTexts()
 }
 
 // shortenTexts keeps hundreds of failures from filling the status. Their StepRuns have the whole texts.
 func (r *run) shortenTexts() {
-	room := runTextRoom
+	room, warningRoom := runTextRoom, runTextRoom
 	for i := range r.Status.Steps {
 		summary := &r.Status.Steps[i]
 		if room -= len(summary.Message) + len(summary.LastLines); room < 0 {
 			summary.Message, summary.LastLines = segment.Head(summary.Message, shortMessage), ""
+		}
+		for _, text := range summary.Warnings {
+			warningRoom -= len(text)
+		}
+		if warningRoom < 0 && len(summary.Warnings) > 0 {
+			summary.Warnings = []string{moreWarnings}
 		}
 	}
 }

@@ -156,9 +156,9 @@ func (c *compiler) checkPod(at path, spec *corev1.PodSpec) {
 func (c *compiler) checkPart(at path, container *corev1.Container) {
 	c.checkPartName(at.to("name"), container.Name)
 	for _, rule := range container.RestartPolicyRules {
-		warning := "the rule RestartAllContainers of container " + container.Name + " starts the steps again in their pod, beyond their retries"
-		if rule.Action == corev1.ContainerRestartRuleActionRestartAllContainers && !slices.Contains(c.Warnings, warning) {
-			c.Warnings = append(c.Warnings, warning)
+		if rule.Action == corev1.ContainerRestartRuleActionRestartAllContainers {
+			c.warn(nil, "the rule RestartAllContainers of container %s starts the steps again in their pod, beyond their retries; "+
+				"remove the rule, and use retries", container.Name)
 		}
 	}
 }

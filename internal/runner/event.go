@@ -27,6 +27,8 @@ const (
 	Running
 	// Notice is anything else that the user should read, such as a restored checkpoint.
 	Notice
+	// Warning says that the step may not do what its author thinks. It also goes into the report.
+	Warning
 )
 
 // Event tells of a segment's progress.
@@ -56,6 +58,8 @@ func (e Event) Note() (segment.Note, bool) {
 		note.Text = missPrefix + e.Message
 	case Waiting:
 		note.Text = "waiting for storage: " + e.Message
+	case Warning:
+		note.Kind = segment.NoteWarning
 	case Notice:
 	default:
 		return note, false

@@ -32,6 +32,7 @@ type stepRun struct {
 	inputs *inputs
 	// cacheNote says why the cache missed.
 	cacheNote string
+	warnings  warnings
 
 	result  store.Result
 	outputs tree.Tree
@@ -71,7 +72,9 @@ func (s *stepRun) run(ctx context.Context) bool {
 		s.fail(ctx, saving, err)
 	} else {
 		s.lineage.add(s.step.Name, s.result, s.outputs)
-		s.update(func(r *segment.Report) { r.Steps[len(r.Steps)-1], r.Tail = Account(s.result, s.cacheNote), "" })
+		account := Account(s.result, s.cacheNote)
+		account.Warnings = s.warnings.all()
+		s.update(func(r *segment.Report) { r.Steps[len(r.Steps)-1], r.Tail = account, "" })
 	}
 	s.emit(Event{Kind: StepFinished, Result: s.report.Steps[len(s.report.Steps)-1], Message: s.report.Message})
 	return err == nil
@@ -229,7 +232,9 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 
 // account describes a step that has no result.
 func (s *stepRun) account(state segment.State) segment.StepReport {
-	account := segment.StepReport{State: state, Start: s.result.Started, Fetch: s.result.Fetching, Note: s.cacheNote}
+	account := segment.StepReport{
+		State: state, Start: s.result.Started, Fetch: s.result.Fetching, Note: s.cacheNote, Warnings: s.warnings.all(),
+	}
 	if state != segment.Started {
 		account.Took = time.Since(s.result.Started)
 	}

@@ -16,6 +16,8 @@ const (
 	NoteEnd   NoteKind = "end"
 	// NoteInfo is a remark, such as why the cache missed.
 	NoteInfo NoteKind = "note"
+	// NoteWarning says that the step may not do what its author thinks.
+	NoteWarning NoteKind = "warning"
 	// NoteMove tells how far a long transfer is, as MoveText words it. Without a text, it is over.
 	NoteMove NoteKind = "move"
 )
@@ -66,7 +68,7 @@ func (n Note) String() string {
 	return line + ": " + lineBreaks.Replace(n.Text)
 }
 
-var noteLine = regexp.MustCompile(`^(start|end|note|move) ([^\s:\[]+)(?:\[([0-9]{1,9})\])?(?:: (.*))?$`)
+var noteLine = regexp.MustCompile(`^(start|end|note|warning|move) ([^\s:\[]+)(?:\[([0-9]{1,9})\])?(?:: (.*))?$`)
 
 // ParseNote reads one line of a pod's log, with or without its line break. It reports false for a
 // script's own output.

@@ -23,6 +23,9 @@ const (
 	StepRoom  = 40
 	FixedRoom = 700
 
+	// MaxWarning is the most bytes in a warning.
+	MaxWarning = 600
+
 	messageRoom = 560
 	tailRoom    = 1024
 )
@@ -64,6 +67,9 @@ type StepReport struct {
 	Omitted bool
 	// Note explains a cache miss. It travels if there is room.
 	Note string
+	// Warnings travel as far as there is room. WarningsOmitted says that some did not; only decoding sets it.
+	Warnings        []string
+	WarningsOmitted bool
 }
 
 // A report is lines of JSON, the essential one first. The kubelet cuts it short when a pod has many
@@ -71,8 +77,9 @@ type StepReport struct {
 type essentials struct {
 	Version int   `json:"v"`
 	Epoch   int64 `json:"t"`
-	// Steps holds state, start, took, fetch, store and the number of values; times are in milliseconds.
-	Steps       [][6]int64                `json:"s"`
+	// Steps holds state, start, took, fetch, store, the number of values and, unless it is 0, the number of
+	// warnings. Times are in milliseconds.
+	Steps       [][]int64                 `json:"s"`
 	Values      map[int]map[string]string `json:"k,omitempty"`
 	Message     string                    `json:"m,omitempty"`
 	ExitCode    int                       `json:"x,omitempty"`
@@ -80,10 +87,11 @@ type essentials struct {
 }
 
 type extra struct {
-	Step   int               `json:"i,omitempty"`
-	Values map[string]string `json:"k,omitempty"`
-	Note   string            `json:"n,omitempty"`
-	Tail   string            `json:"l,omitempty"`
+	Step    int               `json:"i,omitempty"`
+	Values  map[string]string `json:"k,omitempty"`
+	Note    string            `json:"n,omitempty"`
+	Tail    string            `json:"l,omitempty"`
+	Warning string            `json:"w,omitempty"`
 }
 
 // Check says whether the values of the report's last step can travel. The runner calls it before it
@@ -144,8 +152,12 @@ func (r *Report) Encode(w *Work, stored bool) []byte {
 		head.Epoch = r.Steps[0].Start.UnixMilli()
 	}
 	for _, s := range r.Steps {
-		head.Steps = append(head.Steps, [6]int64{int64(s.State), s.Start.UnixMilli() - head.Epoch,
-			s.Took.Milliseconds(), s.Fetch.Milliseconds(), s.Store.Milliseconds(), int64(len(s.Values))})
+		numbers := []int64{int64(s.State), s.Start.UnixMilli() - head.Epoch,
+			s.Took.Milliseconds(), s.Fetch.Milliseconds(), s.Store.Milliseconds(), int64(len(s.Values))}
+		if len(s.Warnings) > 0 {
+			numbers = append(numbers, int64(len(s.Warnings)))
+		}
+		head.Steps = append(head.Steps, numbers)
 	}
 	out := append(compact(head), '\n')
 	add := func(e extra) {
@@ -156,12 +168,21 @@ func (r *Report) Encode(w *Work, stored bool) []byte {
 	if tail := fit(r.Tail, min(tailRoom, Room-len(out)-len(`{"l":}`)-1), Tail); tail != "" {
 		add(extra{Tail: tail})
 	}
+	// Each step's first warning comes before the values, and its others after them.
+	for i, s := range r.Steps {
+		if len(s.Warnings) > 0 {
+			add(extra{Step: i, Warning: Head(s.Warnings[0], MaxWarning)})
+		}
+	}
 	for i, s := range r.Steps {
 		if values := fitValues(s.Values, head.Values[i], Room-len(out)-len(`{"i":1000,"k":{}}`)-1); len(values) > 0 {
 			add(extra{Step: i, Values: values})
 		}
 	}
 	for i, s := range r.Steps {
+		for _, warning := range s.Warnings[min(1, len(s.Warnings)):] {
+			add(extra{Step: i, Warning: Head(warning, MaxWarning)})
+		}
 		if s.Note != "" {
 			add(extra{Step: i, Note: fit(s.Note, messageRoom, Head)})
 		}
@@ -258,7 +279,10 @@ func decodeReport(data []byte) (*Report, error) {
 			"for their termination messages, so write smaller values or use fewer sidecars", len(data))
 	}
 	r := &Report{Message: head.Message, ExitCode: head.ExitCode, OutOfMemory: head.OutOfMemory}
-	for i, s := range head.Steps {
+	numbers := make([][7]int64, len(head.Steps))
+	for i := range numbers {
+		copy(numbers[i][:], head.Steps[i])
+		s := numbers[i]
 		r.Steps = append(r.Steps, StepReport{
 			State: State(s[0]), Start: time.UnixMilli(head.Epoch + s[1]), Values: head.Values[i],
 			Took: millis(s[2]), Fetch: millis(s[3]), Store: millis(s[4]),
@@ -271,7 +295,8 @@ func decodeReport(data []byte) (*Report, error) {
 		}
 	}
 	for i := range r.Steps {
-		r.Steps[i].Omitted = int64(len(r.Steps[i].Values)) < head.Steps[i][5]
+		r.Steps[i].Omitted = int64(len(r.Steps[i].Values)) < numbers[i][5]
+		r.Steps[i].WarningsOmitted = int64(len(r.Steps[i].Warnings)) < numbers[i][6]
 	}
 	return r, nil
 }
@@ -286,6 +311,9 @@ func (r *Report) add(e extra) {
 	step := &r.Steps[e.Step]
 	if e.Note != "" {
 		step.Note = e.Note
+	}
+	if e.Warning != "" {
+		step.Warnings = append(step.Warnings, e.Warning)
 	}
 	if step.Values == nil && len(e.Values) > 0 {
 		step.Values = map[string]string{}

@@ -631,6 +631,17 @@ spec:
                               holds the code.
                             maxLength: 256
                             type: string
+                          warnings:
+                            description: Warnings are about the code as a whole. Status
+                              shows them on the first step.
+                            items:
+                              description: Line is a short text, such as a glob or
+                                an argument.
+                              maxLength: 4096
+                              type: string
+                            maxItems: 32
+                            type: array
+                            x-kubernetes-list-type: atomic
                         type: object
                         x-kubernetes-validations:
                         - message: give at most one of configMapName and manifest

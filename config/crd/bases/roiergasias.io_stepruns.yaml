@@ -335,6 +335,16 @@ spec:
                       description: ValuesOmitted says that the step wrote more values
                         than are shown. The store has them all.
                       type: boolean
+                    warnings:
+                      description: Warnings say where the step may not do what its
+                        author thinks, each with its cause and its cure.
+                      items:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - name
                   type: object

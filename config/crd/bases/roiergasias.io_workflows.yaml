@@ -537,6 +537,16 @@ spec:
                       the code.
                     maxLength: 256
                     type: string
+                  warnings:
+                    description: Warnings are about the code as a whole. Status shows
+                      them on the first step.
+                    items:
+                      description: Line is a short text, such as a glob or an argument.
+                      maxLength: 4096
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
                 x-kubernetes-validations:
                 - message: give at most one of configMapName and manifest
@@ -1214,6 +1224,16 @@ spec:
                       description: ValuesOmitted says that the step wrote more values
                         than are shown. The store has them all.
                       type: boolean
+                    warnings:
+                      description: Warnings say where the step may not do what its
+                        author thinks, each with its cause and its cure.
+                      items:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - name
                   type: object

@@ -1,0 +1,83 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// Warning says that a run may not mean what its author thinks. Its text gives the cause and the cure.
+type Warning struct {
+	// Step is empty for a warning about the whole workflow. Status shows that on the first step.
+	Step string
+	Text string
+}
+
+func (w Warning) String() string {
+	if w.Step == "" {
+		return w.Text
+	}
+	return "step " + w.Step + ": " + w.Text
+}
+
+// warn records a warning about a step, or with nil about the whole workflow.
+func (c *compiler) warn(step *Step, format string, args ...any) {
+	w := Warning{Text: fmt.Sprintf(format, args...)}
+	if step != nil {
+		w.Step = step.Name
+	}
+	if !slices.Contains(c.Warnings, w) {
+		c.Warnings = append(c.Warnings, w)
+	}
+}
+
+const moreWarnings = "there are more warnings than the status has room for"
+
+// Warn adds warnings to a step's result, each once. It never writes to the list that was there.
+func Warn(result *v1alpha1.StepResult, texts ...string) {
+	for _, text := range texts {
+		text = segment.Head(text, segment.MaxWarning)
+		if len(result.Warnings) >= v1alpha1.MaxWarnings && !slices.Contains(result.Warnings, text) {
+			text = moreWarnings
+		}
+		if !slices.Contains(result.Warnings, text) {
+			result.Warnings = append(slices.Clip(result.Warnings), text)
+		}
+	}
+}
+
+// showWarnings adds the warnings that were known before the run to the status.
+func (r *run) showWarnings() {
+	if source := r.wf.Spec.Source; source != nil {
+		Warn(&r.Status.Steps[0].StepResult, source.Warnings...)
+	}
+	for _, w := range r.Warnings {
+		step := r.Steps[0]
+		if w.Step != "" {
+			step = r.byName[w.Step]
+		}
+		Warn(&r.summary(step).StepResult, w.Text)
+	}
+}
+
+// sweepWarnings lists the warnings of a sweep's combinations. One that not all have names those that do.
+func sweepWarnings(stepRuns []*v1alpha1.StepRun, name string) []string {
+	var texts []string
+	indexes := map[string][]string{}
+	for _, sr := range stepRuns {
+		for _, text := range resultIn(sr, name).Warnings {
+			if indexes[text] == nil {
+				texts = append(texts, text)
+			}
+			indexes[text] = append(indexes[text], fmt.Sprint(index(sr)))
+		}
+	}
+	for i, text := range texts {
+		if len(indexes[text]) < len(stepRuns) {
+			texts[i] = "combination " + enumerate(indexes[text]) + ": " + text
+		}
+	}
+	return texts
+}

@@ -2,6 +2,7 @@ package code
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -9,32 +10,68 @@ import (
 // pattern is one line of an ignore file, as gitignore(5) defines it. The glob libraries each
 // differ from git somewhere: braces, character classes, or what "dir/**" says of dir itself.
 type pattern struct {
-	base     string // the ignore file's directory, with a final slash
-	glob     *regexp.Regexp
-	negated  bool
-	dirOnly  bool
-	anchored bool
+	file, text string // where and how it is written
+	base       string // the ignore file's directory, with a final slash
+	glob       *regexp.Regexp
+	negated    bool
+	dirOnly    bool
+	anchored   bool
+	// route holds the parts between the slashes of a ! pattern that can reach into an ignored directory.
+	route []string
 }
 
 // parsePattern returns false for a comment, and for a line that can match nothing.
-func parsePattern(base, line string) (pattern, bool) {
+func parsePattern(file, line string) (*pattern, bool) {
 	if strings.HasPrefix(line, "#") {
-		return pattern{}, false
+		return nil, false
 	}
-	p := pattern{base: base}
-	line, p.negated = strings.CutPrefix(trimSpaces(line), "!")
+	p := &pattern{file: file, text: trimSpaces(line), base: bytewise(withSlash(filepath.Dir(file)))}
+	line, p.negated = strings.CutPrefix(p.text, "!")
 	line, p.dirOnly = strings.CutSuffix(line, "/")
 	p.anchored = strings.Contains(line, "/")
-	expr, ok := translate(strings.TrimPrefix(line, "/"))
-	if !ok || expr == "" {
-		return pattern{}, false
+	line = strings.TrimPrefix(line, "/")
+	if p.negated && p.anchored && !strings.HasPrefix(line, "**") {
+		p.route = strings.Split(line, "/")
 	}
-	var err error
-	p.glob, err = regexp.Compile("(?s)^" + expr + "$")
-	return p, err == nil
+	p.glob = compileGlob(line)
+	return p, p.glob != nil
 }
 
-func (p pattern) matches(path string, isDir bool) bool {
+// compileGlob returns nil for a glob that can match nothing.
+func compileGlob(glob string) *regexp.Regexp {
+	expr, ok := translate(glob)
+	if !ok || expr == "" {
+		return nil
+	}
+	compiled, _ := regexp.Compile("(?s)^" + expr + "$")
+	return compiled
+}
+
+// next returns the entry of dir that the pattern's route leads to, if any. If every is true, it may lead to any.
+func (p *pattern) next(dir string) (name string, every bool) {
+	if p.route == nil {
+		return "", false
+	}
+	route := p.route
+	for part := range strings.FieldsFuncSeq(strings.TrimPrefix(bytewise(withSlash(dir)), p.base), func(r rune) bool { return r == '/' }) {
+		if strings.HasPrefix(route[0], "**") {
+			return "", true
+		}
+		if glob := compileGlob(route[0]); glob == nil || !glob.MatchString(part) || len(route) == 1 {
+			return "", false
+		}
+		route = route[1:]
+	}
+	switch name = route[0]; {
+	case strings.ContainsAny(name, `*?[\`):
+		return "", true
+	case name == "." || name == "..":
+		return "", false
+	}
+	return name, false
+}
+
+func (p *pattern) matches(path string, isDir bool) bool {
 	if p.dirOnly && !isDir {
 		return false
 	}

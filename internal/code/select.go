@@ -13,81 +13,159 @@ import (
 )
 
 // neverCode holds the names that no ignore file can bring back, at any depth.
-var neverCode = []string{".git", ".env", ".roiergasias"}
+var neverCode = []string{".git", ".env", ".roiergasias", "__pycache__"}
 
-// Select returns the files and symlinks under dir that are code, as sorted, slash-separated,
-// relative paths: all but what .gitignore and .roiignore files exclude, and but .git, .env,
-// .roiergasias and virtualenvs. A .roiignore reads like a .gitignore, and overrules it.
+// Select returns the files and symlinks under dir that are code, as sorted, slash-separated, relative paths.
+// It leaves out what .gitignore files exclude, unless git tracks it. A .roiignore reads like a .gitignore,
+// and has the last word. Virtualenvs and the names in neverCode are never code.
 func Select(dir string) ([]string, error) {
-	dir, err := filepath.Abs(dir)
+	s, err := selectIn(dir)
 	if err != nil {
 		return nil, err
 	}
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
-		return nil, err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	inherited, err := rulesAbove(dir)
-	if err != nil {
-		return nil, err
-	}
-	s := selector{root: root}
-	if err := s.walk(".", inherited); err != nil {
-		return nil, err
-	}
-	slices.Sort(s.files)
 	return s.files, nil
 }
 
 type selector struct {
 	root  *os.Root
 	files []string
+	// unasked lists, for each checkout, its files that no ! pattern in .roiignore asks for.
+	unasked map[*checkout][]string
+}
+
+func selectIn(dir string) (*selector, error) {
+	root, inherited, err := openProject(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	s := &selector{root: root, unasked: map[*checkout][]string{}}
+	if err := s.walk(".", inherited); err != nil {
+		return nil, err
+	}
+	slices.Sort(s.files)
+	return s, nil
+}
+
+// openProject opens dir under its real, absolute name, and reads the rules that it inherits.
+func openProject(dir string) (*os.Root, rules, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, rules{}, err
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, rules{}, err
+	}
+	inherited, err := rulesAbove(dir)
+	if err != nil {
+		return nil, rules{}, err
+	}
+	root, err := os.OpenRoot(dir)
+	return root, inherited, err
 }
 
 func (s *selector) walk(dir string, outer rules) error {
 	here := filepath.Join(s.root.Name(), dir)
-	entries, err := os.ReadDir(here)
-	if err != nil {
+	inner, err := outer.enter(here)
+	var entries []fs.DirEntry
+	if err == nil {
+		entries, err = candidates(here, inner)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // It was removed meanwhile.
+	} else if err != nil {
 		return fmt.Errorf("%w; if it is not code, add it to .roiignore", err)
 	}
-	inner, err := outer.enter(here)
-	if err != nil {
-		return err
+	if _, known := s.unasked[inner.checkout]; !known && inner.checkout != nil {
+		s.unasked[inner.checkout] = nil
 	}
 	for _, entry := range entries {
-		full := filepath.Join(here, entry.Name())
-		if slices.Contains(neverCode, entry.Name()) || inner.ignore(full, entry.IsDir()) ||
-			!entry.Type().IsRegular() && isVirtualenv(full) {
-			continue
-		}
-		if err := s.add(path.Join(dir, entry.Name()), entry.Type(), inner); err != nil {
+		if err := s.visit(path.Join(dir, entry.Name()), entry.Type(), inner); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *selector) add(name string, kind fs.FileMode, r rules) error {
-	switch kind {
-	case fs.ModeDir:
+// candidates lists a directory. Of an ignored one, which may be huge, it looks up only the names that matter.
+func candidates(dir string, r rules) (entries []fs.DirEntry, _ error) {
+	if !r.excluded() {
+		return os.ReadDir(dir)
+	}
+	names, all := r.wanted(dir)
+	if all {
+		return os.ReadDir(dir)
+	}
+	for _, name := range names {
+		if info, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			entries = append(entries, fs.FileInfoToDirEntry(info))
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
+func (s *selector) visit(name string, kind fs.FileMode, outer rules) error {
+	full := filepath.Join(s.root.Name(), name)
+	if whyNeverCode(full, kind) != "" {
+		return nil
+	}
+	r := outer.at(full, kind.IsDir())
+	switch {
+	case kind.IsDir():
+		if r.excluded() && !r.worthEntering(full) {
+			return nil
+		}
 		return s.walk(name, r)
-	case fs.ModeSymlink:
-		if err := checkLink(s.root, name); err != nil {
+	case !isFileOrLink(kind), excludedBy(s.root, name, kind, r) != nil:
+		return nil
+	case kind == fs.ModeSymlink:
+		if err := checkLink(s.root, name); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
 			return fmt.Errorf("%w; copy in what it points to, fetch that with download, or add the link to .roiignore", err)
 		}
-	case 0:
-	default:
-		return nil // Like git, pass over sockets, pipes and devices.
 	}
 	if len(s.files) == MaxFiles {
 		return fmt.Errorf("%s holds more than %d files; add what is not code to .roiignore", s.root.Name(), MaxFiles)
 	}
 	s.files = append(s.files, name)
+	if r.checkout != nil && !r.asked {
+		s.unasked[r.checkout] = append(s.unasked[r.checkout], full)
+	}
 	return nil
+}
+
+// worthEntering reports whether an excluded directory may hold code.
+func (r rules) worthEntering(dir string) bool {
+	names, all := r.wanted(dir)
+	return all || len(names) > 0 || r.roiOut == nil && r.checkout.tracks(dir)
+}
+
+// isFileOrLink is false for sockets, pipes and devices, which git passes over too.
+func isFileOrLink(kind fs.FileMode) bool { return kind.IsRegular() || kind == fs.ModeSymlink }
+
+// excludedBy returns the pattern that keeps a file or symlink out of the code, or nil.
+func excludedBy(root *os.Root, name string, kind fs.FileMode, r rules) *pattern {
+	if r.roiOut != nil || r.gitOut == nil {
+		return r.roiOut
+	}
+	// An ignored link that leads out of the directory could only stop the run, so it stays ignored.
+	if r.checkout.tracks(filepath.Join(root.Name(), name)) && (kind.IsRegular() || checkLink(root, name) == nil) {
+		return nil
+	}
+	return r.gitOut
+}
+
+// whyNeverCode is empty for a path that can be code.
+func whyNeverCode(full string, kind fs.FileMode) string {
+	if name := filepath.Base(full); slices.Contains(neverCode, name) {
+		return name + " is never code"
+	} else if !kind.IsRegular() && isVirtualenv(full) {
+		return name + " is a virtualenv, which is never code"
+	}
+	return ""
 }
 
 func isVirtualenv(dir string) bool {

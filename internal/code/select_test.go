@@ -152,3 +152,70 @@ func TestSymlinksMustStayInside(t *testing.T) {
 		}
 	}
 }
+
+func TestBytecodeIsNeverCode(t *testing.T) {
+	wantSelected(t, write(t, t.TempDir(), map[string]string{".roiignore": "!__pycache__\n", "lib/a.py": "", "lib/__pycache__/a.pyc": ""}),
+		".roiignore", "lib/a.py")
+}
+
+func TestRoiignoreReachesIntoIgnoredDirectories(t *testing.T) {
+	for text, want := range map[string][]string{
+		"!data/train.csv":                      {"data/train.csv"},
+		"!/data/raw/":                          {"data/raw/a.csv"},
+		"!data/*.csv":                          {"data/test.csv", "data/train.csv"},
+		"!data/**/a.*":                         {"data/raw/a.csv", "data/raw/a.log"},
+		"!*/raw/a.csv\n!*.csv":                 {"data/raw/a.csv"},
+		"!data/*.csv\ntest.*":                  {"data/train.csv"},
+		"data\n!data/train.csv":                {"data/train.csv"},
+		"!data/train.csv\ndata":                nil,
+		"!*.csv\n!**/a.csv":                    nil,
+		"!data/../data/test.csv\n!data/absent": nil,
+	} {
+		t.Run(text, func(t *testing.T) {
+			wantSelected(t, write(t, t.TempDir(), map[string]string{
+				".gitignore": "data/\n*.log\n", ".roiignore": ".*\n" + text,
+				"data/train.csv": "", "data/test.csv": "", "data/raw/a.csv": "", "data/raw/a.log": "",
+			}), want...)
+		})
+	}
+}
+
+func commit(t failer, dir string, paths ...string) {
+	t.Helper()
+	git(t, dir, append([]string{"add", "--force", "--"}, paths...)...)
+	git(t, dir, "-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "--quiet", "--message=one")
+}
+
+func repository(t *testing.T, files map[string]string, tracked ...string) string {
+	t.Helper()
+	dir := write(t, t.TempDir(), files)
+	git(t, dir, "init", "--quiet", "--template=")
+	commit(t, dir, tracked...)
+	return dir
+}
+
+func TestTrackedFilesAreCodeWhateverGitignoreSays(t *testing.T) {
+	dir := repository(t, map[string]string{
+		".gitignore": "*.json\ndata/\nvendor/\nmount\n", "flow/.roiignore": "secret.json\n", "flow/mount": "-> /mnt", "flow/.env": "",
+		"flow/labels.json": "", "flow/secret.json": "", "flow/data/é/small.csv": "", "flow/data/gone.csv": "",
+	}, ".")
+	tracked := []string{".roiignore", "data/é/small.csv", "labels.json"}
+	worktree := filepath.Join(t.TempDir(), "worktree")
+	must(t, os.Remove(filepath.Join(dir, "flow/data/gone.csv")))
+	write(t, dir, map[string]string{"flow/other.json": "", "flow/data/é/big.csv": ""})
+	t.Setenv("GIT_DIR", filepath.Join(t.TempDir(), "of-a-hook"))
+	wantSelected(t, filepath.Join(dir, "flow"), tracked...)
+	if got, found := code.Hidden(filepath.Join(dir, "flow"), "l*.json"); found {
+		t.Errorf("a tracked file counts as hidden: %+v", got)
+	}
+
+	git(t, dir, "worktree", "add", "--quiet", worktree)
+	for _, name := range []string{"flow/vendor/submodule", "flow/vendor/clone"} {
+		nested := write(t, filepath.Join(worktree, name), map[string]string{".gitignore": ".*\n*.txt\n", "a.txt": "", "b.txt": "", "c.json": ""})
+		git(t, nested, "init", "--quiet", "--template=")
+		commit(t, nested, "a.txt")
+	}
+	commit(t, worktree, "flow/vendor/submodule")
+	wantSelected(t, filepath.Join(worktree, "flow"),
+		".roiignore", "data/gone.csv", "data/é/small.csv", "labels.json", "vendor/submodule/a.txt", "vendor/submodule/c.json")
+}

@@ -6,10 +6,11 @@ package bucket
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/fileblob"
+
+	"github.com/roiergasias/roiergasias/internal/location"
 )
 
 // Bucket is a bucket, or the part of one under a key prefix.
@@ -23,18 +24,15 @@ type Bucket struct {
 // of every key. A directory is created if it is missing. With nil credentials the provider's
 // ordinary chain applies: the environment, the user's own login, workload identity.
 func Open(ctx context.Context, url string, creds Credentials) (*Bucket, error) {
-	u, err := ParseURL(url)
+	u, err := location.ParseRoot(url)
 	if err != nil {
 		return nil, err
-	}
-	if u.Scheme != File && strings.Contains(u.Key, "?") {
-		return nil, fmt.Errorf("%s: %w", Redact(url), errQuery)
 	}
 	b, err := openRoot(ctx, u, creds)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", Redact(url), err)
 	}
-	if prefix := u.prefix(); prefix != "" {
+	if prefix := prefixOf(u); prefix != "" {
 		b = blob.PrefixedBucket(b, prefix)
 	}
 	return &Bucket{Bucket: b, URL: u}, nil

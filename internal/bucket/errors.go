@@ -53,6 +53,9 @@ func IsNotFound(err error) bool {
 	return gcerrors.Code(err) == gcerrors.NotFound && !r.noBucket() && (r.status == 0 && !unreachable(err) || r.status == http.StatusNotFound)
 }
 
+// IsDenied reports whether the provider refused the credentials, or what they asked for.
+func IsDenied(err error) bool { return replyOf(err).denied() }
+
 // reply is what a provider answered. Its status is zero if it did not.
 type reply struct {
 	status int

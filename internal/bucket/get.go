@@ -14,7 +14,7 @@ import (
 )
 
 // ErrFolder means that an object only stands for a directory, as an empty blob does in an Azure
-// account with a hierarchical namespace.
+// account with a hierarchical namespace, and as SeaweedFS's answer for a directory does.
 var ErrFolder = errors.New("it is a folder")
 
 // Get streams length bytes of an object from offset on, or with a negative length the rest. After
@@ -106,8 +106,18 @@ func versionOf(body *blob.Reader) string {
 }
 
 func isFolder(body *blob.Reader) bool {
+	if body.Size() > 0 {
+		return false
+	}
+	if kind, _, _ := strings.Cut(body.ContentType(), ";"); kind == "application/x-directory" || kind == "httpd/unix-directory" {
+		return true
+	}
+	var amazon s3.GetObjectOutput
+	if body.As(&amazon) {
+		return amazon.ETag != nil && *amazon.ETag == `""` // A real object has a tag, even if it is empty.
+	}
 	var response azblob.DownloadStreamResponse
-	if body.Size() > 0 || !body.As(&response) {
+	if !body.As(&response) {
 		return false
 	}
 	for name, value := range response.Metadata {

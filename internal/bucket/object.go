@@ -28,7 +28,7 @@ func (b *Bucket) Remove(ctx context.Context, key string) error {
 			return b.Delete(ctx, key)
 		}
 		// Delete would first ask whether it exists.
-		_, err := client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.URL.Bucket, Key: aws.String(b.URL.prefix() + key)})
+		_, err := client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.URL.Bucket, Key: aws.String(prefixOf(b.URL) + key)})
 		return err
 	})
 	if IsNotFound(err) {

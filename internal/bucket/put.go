@@ -29,7 +29,7 @@ const (
 func (b *Bucket) Put(ctx context.Context, key, contentType string, content io.ReaderAt, size int64) error {
 	var client *s3.Client
 	if b.As(&client) {
-		upload := s3Upload{client, &b.URL.Bucket, aws.String(b.URL.prefix() + key), &contentType, content, size}
+		upload := s3Upload{client, &b.URL.Bucket, aws.String(prefixOf(b.URL) + key), &contentType, content, size}
 		return upload.run(ctx)
 	}
 	options := &blob.WriterOptions{

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/bucket"
+	"github.com/roiergasias/roiergasias/internal/location"
 	"github.com/roiergasias/roiergasias/internal/ref"
 	"github.com/roiergasias/roiergasias/internal/segment"
 )
@@ -60,10 +60,10 @@ func (s *stepRun) resolve(ctx context.Context) (c *call, err error) {
 			return nil, err
 		}
 	}
-	if c.download, err = expandTransfers("download", s.step.Download, lookup); err != nil {
+	if c.download, err = s.expandTransfers("download", s.step.Download, lookup); err != nil {
 		return nil, err
 	}
-	if c.upload, err = expandTransfers("upload", s.step.Upload, lookup); err != nil {
+	if c.upload, err = s.expandTransfers("upload", s.step.Upload, lookup); err != nil {
 		return nil, err
 	}
 	interval, own := c.env[intervalEnv]
@@ -109,7 +109,7 @@ func (used *variableRoom) take(what, name, value string) error {
 	return nil
 }
 
-func expandTransfers(field string, transfers []segment.Transfer, lookup func(ref.Ref) (string, error)) (expanded []segment.Transfer, err error) {
+func (s *stepRun) expandTransfers(field string, transfers []segment.Transfer, lookup func(ref.Ref) (string, error)) (expanded []segment.Transfer, err error) {
 	for _, t := range transfers {
 		if t.URL, err = ref.Expand(t.URL, lookup); err != nil {
 			return nil, err
@@ -121,8 +121,12 @@ func expandTransfers(field string, transfers []segment.Transfer, lookup func(ref
 		if !filepath.IsLocal(t.Path) {
 			return nil, fmt.Errorf("has the %s path %q, which must be relative and stay inside the workspace", field, t.Path)
 		}
-		if _, err := bucket.ParseURL(t.URL); err != nil {
+		url, err := location.Parse(t.URL)
+		if err != nil {
 			return nil, fmt.Errorf("has a bad %s URL: %w", field, err)
+		}
+		if err := url.CheckForPod(); err != nil && s.BaseDir == "" {
+			return nil, fmt.Errorf("has the %s URL %q: %w", field, t.URL, err)
 		}
 		expanded = append(expanded, t)
 	}

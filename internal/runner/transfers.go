@@ -29,19 +29,47 @@ func (s *stepRun) download(ctx context.Context, c *call, entry *cacheEntry) erro
 }
 
 func (s *stepRun) downloadTo(ctx context.Context, c *call, dir string, t segment.Transfer) error {
-	if _, err := transfer.Download(ctx, dir, t.URL, t.Path, s.beginTransfer(c, "downloading", t.URL)); err != nil {
+	result, err := transfer.Download(ctx, dir, t.URL, t.Path, s.beginTransfer(c, "downloading", t.URL))
+	if err != nil {
 		return fmt.Errorf("could not %w", err)
 	}
+	s.warnIfAmbiguous(t, result)
 	return nil
 }
 
 func (s *stepRun) upload(ctx context.Context, c *call) error {
-	for _, t := range c.upload {
-		if _, err := transfer.Upload(ctx, s.workspace.Dir(), t.Path, t.URL, s.beginTransfer(c, "uploading", t.URL)); err != nil {
+	for i, t := range c.upload {
+		options := s.beginTransfer(c, "uploading", t.URL)
+		for _, other := range c.upload {
+			options.Together = append(options.Together, transfer.Pair{Path: other.Path, URL: other.URL})
+		}
+		result, err := transfer.Upload(ctx, s.workspace.Dir(), t.Path, t.URL, options)
+		if err != nil {
 			return fmt.Errorf("could not %w", err)
 		}
+		s.warnOfUpload(i, t, result)
 	}
 	return nil
+}
+
+// warnOfUpload tells of what else lies where the step's upload with that index went.
+func (s *stepRun) warnOfUpload(index int, t segment.Transfer, result transfer.Result) {
+	warning, shared := s.step.SharedUploads[index]
+	switch {
+	case shared && result.Directory && warning != "":
+		s.warn("%s", warning)
+	case !shared && result.Others.Count > 0:
+		s.warn("%s also holds %s, so whoever reads it gets a mix with this upload; "+
+			"remove what is left over, or put ${{ run.name }} in the url", bucket.Redact(t.URL), result.Others)
+	}
+	s.warnIfAmbiguous(t, result)
+}
+
+func (s *stepRun) warnIfAmbiguous(t segment.Transfer, result transfer.Result) {
+	if result.Ambiguous {
+		s.warn("%s names both an object and a prefix, and a download gets only one of them; "+
+			"remove the one that is left over, or end the url with a slash to mean the prefix", bucket.Redact(t.URL))
+	}
 }
 
 // beginTransfer announces a transfer and returns its options.

@@ -77,11 +77,14 @@ type Step struct {
 	Bindings []Binding         `json:"bindings,omitempty"`
 	Env      map[string]string `json:"env,omitempty"`
 	// Inputs is nil for all files, and empty for none.
-	Inputs   []string      `json:"inputs,omitzero"`
-	Outputs  []string      `json:"outputs,omitempty"`
-	Download []Transfer    `json:"download,omitempty"`
-	Upload   []Transfer    `json:"upload,omitempty"`
-	Timeout  time.Duration `json:"timeout,omitempty"`
+	Inputs   []string   `json:"inputs,omitzero"`
+	Outputs  []string   `json:"outputs,omitempty"`
+	Download []Transfer `json:"download,omitempty"`
+	Upload   []Transfer `json:"upload,omitempty"`
+	// SharedUploads has the index of each upload under whose URL other combinations of the sweep upload too.
+	// Its text is the warning to give if the upload is a directory. It is empty if the planner has warned.
+	SharedUploads map[int]string `json:"sharedUploads,omitempty"`
+	Timeout       time.Duration  `json:"timeout,omitempty"`
 	// Cache looks the result up and records it; with Rerun it only records it. Image is part of the key.
 	Cache bool   `json:"cache,omitempty"`
 	Rerun bool   `json:"rerun,omitempty"`

@@ -10,10 +10,15 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+
+	"github.com/roiergasias/roiergasias/internal/location"
 )
 
 // copyChunk is how much is copied between looks at the context.
 const copyChunk = 64 << 20
+
+// partialPrefix starts the name of a file that is still being written.
+const partialPrefix = ".partial-"
 
 func (j *job) downloadFiles(ctx context.Context) error {
 	info, err := describe(disk{}, j.key)
@@ -25,7 +30,7 @@ func (j *job) downloadFiles(ctx context.Context) error {
 	case info.IsDir():
 		return j.copyDirectory(ctx, disk{}, j.key, j.workspace, j.name)
 	}
-	return j.copyFile(ctx, disk{}, j.key, info, j.workspace, placeFile(j.key, j.name))
+	return j.copyFile(ctx, disk{}, j.key, info, j.workspace, location.PlaceFile(j.key, j.name))
 }
 
 func (j *job) uploadFiles(ctx context.Context) error {
@@ -35,7 +40,7 @@ func (j *job) uploadFiles(ctx context.Context) error {
 	}
 	dir, name := j.key, "."
 	if !info.IsDir() {
-		dir, name = filepath.Split(placeFile(j.name, j.key))
+		dir, name = filepath.Split(location.PlaceFile(j.name, j.key))
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
@@ -48,10 +53,15 @@ func (j *job) uploadFiles(ctx context.Context) error {
 	if !info.IsDir() {
 		return j.copyFile(ctx, j.workspace, j.name, info, target, name)
 	}
-	if err = j.copyDirectory(ctx, j.workspace, j.name, target, name); err == nil && j.totals.Files == 0 {
+	if err := j.copyDirectory(ctx, j.workspace, j.name, target, name); err != nil {
+		return err
+	}
+	if j.result.Files == 0 {
 		return errEmpty // As it would be for a bucket, so that a laptop run foretells the cluster's.
 	}
-	return err
+	j.result.Directory = true
+	j.findOtherFiles(ctx, target.FS())
+	return nil
 }
 
 func (j *job) copyDirectory(ctx context.Context, from source, top string, to *os.Root, target string) error {
@@ -97,7 +107,7 @@ func writeWhole(root *os.Root, name string, mode fs.FileMode, fill func(*os.File
 	if info, err := root.Lstat(name); err == nil && info.IsDir() {
 		return fmt.Errorf("%q is a directory; end it with a slash to put the file inside", name)
 	}
-	partial := path.Join(path.Dir(name), ".partial-"+rand.Text())
+	partial := path.Join(path.Dir(name), partialPrefix+rand.Text())
 	file, err := root.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err

@@ -263,3 +263,91 @@ func TestAnInterruptedCopyLeavesNothing(t *testing.T) {
 	wantError(t, err, "canceled")
 	files{}.mustBeIn(t, to)
 }
+
+func (p place) uploaded(dir, name, key string) transfer.Result {
+	p.t.Helper()
+	result, err := transfer.Upload(p.t.Context(), dir, name, p.url+key, p.options)
+	must(p.t, err)
+	return result
+}
+
+func TestAnUploadedDirectoryTellsOfOtherFiles(t *testing.T) {
+	everywhere(t, func(t *testing.T, p place) {
+		first := files{"d/1": "old", "d/2": "old", "d/3": "", "d/sub/4": "old", "d/sub/5": "old"}.dir(t)
+		second := files{"d/1": "new", "sub/4": "new", "5": "new"}.dir(t)
+		want := func(got transfer.Result, text string) {
+			t.Helper()
+			if got.Others.Count > 0 != (text != "") || !strings.HasPrefix(got.Others.String(), text) || got.Ambiguous {
+				t.Errorf("got %+v; want %q", got, text)
+			}
+		}
+		want(p.uploaded(first, "d", "p-sibling"), "")
+		want(p.uploaded(first, "d", "p"), "")
+		want(p.uploaded(first, "d", "p/"), "")
+		want(p.uploaded(second, "d/1", "p/"), "")
+		want(p.uploaded(second, "d", "p"), `4 other files (such as "2", `)
+		p.options.Together = []transfer.Pair{{Path: "sub", URL: p.url + "p/sub"}, {Path: "5", URL: p.url + "p/sub/"}, {Path: "d/1", URL: "gs://test/p/2"}}
+		want(p.uploaded(second, "d", "p/"), `2 other files ("2", "3")`)
+	})
+}
+
+func TestNoTransferOfAKnownNameNeedsTheRightToList(t *testing.T) {
+	p, s3 := inS3(t)
+	s3.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.URL.Query().Has("list-type") {
+			buckettest.Refuse(w, r, http.StatusForbidden, "AccessDenied")
+			return
+		}
+		server.ServeHTTP(w, r)
+	})
+	want, dir := files{"d/a": "a", "d/empty": ""}, t.TempDir()
+	must(t, p.upload(want.dir(t), "d", "d"))
+	must(t, p.upload(want.dir(t), "d/a", "d/a"))
+	must(t, p.download(dir, "d/a", "d/"))
+	must(t, p.download(dir, "d/empty", "d/"))
+	want.mustBeIn(t, dir)
+}
+
+func TestAnEmptyObjectWithOthersUnderItIsAFolder(t *testing.T) {
+	p, _ := inS3(t)
+	want := files{"a": "a", "sub/b": "b", "empty": ""}
+	from, to := want.dir(t), t.TempDir()
+	must(t, p.upload(from, "empty", "d"))
+	must(t, p.upload(from, "empty", "d/sub"))
+	if got := p.uploaded(from, ".", "d"); got.Others.Count > 0 || got.Ambiguous {
+		t.Errorf("the markers count as files: %+v", got)
+	}
+	must(t, p.download(to, "d", "."))
+	want.mustBeIn(t, to)
+}
+
+// SeaweedFS answers so for a directory, even once all its files are deleted.
+func TestAnEmptyAnswerWithNoTagIsAFolder(t *testing.T) {
+	p, s3 := inS3(t)
+	want, dir := files{"d/a": "a"}, t.TempDir()
+	must(t, p.upload(want.dir(t), "d", "d"))
+	s3.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.URL.Path == "/test/d" || r.URL.Path == "/test/emptied" {
+			w.Header().Set("ETag", `""`)
+			return
+		}
+		server.ServeHTTP(w, r)
+	})
+	must(t, p.download(dir, "d", "d"))
+	wantError(t, p.download(dir, "emptied", "e"), "no such object")
+	want.mustBeIn(t, dir)
+}
+
+func TestAnObjectAndAPrefixOfOneNameAreReported(t *testing.T) {
+	p, _ := inS3(t)
+	from, to := files{"file": "f", "d/a": "a"}.dir(t), t.TempDir()
+	if p.uploaded(from, "file", "m").Ambiguous || !p.uploaded(from, "d", "m").Ambiguous || !p.uploaded(from, "file", "m").Ambiguous {
+		t.Error("want each upload but the first to be ambiguous")
+	}
+	for key, want := range map[string]bool{"m": true, "m/": false} {
+		if got, err := transfer.Download(t.Context(), to, p.url+key, ".", p.options); err != nil || got.Ambiguous != want {
+			t.Errorf("%s: got %+v, %v", key, got, err)
+		}
+	}
+	files{"m": "f", "a": "a"}.mustBeIn(t, to)
+}

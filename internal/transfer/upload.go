@@ -10,6 +10,9 @@ import (
 	"path"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/roiergasias/roiergasias/internal/bucket"
+	"github.com/roiergasias/roiergasias/internal/location"
 )
 
 func (j *job) upload(ctx context.Context) error {
@@ -18,8 +21,29 @@ func (j *job) upload(ctx context.Context) error {
 		return err
 	}
 	if !info.IsDir() {
-		return j.send(ctx, j.name, placeFile(j.name, j.key))
+		return j.uploadFile(ctx)
 	}
+	if err := j.uploadDirectory(ctx); err != nil {
+		return err
+	}
+	j.result.Directory = true
+	j.findOtherObjects(ctx)
+	if !location.IsDirectory(j.key) {
+		object, err := j.bucket.Stat(bucket.WithPatience(ctx, briefPatience), j.key)
+		j.result.Ambiguous = err == nil && object.Size > 0
+	}
+	return nil
+}
+
+func (j *job) uploadFile(ctx context.Context) error {
+	err := j.send(ctx, j.name, location.PlaceFile(j.name, j.key))
+	if err == nil && !location.IsDirectory(j.key) {
+		j.result.Ambiguous, _ = j.holdsObjects(bucket.WithPatience(ctx, briefPatience))
+	}
+	return err
+}
+
+func (j *job) uploadDirectory(ctx context.Context) error {
 	entries, err := walk(j.workspace, j.name)
 	if err != nil {
 		return err
@@ -31,13 +55,13 @@ func (j *job) upload(ctx context.Context) error {
 			continue // A bucket has no directories.
 		}
 		group.Go(func() error {
-			if err := j.send(ctx, path.Join(j.name, e.name), asPrefix(j.key)+e.name); err != nil {
+			if err := j.send(ctx, path.Join(j.name, e.name), location.AsPrefix(j.key)+e.name); err != nil {
 				return fmt.Errorf("%s: %w", e.name, err)
 			}
 			return nil
 		})
 	}
-	if err = group.Wait(); err == nil && j.totals.Files == 0 {
+	if err = group.Wait(); err == nil && j.result.Files == 0 {
 		return errEmpty
 	}
 	return err

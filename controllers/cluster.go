@@ -73,8 +73,3 @@ func (c cluster) wakeAt(t time.Time) ctrl.Result {
 func ownedBy(owner client.Object, kind string) []metav1.OwnerReference {
 	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, v1alpha1.GroupVersion.WithKind(kind))}
 }
-
-// malformed reports whether the API server will refuse an object however often it is sent.
-func malformed(err error) bool {
-	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
-}

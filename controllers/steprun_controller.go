@@ -36,6 +36,7 @@ func (r *StepRunReconciler) setup(mgr ctrl.Manager) error {
 		For(&v1alpha1.StepRun{}).
 		Owns(&batchv1.Job{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(stepRunOf)).
+		Watches(&v1alpha1.Workflow{}, handler.Funcs{UpdateFunc: r.wakeOnHalt}).
 		WatchesRawSource(source.Kind(r.warnings.refusals, &corev1.Event{}, subject)).
 		WatchesRawSource(source.Kind(r.warnings.mounts, &corev1.Event{}, subject)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
@@ -84,13 +85,18 @@ func (r *StepRunReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	if err := r.carryOut(ctx, seen.job, todo); err != nil {
 		return ctrl.Result{}, err
 	}
-	return r.wakeAt(earliest(wake, todo.wake)), nil
+	retry, err := r.makeRoom(ctx, sr, seen)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	return r.wakeAt(earliest(earliest(wake, retry), todo.wake)), nil
 }
 
 // onlyAwaitsScheduler reports whether all that is new is a first pod that no scheduler has looked at.
 // That is not worth a write: its node, or the reason why it has none, follows within milliseconds.
 func onlyAwaitsScheduler(before, after *v1alpha1.StepRunStatus) bool {
 	return before.Reason == v1alpha1.ReasonStarting && after.Reason == v1alpha1.ReasonStarting && before.JobUID == after.JobUID &&
+		before.WaitingSince.Equal(after.WaitingSince) &&
 		len(after.Attempts) == 1 && after.Attempts[0].Node == "" && after.Attempts[0].Outcome == ""
 }
 

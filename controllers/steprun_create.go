@@ -13,7 +13,7 @@ import (
 )
 
 // +kubebuilder:rbac:groups=batch,resources=jobs,verbs=create
-// +kubebuilder:rbac:groups="",resources=configmaps,verbs=create
+// +kubebuilder:rbac:groups="",resources=configmaps,verbs=create;delete
 // +kubebuilder:rbac:groups="",resources=events,verbs=list
 
 // unbuildable is a refusal that no second try can mend.
@@ -42,8 +42,7 @@ func (r *StepRunReconciler) findOrCreateJob(ctx context.Context, sr *v1alpha1.St
 		case errors.Is(err, errMadeBefore):
 		case malformed(err):
 			seen.refusal = unbuildable{err}
-		case errors.As(err, &unbuildable{}) || apierrors.IsForbidden(err) || apierrors.IsInternalError(err):
-			// The last is how a webhook that does not answer refuses.
+		case errors.As(err, &unbuildable{}) || mayPass(err):
 			seen.refusal = err
 		case !apierrors.IsAlreadyExists(err):
 			return false, err
@@ -67,6 +66,11 @@ func (r *StepRunReconciler) prepareJob(ctx context.Context, sr *v1alpha1.StepRun
 	configMap, err := buildConfigMap(sr, spec)
 	if err != nil {
 		return nil, unbuildable{err}
+	}
+	// A quota counts a second try as one more ConfigMap, or refuses it. The operator may not read
+	// ConfigMaps, so it asks with a dry run of a delete whether the first try made one.
+	if sr.Status.Reason == v1alpha1.ReasonJobRefused && r.Delete(ctx, configMap, client.DryRunAll) == nil {
+		return job, r.checkNeverMade(ctx, sr, job)
 	}
 	if err = r.Create(ctx, configMap); apierrors.IsAlreadyExists(err) {
 		err = r.checkNeverMade(ctx, sr, job)

@@ -25,15 +25,22 @@ type facts struct {
 	// warning is the newest event that explains why the Job has no pod, or why its pod does not start.
 	warning *corev1.Event
 	early   bool
+	// mustStart says that the segment is of finally, in a run that was cancelled or has timed out.
+	mustStart bool
+	// logsStored says that the CLI can read the run's logs without their pods.
+	logsStored bool
 }
 
 // gather reads a StepRun's children, and creates them if it never had any. Without facts the pass ends.
 func (r *StepRunReconciler) gather(ctx context.Context, sr *v1alpha1.StepRun) (*facts, error) {
 	seen := &facts{now: r.clock.Now()}
-	spec, err := r.workflowSpec(ctx, sr)
-	if spec == nil {
+	wf, err := r.workflowOf(ctx, sr)
+	if wf == nil {
 		return nil, err
 	}
+	spec := &wf.Spec
+	seen.mustStart = halted(wf) && slices.ContainsFunc(spec.Finally, func(step v1alpha1.Step) bool { return step.Name == sr.Spec.Steps[0] })
+	seen.logsStored = spec.Store != nil && spec.Store.URL != ""
 	seen.early = spec.Handoff == v1alpha1.HandoffEarly
 	if seen.job, err = r.findJob(ctx, r.Client, sr); err != nil {
 		return nil, err
@@ -56,11 +63,11 @@ func (r *StepRunReconciler) gather(ctx context.Context, sr *v1alpha1.StepRun) (*
 	return seen, err
 }
 
-// workflowSpec returns the spec of the StepRun's owner, or nil if that is going and the StepRun with it.
-func (r *StepRunReconciler) workflowSpec(ctx context.Context, sr *v1alpha1.StepRun) (*v1alpha1.WorkflowSpec, error) {
+// workflowOf returns the StepRun's owner, or nil if that is going and the StepRun with it.
+func (r *StepRunReconciler) workflowOf(ctx context.Context, sr *v1alpha1.StepRun) (*v1alpha1.Workflow, error) {
 	owner := metav1.GetControllerOf(sr)
 	if owner == nil {
-		return &v1alpha1.WorkflowSpec{}, nil
+		return &v1alpha1.Workflow{}, nil
 	}
 	wf, key := &v1alpha1.Workflow{}, client.ObjectKey{Namespace: sr.Namespace, Name: owner.Name}
 	err := r.Get(ctx, key, wf, client.UnsafeDisableDeepCopy)
@@ -72,7 +79,7 @@ func (r *StepRunReconciler) workflowSpec(ctx context.Context, sr *v1alpha1.StepR
 	if err != nil || wf.UID != owner.UID || wf.DeletionTimestamp != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	return &wf.Spec, nil
+	return wf, nil
 }
 
 // findJob returns the StepRun's one Job, or nil.

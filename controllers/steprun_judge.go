@@ -19,7 +19,7 @@ const (
 	maxDisruptions = 10
 	// patience is how long a pod may lack its image or a Secret.
 	patience = 5 * time.Minute
-	// refusalPause is the time between tries to create a Job that a quota or a policy refuses.
+	// refusalPause is the time between looks at something that a quota or a policy refuses.
 	refusalPause = 10 * time.Second
 )
 
@@ -45,14 +45,20 @@ func judge(sr *v1alpha1.StepRun, seen *facts) time.Time {
 		plan.Conclude(sr, seen.now)
 		return time.Time{}
 	}
+	deadline := startDeadline(sr, seen)
+	if !deadline.IsZero() && !seen.now.Before(deadline) {
+		plan.Blame(sr, v1alpha1.ReasonTimeout, plan.NoStartMessage(w.message), seen.now)
+		plan.Conclude(sr, seen.now)
+		return time.Time{}
+	}
 	plan.SetState(&status.State, &status.Conditions, w.phase, w.reason, w.message, seen.now)
 	switch {
 	case w.blocked:
-		return status.BlockedSince.Add(patience)
-	case seen.refusal != nil:
-		return seen.now.Add(refusalPause)
+		return earliest(deadline, status.BlockedSince.Add(patience))
+	case seen.refusal != nil, w.reason == v1alpha1.ReasonPodRefused:
+		return earliest(deadline, seen.now.Add(refusalPause))
 	}
-	return time.Time{}
+	return deadline
 }
 
 // over reports whether the segment has ended, and then leaves the cause of a failure on its current step.

@@ -32,6 +32,9 @@ func (r *WorkflowReconciler) admit(ctx context.Context, wf *v1alpha1.Workflow) (
 			return p, true, nil
 		}
 	}
+	if wf.Status.Plan != nil {
+		return nil, false, r.windDown(ctx, wf, err)
+	}
 	before := wf.DeepCopy()
 	if err != nil {
 		r.invalidate(wf, err.Error())
@@ -47,6 +50,32 @@ func (r *WorkflowReconciler) admit(ctx context.Context, wf *v1alpha1.Workflow) (
 		r.warn(wf, "Planned", warning.String())
 	}
 	return p, true, nil
+}
+
+// windDown ends a started run that has no plan to follow, as when its status was edited. It fails only once its
+// pods have stopped.
+func (r *WorkflowReconciler) windDown(ctx context.Context, wf *v1alpha1.Workflow, cause error) error {
+	stepRuns, err := r.liveStepRuns(ctx, wf)
+	if err != nil {
+		return err
+	}
+	var active []string
+	for _, sr := range stepRuns {
+		if !sr.Status.Phase.Final() {
+			active = append(active, sr.Name)
+		}
+	}
+	before := wf.DeepCopy()
+	if len(active) == 0 {
+		r.invalidate(wf, cause.Error())
+	} else {
+		plan.SetState(&wf.Status.State, &wf.Status.Conditions, v1alpha1.Running, v1alpha1.ReasonStopping,
+			cause.Error()+"; its steps are stopping", r.clock.Now())
+	}
+	if saved, err := r.saveThenAnnounce(ctx, before, wf); !saved {
+		return err
+	}
+	return r.stop(ctx, wf, active, v1alpha1.ReasonCancelled)
 }
 
 // begin gives the Workflow its first status, or fails it.
@@ -91,7 +120,7 @@ func (r *WorkflowReconciler) begin(ctx context.Context, p *plan.Plan, wf *v1alph
 // but may judge the real Job otherwise than its sample.
 func namesInvalidField(err error) bool {
 	var refusal *apierrors.StatusError
-	return errors.As(err, &refusal) && apierrors.IsInvalid(err) && refusal.ErrStatus.Details != nil &&
+	return errors.As(err, &refusal) && apierrors.IsInvalid(err) && !deniedByPolicy(err) && refusal.ErrStatus.Details != nil &&
 		slices.ContainsFunc(refusal.ErrStatus.Details.Causes, func(cause metav1.StatusCause) bool { return cause.Field != "" })
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -87,15 +86,15 @@ func (r *WorkflowReconciler) advance(ctx context.Context, p *plan.Plan, wf *v1al
 	}
 	for i := range decision.Start {
 		if err := r.start(ctx, wf, &decision.Start[i], stepRuns); err != nil {
-			wf.Status = p.NextAtMost(0, wf, slices.Concat(stepRuns, decision.Start[:i]), now).Status
-			return time.Time{}, r.refused(wf, &decision.Start[i], err)
+			refusal := plan.Refusal{StepRun: &decision.Start[i], Cause: err, Lasting: rejected(err)}
+			return r.refused(p, wf, slices.Concat(stepRuns, decision.Start[:i]), refusal)
 		}
 	}
 	wf.Status = decision.Status
 	if len(decision.Start) == startsPerPass {
 		decision.Wake = now // More may be ready.
 	}
-	return decision.Wake, r.stop(ctx, wf, decision.Stop)
+	return decision.Wake, r.stop(ctx, wf, decision.Stop, decision.StopReason)
 }
 
 func (r *WorkflowReconciler) liveStepRuns(ctx context.Context, wf *v1alpha1.Workflow) ([]v1alpha1.StepRun, error) {
@@ -117,24 +116,26 @@ func (r *WorkflowReconciler) start(ctx context.Context, wf *v1alpha1.Workflow, s
 	return client.IgnoreAlreadyExists(err)
 }
 
-// refused shows why a StepRun could not be created, and returns the error if trying again can help.
-func (r *WorkflowReconciler) refused(wf *v1alpha1.Workflow, sr *v1alpha1.StepRun, err error) error {
-	message := fmt.Sprintf("step %s cannot start: %v", sr.Spec.Steps[0], err)
-	switch {
-	case malformed(err):
-		r.invalidate(wf, message)
-		return nil
-	case apierrors.IsForbidden(err):
-		plan.SetState(&wf.Status.State, &wf.Status.Conditions, wf.Status.Phase, v1alpha1.ReasonJobRefused, message, r.clock.Now())
+// refused shows why a StepRun could not be created, and returns when to go on.
+func (r *WorkflowReconciler) refused(p *plan.Plan, wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun, refusal plan.Refusal) (time.Time, error) {
+	now := r.clock.Now()
+	if !refusal.Lasting && !mayPass(refusal.Cause) {
+		wf.Status = p.NextAtMost(0, wf, stepRuns, now).Status
+		return time.Time{}, refusal.Cause
 	}
-	return err
+	decision := p.Refused(refusal, wf, stepRuns, now)
+	wf.Status = decision.Status
+	if refusal.Lasting {
+		return now, nil // finally may be ready.
+	}
+	return earliest(decision.Wake, now.Add(refusalPause)), nil
 }
 
-func (r *WorkflowReconciler) stop(ctx context.Context, wf *v1alpha1.Workflow, names []string) error {
+func (r *WorkflowReconciler) stop(ctx context.Context, wf *v1alpha1.Workflow, names []string, reason string) error {
 	var errs []error
 	for _, name := range names {
 		sr := &v1alpha1.StepRun{ObjectMeta: metav1.ObjectMeta{Namespace: wf.Namespace, Name: name}}
-		patch := fmt.Appendf(nil, `{"spec":{"stop":%q}}`, wf.Status.Plan.Halt)
+		patch := fmt.Appendf(nil, `{"spec":{"stop":%q}}`, reason)
 		errs = append(errs, client.IgnoreNotFound(r.Patch(ctx, sr, client.RawPatch(types.MergePatchType, patch))))
 	}
 	return errors.Join(errs...)

@@ -120,6 +120,10 @@ type StepSummary struct {
 	// +optional
 	ReusedFrom *RunReference `json:"reusedFrom,omitempty"`
 
+	// WaitingSince is when a step of finally began to wait for its approval or its StepRun, after a cancel or the run's timeout.
+	// +optional
+	WaitingSince *metav1.MicroTime `json:"waitingSince,omitempty"`
+
 	// Key is internal: a digest of the step's definition, which reuse compares.
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
@@ -178,4 +182,12 @@ type RecordedPlan struct {
 	// +kubebuilder:validation:MaxLength=128
 	// +optional
 	Halt string `json:"halt,omitempty"`
+
+	// HaltTime is when the run was cancelled or timed out, even if only finally was left by then.
+	// +optional
+	HaltTime *metav1.MicroTime `json:"haltTime,omitempty"`
+
+	// FinallyCancelled says that spec.cancelFinally was set at some time.
+	// +optional
+	FinallyCancelled bool `json:"finallyCancelled,omitempty"`
 }

@@ -121,6 +121,10 @@ type StepRunStatus struct {
 	// +optional
 	BlockedSince *metav1.MicroTime `json:"blockedSince,omitempty"`
 
+	// WaitingSince is when a segment of finally began to wait for its pod, after a cancel or the run's timeout.
+	// +optional
+	WaitingSince *metav1.MicroTime `json:"waitingSince,omitempty"`
+
 	// Attempts lists the segment's pods, or its tries on a laptop, oldest first.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic

@@ -17,7 +17,7 @@ type Workflow struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec says what to run. Only suspend, cancel, approved, parallelism and ttlAfterFinished may change.
+	// Spec says what to run. Only suspend, cancel, cancelFinally, approved, parallelism and ttlAfterFinished may change.
 	// +kubebuilder:validation:XValidation:rule="has(self.steps) ? has(oldSelf.steps) && self.steps == oldSelf.steps : !has(oldSelf.steps)",fieldPath=".steps",message="cannot change, as a Workflow is one run: to run it again use roiergasias submit or retry, or apply it under a new name"
 	// +kubebuilder:validation:XValidation:rule="has(self.finally) ? has(oldSelf.finally) && self.finally == oldSelf.finally : !has(oldSelf.finally)",fieldPath=".finally",message="cannot change, as a Workflow is one run: to run it again use roiergasias submit or retry, or apply it under a new name"
 	// +kubebuilder:validation:XValidation:rule="has(self.params) ? has(oldSelf.params) && self.params == oldSelf.params : !has(oldSelf.params)",fieldPath=".params",message="cannot change, as a Workflow is one run: to run it again use roiergasias submit or retry, or apply it under a new name"
@@ -134,6 +134,11 @@ type WorkflowSpec struct {
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,xDescriptors={"urn:alm:descriptor:com.tectonic.ui:booleanSwitch"}
 	// +optional
 	Cancel bool `json:"cancel,omitempty"`
+
+	// CancelFinally cancels the run and stops its finally steps too. Unsetting it has no effect.
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,xDescriptors={"urn:alm:descriptor:com.tectonic.ui:booleanSwitch"}
+	// +optional
+	CancelFinally bool `json:"cancelFinally,omitempty"`
 
 	// Approved names the steps with approval that may start. It may change.
 	// +kubebuilder:validation:MaxItems=1100

@@ -10,6 +10,7 @@ rules:
   - configmaps
   verbs:
   - create
+  - delete
 - apiGroups:
   - ""
   resources:

@@ -53,24 +53,41 @@ type action struct {
 	onRun func(runs.Source, context.Context, *runs.Run) error
 	// runDone is the report, with a place for the run's title.
 	runDone string
+	// afterRun, if set, adds to the report.
+	afterRun func(located)
 	// onCron acts on a CronWorkflow when no run has the name.
 	onCron   func(context.Context, *cluster.Client, *v1alpha1.CronWorkflow) error
 	cronDone string
 }
 
 func newCancelCommand(a *app) *cobra.Command {
-	return a.actionCommand(action{
-		onRun: runs.Source.Cancel, runDone: "Cancelling %s; its finally steps, if any, still run.",
+	var force bool
+	cmd := a.actionCommand(action{
+		onRun: func(source runs.Source, ctx context.Context, run *runs.Run) error {
+			if force {
+				return source.ForceCancel(ctx, run)
+			}
+			return source.Cancel(ctx, run)
+		},
+		runDone: "Cancelling %s.",
+		afterRun: func(l located) {
+			if spec := l.run.Workflow.Spec; len(spec.Finally) > 0 && !force && !spec.CancelFinally {
+				a.sayf("Its finally steps still run. To stop them too: %s", a.command(l, "cancel", "--force"))
+			}
+		},
 		onCron: func(_ context.Context, _ *cluster.Client, cron *v1alpha1.CronWorkflow) error {
 			return badInputf("%s is a CronWorkflow: `%s suspend %[1]s` stops its schedule, and cancel takes one of its runs", cron.Name, a.name)
 		},
 	}, &cobra.Command{
 		Use:   "cancel NAME...",
 		Short: "Stop a run",
-		Long:  "Terminate a run's steps. Its finally steps still run, and retry can carry it on later.",
+		Long: `Terminate a run's steps. Its finally steps still run, unless you give --force.
+retry can carry the run on later.`,
 		Example: `  roiergasias cancel digits-x7k2p
-  roiergasias cancel @latest`,
+  roiergasias cancel @latest --force`,
 	})
+	cmd.Flags().BoolVar(&force, "force", false, "stop the finally steps too, and skip those that have not started")
+	return cmd
 }
 
 func newSuspendCommand(a *app) *cobra.Command {
@@ -142,6 +159,9 @@ func (a *app) actOn(ctx context.Context, act action, l located) error {
 		return err
 	}
 	a.sayf(act.runDone, l.title())
+	if act.afterRun != nil {
+		act.afterRun(l)
+	}
 	return nil
 }
 

@@ -19,8 +19,7 @@ const longestHeldLine = 64 << 10
 type overlapping map[string]bool
 
 func overlappingIn(workflow *v1alpha1.Workflow) overlapping {
-	_, scheduled := workflow.Annotations[v1alpha1.ScheduledTimeAnnotation]
-	p, err := plan.Compile(&workflow.Spec, plan.Options{Target: plan.Laptop, Scheduled: scheduled})
+	p, err := plan.ForRun(workflow, plan.Laptop) // The order of the steps is the same everywhere.
 	if err != nil {
 		return nil
 	}

@@ -182,7 +182,7 @@ func launchFromSpec(was *v1alpha1.Workflow, target plan.Target, flags launchFlag
 	delete(workflow.Annotations, corev1.LastAppliedConfigAnnotation)
 	metav1.SetMetaDataLabel(&workflow.ObjectMeta, v1alpha1.PipelineLabel, cmp.Or(was.Labels[v1alpha1.PipelineLabel], was.Name))
 	spec := &workflow.Spec
-	spec.Cancel, spec.Suspend, spec.Approved, spec.Rerun = false, false, nil, nil
+	spec.Cancel, spec.CancelFinally, spec.Suspend, spec.Approved, spec.Rerun = false, false, false, nil, nil
 	if err := (&load.Document{Path: "run " + was.Name, Workflow: workflow}).SetParams(flags.params); err != nil {
 		return nil, badInput(err)
 	}

@@ -23,8 +23,8 @@ const (
 // start out cancelled, or pass its gates unasked.
 func (d *Document) forgetEarlierRun() {
 	spec := &d.Workflow.Spec
-	if d.Workflow.UID != "" && (spec.Cancel || spec.Suspend || len(spec.Approved) > 0) {
-		spec.Cancel, spec.Suspend, spec.Approved = false, false, nil
+	if d.Workflow.UID != "" && (spec.Cancel || spec.CancelFinally || spec.Suspend || len(spec.Approved) > 0) {
+		spec.Cancel, spec.CancelFinally, spec.Suspend, spec.Approved = false, false, false, nil
 		d.Warnings = append(d.Warnings, d.Path+": ignoring cancel, suspend and approved, which belong to the run that this file was printed from")
 	}
 }

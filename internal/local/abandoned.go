@@ -42,10 +42,10 @@ func (p *Project) settleAbandoned(name string) (*v1alpha1.Workflow, []v1alpha1.S
 			_ = r.saveStepRun(sr) // A reader who cannot write works the same out next time.
 		}
 	}
-	if planned, err := compile(wf); err == nil && wf.Status.Plan != nil && planned.CheckRecord(&wf.Status) == nil {
+	if planned, err := plan.ForRun(wf, plan.Laptop); err == nil && wf.Status.Plan != nil && planned.CheckRecord(&wf.Status) == nil {
 		wf.Status = planned.NextAtMost(0, wf, stepRuns, end).Status
 	}
-	cutOff(&wf.Status, v1alpha1.Failed, v1alpha1.ReasonAbandoned, abandonedMessage, end)
+	cutOff(&wf.Status, end)
 	_ = removeAll(r.work())
 	_ = writeJSON(r.workflow(), wf)
 	return wf, stepRuns, nil
@@ -86,7 +86,8 @@ func recoverStepRun(run *store.Run, sr *v1alpha1.StepRun, end time.Time) time.Ti
 }
 
 // cutOff ends a run that cannot go on, unless all its steps have succeeded anyway.
-func cutOff(status *v1alpha1.WorkflowStatus, phase v1alpha1.Phase, reason, message string, now time.Time) {
+func cutOff(status *v1alpha1.WorkflowStatus, now time.Time) {
+	const phase, reason, message = v1alpha1.Failed, v1alpha1.ReasonAbandoned, abandonedMessage
 	if status.Phase == v1alpha1.Succeeded {
 		return
 	}

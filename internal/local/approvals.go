@@ -60,7 +60,7 @@ func (d *driver) takeAnswer(a answer) {
 	case a.approved:
 		d.wf.Spec.Approved = append(d.wf.Spec.Approved, a.step)
 	case d.plan.Step(a.step).Finally:
-		d.kill() // A cancelled run would still wait for it.
+		d.wf.Spec.CancelFinally = true // A cancelled run would still wait for it.
 	default:
 		d.wf.Spec.Cancel = true
 	}

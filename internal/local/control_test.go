@@ -210,3 +210,18 @@ func TestAnotherProcessSteersALiveRun(t *testing.T) {
 		t.Errorf("cancelling it again: %v", err)
 	}
 }
+
+func TestAForcedCancelStopsFinallyAfterItsGrace(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	r := l.start(l.workflow(`
+steps: [{name: a, run: "true"}]
+finally:
+- {name: f, run: 'trap "echo saved; exit" TERM; echo > $OUT/ready; while :; do sleep 0.05; done'}
+- {name: g, run: echo never}`))
+	l.await("ready")
+	must(t, l.ForceCancel(r.awaitStatus("finally", func(status v1alpha1.WorkflowStatus) bool { return status.Message == "running f" })))
+	equal(t, r.wait().Status.Phase, v1alpha1.Cancelled)
+	equal(t, phases(r.Workflow), "a:Succeeded f:Cancelled/Cancelled g:Skipped/NotReached")
+	equal(t, r.stdout.String(), "saved\n")
+}

@@ -66,7 +66,9 @@ func (d *driver) drive(ctx context.Context) error {
 	defer poll.Stop()
 	d.publish()
 	for {
-		d.wf.Spec.Cancel = d.wf.Spec.Cancel || ctx.Err() != nil || d.killed.Err() != nil
+		spec := &d.wf.Spec
+		spec.CancelFinally = spec.CancelFinally || d.killed.Err() != nil
+		spec.Cancel = spec.Cancel || spec.CancelFinally || ctx.Err() != nil
 		wake, started := d.advance()
 		if d.wf.Status.Phase.Final() {
 			break
@@ -92,25 +94,16 @@ func (d *driver) drive(ctx context.Context) error {
 
 // advance does what the scheduler says. It returns when to ask it again, and whether anything started.
 func (d *driver) advance() (wake time.Time, started bool) {
-	wf, now, killed := *d.wf, time.Now(), d.killed.Err() != nil
+	wf := *d.wf
 	if wf.Spec.Parallelism == nil {
 		wf.Spec.Parallelism = new(int32(max(minParallelism, runtime.NumCPU())))
 	}
-	limit := int(*wf.Spec.Parallelism)
-	if killed {
-		limit = 0
-	}
-	decision := d.plan.NextAtMost(limit, &wf, d.stepRuns, now)
+	decision := d.plan.Next(&wf, d.stepRuns, time.Now())
 	d.wf.Status = decision.Status
 	for name, a := range d.running {
 		if slices.Contains(decision.Stop, name) {
-			d.stop(a, d.wf.Status.Plan.Halt)
-		} else if killed {
-			d.stop(a, v1alpha1.ReasonCancelled)
+			d.stop(a, decision.StopReason)
 		}
-	}
-	if killed && len(d.running) == 0 && !d.wf.Status.Phase.Final() {
-		cutOff(&d.wf.Status, v1alpha1.Cancelled, v1alpha1.ReasonCancelled, "the run was cancelled, and finally did not run to its end", now)
 	}
 	for _, sr := range decision.Start {
 		d.adopt(sr)
@@ -127,7 +120,7 @@ func (d *driver) await(ctx context.Context, poll <-chan time.Time, wake time.Tim
 		case answer := <-d.approvals.answers:
 			d.takeAnswer(answer)
 		case <-unlessEnded(ctx, d.wf.Spec.Cancel):
-		case <-unlessEnded(d.killed, d.stopping()):
+		case <-unlessEnded(d.killed, d.wf.Spec.CancelFinally):
 		case <-poll:
 			d.showAlive()
 			requested, progressed := d.record.applyRequests(&d.wf.Spec), d.takeProgress()
@@ -146,16 +139,6 @@ func unlessEnded(ctx context.Context, noticed bool) <-chan struct{} {
 		return nil
 	}
 	return ctx.Done()
-}
-
-// stopping reports whether all that runs has been told to stop.
-func (d *driver) stopping() bool {
-	for _, a := range d.running {
-		if d.stepRuns[a.position].Spec.Stop == "" {
-			return false
-		}
-	}
-	return len(d.running) > 0
 }
 
 // showAlive leaves a time by which an abandoned run is known to have lived.

@@ -16,6 +16,7 @@ import (
 // Only a run's own process writes its Workflow. Others leave empty files of these names in requests/.
 const (
 	cancelRequest  = "cancel"
+	forceRequest   = "cancel-finally"
 	suspendRequest = "suspend"
 	approveRequest = "approve-"
 )
@@ -25,6 +26,9 @@ var ErrFinished = errors.New("it has already ended")
 
 // Cancel asks a live run to terminate its steps and run finally.
 func (p *Project) Cancel(name string) error { return p.request(name, cancelRequest, true) }
+
+// ForceCancel asks a live run to terminate its steps and those of finally.
+func (p *Project) ForceCancel(name string) error { return p.request(name, forceRequest, true) }
 
 // Suspend asks a live run to start no new segment.
 func (p *Project) Suspend(name string) error { return p.request(name, suspendRequest, true) }
@@ -76,6 +80,8 @@ func (r record) applyRequests(spec *v1alpha1.WorkflowSpec) bool {
 			spec.Approved, changed = append(spec.Approved, step), true
 		case request.Name() == cancelRequest && !spec.Cancel:
 			spec.Cancel, changed = true, true
+		case request.Name() == forceRequest && !spec.CancelFinally:
+			spec.Cancel, spec.CancelFinally, changed = true, true, true
 		case request.Name() == suspendRequest:
 			suspend = true
 		}

@@ -10,10 +10,14 @@ import (
 // recordVersion is the format of status.plan.
 const recordVersion = 1
 
-// ForWorkflow compiles a Workflow on a cluster, before or after its start.
-func ForWorkflow(wf *v1alpha1.Workflow) (*Plan, error) {
+// ForWorkflow is ForRun on a cluster.
+func ForWorkflow(wf *v1alpha1.Workflow) (*Plan, error) { return ForRun(wf, Cluster) }
+
+// ForRun compiles a run that exists. Once it has started it is not validated again, since an earlier
+// release with fewer rules may have accepted it.
+func ForRun(wf *v1alpha1.Workflow, target Target) (*Plan, error) {
 	_, scheduled := wf.Annotations[v1alpha1.ScheduledTimeAnnotation]
-	return Compile(&wf.Spec, Options{Target: Cluster, Scheduled: scheduled, started: wf.Status.Plan != nil})
+	return Compile(&wf.Spec, Options{Target: target, Scheduled: scheduled, started: wf.Status.Plan != nil})
 }
 
 // Begin returns a run's first status. It records what is decided only once: the segments, and the steps

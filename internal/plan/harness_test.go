@@ -70,7 +70,7 @@ func (s *sim) decide() plan.Decision {
 	s.stepRuns = append(s.stepRuns, d.Start...)
 	for i := range s.stepRuns {
 		if slices.Contains(d.Stop, s.stepRuns[i].Name) {
-			s.stepRuns[i].Spec.Stop = d.Status.Plan.Halt
+			s.stepRuns[i].Spec.Stop = d.StopReason
 		}
 	}
 	return d

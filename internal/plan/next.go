@@ -16,8 +16,9 @@ type Decision struct {
 	Status v1alpha1.WorkflowStatus
 	// Start lists the StepRuns to create.
 	Start []v1alpha1.StepRun
-	// Stop names the StepRuns to terminate, for the reason in Status.Plan.Halt.
-	Stop []string
+	// Stop names the StepRuns to terminate, and StopReason says why: Cancelled or Timeout.
+	Stop       []string
+	StopReason string
 	// Wake is when to decide again though nothing happens. It is zero for never.
 	Wake time.Time
 	// Grave says that the decision gives up on some steps or takes back the end of one, which must not rest on a stale list of StepRuns.
@@ -36,48 +37,44 @@ func (p *Plan) NextAtMost(limit int, wf *v1alpha1.Workflow, stepRuns []v1alpha1.
 		return Decision{Status: *wf.Status.DeepCopy()}
 	}
 	r := p.observe(wf, stepRuns, now)
-	r.room = limit
-	if wf.Spec.Parallelism != nil {
-		r.room = min(limit, int(*wf.Spec.Parallelism)-r.active(r.segments))
+	r.maxStarts = limit
+	return r.decide()
+}
+
+// Refusal says that one of a Decision's StepRuns could not be created.
+type Refusal struct {
+	StepRun *v1alpha1.StepRun
+	Cause   error
+	// Lasting says that another try would be refused too.
+	Lasting bool
+}
+
+// Refused takes the place of a Decision that was cut short by a refusal. It starts nothing. A lasting
+// refusal fails the step, and any other makes it wait.
+func (p *Plan) Refused(refusal Refusal, wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun, now time.Time) Decision {
+	r := p.observe(wf, stepRuns, now)
+	r.noteHalt()
+	step, message := r.byName[refusal.StepRun.Spec.Steps[0]], "its StepRun was refused: "+refusal.Cause.Error()
+	if refusal.Lasting {
+		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonInvalid, message)
+	} else {
+		r.hold(step, v1alpha1.ReasonJobRefused, message)
+	}
+	return r.decide()
+}
+
+func (r *run) decide() Decision {
+	r.room = math.MaxInt
+	if r.wf.Spec.Parallelism != nil {
+		r.room = int(*r.wf.Spec.Parallelism) - r.active(r.segments)
 	}
 	r.noteHalt()
+	r.listStops()
 	r.advanceSteps()
-	if r.ended(r.steps()) {
-		for _, s := range r.finally() {
-			r.advance(s)
-		}
-	}
+	r.advanceFinally()
 	r.commit()
 	r.summarize()
 	return r.Decision
-}
-
-// noteHalt records a cancellation or a passed deadline, unless the steps have ended anyway.
-func (r *run) noteHalt() {
-	record := r.Status.Plan
-	if record.Halt == "" && !r.ended(r.steps()) {
-		deadline := r.Status.StartTime.Add(r.timeout)
-		switch {
-		case r.wf.Spec.Cancel:
-			record.Halt = v1alpha1.ReasonCancelled
-		case r.timeout == 0:
-		case r.now.Before(deadline):
-			r.Wake = deadline
-		default:
-			record.Halt = v1alpha1.ReasonTimeout
-		}
-	}
-	if record.Halt == "" {
-		return
-	}
-	for _, s := range r.steps() {
-		for _, sr := range s.stepRuns {
-			if !sr.Status.Phase.Final() && sr.Spec.Stop == "" {
-				r.Stop = append(r.Stop, sr.Name)
-			}
-		}
-	}
-	slices.Sort(r.Stop)
 }
 
 // advanceSteps starts what is ready. After a failure, even one found on the way, it starts nothing.
@@ -98,6 +95,20 @@ func (r *run) advanceSteps() {
 	}
 }
 
+// advanceFinally starts finally once the steps have ended, unless it was cancelled too.
+func (r *run) advanceFinally() {
+	switch {
+	case r.Status.Plan.FinallyCancelled:
+		for _, s := range r.finally() {
+			r.abandon(s)
+		}
+	case r.ended(r.steps()):
+		for _, s := range r.finally() {
+			r.advance(s)
+		}
+	}
+}
+
 func (r *run) stopping() bool { return r.stepsFailed || r.Status.Plan.Halt != "" }
 
 // abandon gives up on what a segment has not started.
@@ -108,8 +119,8 @@ func (r *run) abandon(s *liveSegment) {
 		case len(s.stepRuns) == 0:
 			r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonNotReached, "")
 		case s.active() > 0:
-		case r.Status.Plan.Halt != "":
-			r.settle(step, v1alpha1.Cancelled, r.Status.Plan.Halt, haltMessage(r.Status.Plan.Halt))
+		case r.StopReason != "":
+			r.settle(step, v1alpha1.Cancelled, r.StopReason, haltMessage(r.StopReason))
 		default:
 			r.settle(step, v1alpha1.Cancelled, v1alpha1.ReasonNotReached, "another step failed before all combinations had run")
 		}
@@ -125,6 +136,9 @@ func (r *run) advance(s *liveSegment) {
 	first := s.steps[0]
 	if len(s.stepRuns) == 0 {
 		r.skipUnwanted(s)
+		if r.failUnusable(s) {
+			return
+		}
 	} else if !first.Sweep() || s.failed {
 		return
 	}
@@ -196,11 +210,14 @@ func (r *run) admit(s *liveSegment, step *Step) bool {
 	var reason, message string
 	switch {
 	case step.Approval && len(s.stepRuns) == 0 && !slices.Contains(r.wf.Spec.Approved, step.Name):
-		reason, message = v1alpha1.ReasonAwaitingApproval, "approve it with: roiergasias approve "+r.wf.Name+" "+step.Name
-	case r.wf.Spec.Suspend && r.Status.Plan.Halt == "" && !r.wf.Spec.Cancel:
+		r.hold(step, v1alpha1.ReasonAwaitingApproval, "approve it with: roiergasias approve "+r.wf.Name+" "+step.Name)
+		return false
+	case r.suspended():
 		reason, message = v1alpha1.ReasonSuspended, "resume it with: roiergasias resume "+r.wf.Name
 	case r.room <= 0:
 		reason, message = v1alpha1.ReasonAwaitingTurn, "parallelism allows no more segments at once"
+	case len(r.Start) >= r.maxStarts:
+		return false // The next decision starts it.
 	default:
 		return true
 	}
@@ -233,6 +250,7 @@ func (r *run) commit() {
 	for i := range r.Start {
 		s := r.segments[r.Start[i].Spec.Segment-1]
 		s.stepRuns = append(s.stepRuns, &r.Start[i])
+		r.summary(s.steps[0]).WaitingSince = nil
 		started = append(started, s)
 	}
 	for _, s := range slices.Compact(started) {

@@ -26,6 +26,7 @@ type Options struct {
 	// Scheduled says that a CronWorkflow starts it, so that run.scheduledTime exists.
 	Scheduled bool
 
+	// started says that the run has begun, and so is not validated again.
 	started bool
 }
 
@@ -65,6 +66,8 @@ type Step struct {
 	condition *condition
 	limit     time.Duration
 	task      *task
+	// unusable says why this release cannot run a step of a run that an earlier one started.
+	unusable string
 	// reads lists all that the step refers to; decisive and readers say who reads the step's own values.
 	reads    []ref.Ref
 	decisive []string
@@ -87,9 +90,10 @@ type Segment struct {
 // Compile checks a spec and plans it. Its error is of type Problems. The plan keeps the spec.
 func Compile(spec *v1alpha1.WorkflowSpec, options Options) (*Plan, error) {
 	c := &compiler{Plan: &Plan{spec: spec, options: options, byName: map[string]*Step{}}}
+	c.lenient = options.started
 	c.checkWorkflow()
 	if !c.declareSteps() {
-		return nil, c.problems
+		return nil, slices.Concat(c.problems, c.waived)
 	}
 	c.link()
 	for _, step := range c.Steps {
@@ -104,6 +108,7 @@ func Compile(spec *v1alpha1.WorkflowSpec, options Options) (*Plan, error) {
 	if len(c.problems) > 0 {
 		return nil, c.problems
 	}
+	c.markUnusable()
 	return c.Plan, nil
 }
 

@@ -102,7 +102,7 @@ func (c *compiler) checkQuantities(at path, quantities map[string]v1alpha1.Quant
 		}
 		text := string(quantities[name])
 		if hugeQuantity.MatchString(text) {
-			c.fail(at.to(name), "the quantity %q is out of range", text)
+			c.failAlways(at.to(name), "the quantity %q is out of range", text)
 		} else if q, err := resource.ParseQuantity(text); err != nil || q.Sign() < 0 {
 			c.fail(at.to(name), `%q is not a quantity, such as 2, "500m" or "16Gi"`, text)
 		}

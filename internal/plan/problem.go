@@ -50,6 +50,9 @@ func (p path) to(parts ...any) path { return slices.Concat(p, parts) }
 type report struct {
 	problems Problems
 	seen     map[string]bool
+	// lenient sets each problem aside in waived, so that compiling goes on as if the rule did not exist.
+	lenient bool
+	waived  Problems
 }
 
 func (r *report) add(p Problem) {
@@ -61,11 +64,22 @@ func (r *report) add(p Problem) {
 		r.seen = map[string]bool{}
 	}
 	r.seen[place] = true
-	r.problems = append(r.problems, p)
+	if r.lenient {
+		r.waived = append(r.waived, p)
+	} else {
+		r.problems = append(r.problems, p)
+	}
 }
 
 func (r *report) fail(at path, format string, args ...any) {
 	r.failAt(at, -1, format, args...)
+}
+
+// failAlways reports a problem that is never waived, because compiling cannot safely go on with it.
+func (r *report) failAlways(at path, format string, args ...any) {
+	defer func(was bool) { r.lenient = was }(r.lenient)
+	r.lenient = false
+	r.fail(at, format, args...)
 }
 
 func (r *report) failAt(at path, offset int, format string, args ...any) {
@@ -81,5 +95,5 @@ func (r *report) within(at path, size, limit int, unit string) bool {
 	if size > limit {
 		r.fail(at, "%v has %d %s, and the limit is %d", at[len(at)-1], size, unit, limit)
 	}
-	return size <= limit
+	return size <= limit || r.lenient
 }

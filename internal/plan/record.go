@@ -84,7 +84,7 @@ func Blame(sr *v1alpha1.StepRun, reason, message string, now time.Time) *v1alpha
 // Conclude gives a StepRun its final phase, once its last attempt has ended.
 func Conclude(sr *v1alpha1.StepRun, now time.Time) {
 	status := &sr.Status
-	status.BlockedSince = nil
+	status.BlockedSince, status.WaitingSince = nil, nil
 	step := Current(sr)
 	switch {
 	case step == nil:

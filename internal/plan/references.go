@@ -119,7 +119,9 @@ func (c *compiler) resolve(step *Step, uses []use, when stage) {
 		}
 		if problem := c.unresolved(step, u.ref, when); problem != "" {
 			c.failAt(u.at, u.offset, "%s", problem)
-			continue
+			if !c.lenient || u.ref.Kind == ref.Steps && c.byName[u.ref.Step] == nil {
+				continue
+			}
 		}
 		first := !slices.Contains(step.reads, u.ref)
 		if first && len(step.reads) == maxReferences {

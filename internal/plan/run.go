@@ -22,7 +22,8 @@ type run struct {
 	// values holds what is known of each step's values, which can be more than its summary has room for.
 	values      []map[string]string
 	stepsFailed bool
-	room        int
+	// room is how many more StepRuns parallelism allows, and maxStarts how many this decision may start.
+	room, maxStarts int
 }
 
 // liveSegment is a segment with its StepRuns: one, or for a sweep one for each started index, in order.

@@ -87,13 +87,14 @@ func (r *run) showValues(step *Step, room int) int {
 // outcome is how steps that have all ended went. The earliest failure speaks for them.
 func (r *run) outcome(steps []*Step) v1alpha1.State {
 	var failure *v1alpha1.StepSummary
-	cutOff := false
+	cutOff, finallyCutOff := false, false
 	for _, step := range steps {
 		summary := r.summary(step)
 		if summary.Phase == v1alpha1.Failed && (failure == nil || summary.CompletionTime.Before(failure.CompletionTime)) {
 			failure = summary
 		}
 		cutOff = cutOff || !step.Finally && !wentWell(&summary.State)
+		finallyCutOff = finallyCutOff || step.Finally && !wentWell(&summary.State)
 	}
 	timedOut := "the run timed out after " + r.spec.Timeout
 	switch {
@@ -101,10 +102,12 @@ func (r *run) outcome(steps []*Step) v1alpha1.State {
 		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: v1alpha1.ReasonTimeout, Message: timedOut + "; then " + failureMessage(&failure.StepResult)}
 	case failure != nil:
 		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: failure.Reason, Message: failureMessage(&failure.StepResult)}
-	case !cutOff:
+	case !cutOff && !finallyCutOff:
 		return v1alpha1.State{Phase: v1alpha1.Succeeded}
 	case r.Status.Plan.Halt == v1alpha1.ReasonTimeout:
 		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: v1alpha1.ReasonTimeout, Message: timedOut}
+	case finallyCutOff:
+		return v1alpha1.State{Phase: v1alpha1.Cancelled, Reason: v1alpha1.ReasonCancelled, Message: "the run was cancelled, and finally did not run to its end"}
 	}
 	return v1alpha1.State{Phase: v1alpha1.Cancelled, Reason: v1alpha1.ReasonCancelled, Message: haltMessage(v1alpha1.ReasonCancelled)}
 }
@@ -131,9 +134,10 @@ func (r *run) underway() v1alpha1.State {
 		}
 	}
 	switch {
-	case r.Status.Plan.Halt != "" && !r.ended(r.steps()):
-		state.Reason, state.Message = v1alpha1.ReasonStopping, haltMessage(r.Status.Plan.Halt)+"; its steps are stopping"
-	case r.wf.Spec.Suspend && r.active(r.segments) == 0:
+	case r.Status.Plan.FinallyCancelled, r.Status.Plan.Halt != "" && !r.ended(r.steps()):
+		state.Reason, state.Message = v1alpha1.ReasonStopping, haltMessage(r.StopReason)+"; its steps are stopping"
+		return state
+	case r.suspended() && r.active(r.segments) == 0:
 		state.Phase, state.Reason = v1alpha1.Suspended, v1alpha1.ReasonSuspended
 		state.Message = "resume it with: roiergasias resume " + r.wf.Name
 	case held != nil:
@@ -145,7 +149,16 @@ func (r *run) underway() v1alpha1.State {
 	case r.active(r.segments) > 0:
 		state.Message = "waiting for the Job to complete"
 	}
+	state.Message += r.finallyRemark()
 	return state
+}
+
+// finallyRemark says why a cancelled run has not ended.
+func (r *run) finallyRemark() string {
+	if !r.cancelled() {
+		return ""
+	}
+	return " (finally still runs after a cancel; to stop it: roiergasias cancel --force " + r.wf.Name + ")"
 }
 
 // heldUp reports whether a step waits for something that the user may want to act on.

@@ -226,7 +226,7 @@ var patchBackoff = wait.Backoff{Steps: 30, Duration: 5 * time.Millisecond, Facto
 // patch sends a merge patch with the version that it was made from, since such a patch replaces the
 // whole list of approvals.
 func (c *onCluster) patch(ctx context.Context, run *Run, r request) error {
-	verb := "get"
+	verb, after := "get", &v1alpha1.Workflow{}
 	err := retry.RetryOnConflict(patchBackoff, func() error {
 		before := &v1alpha1.Workflow{}
 		verb = "get"
@@ -236,13 +236,18 @@ func (c *onCluster) patch(ctx context.Context, run *Run, r request) error {
 		if err := r.check(run, before); err != nil {
 			return err
 		}
-		after := before.DeepCopy()
+		after = before.DeepCopy()
 		r.apply(&after.Spec)
 		verb = "patch"
 		return c.client.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	})
 	if apierrors.IsNotFound(err) {
 		return deleted(run)
+	}
+	// An older CRD drops the field without an error.
+	if err == nil && r.verb == force && !after.Spec.CancelFinally {
+		return fail(ErrBadRequest, "run %s is cancelled, but this cluster's operator is too old to stop finally; upgrade it, or delete the run",
+			run.Workflow.Name)
 	}
 	return c.explain(err, verb, "workflows", run.Workflow.Namespace)
 }

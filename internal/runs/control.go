@@ -3,6 +3,7 @@ package runs
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 )
@@ -11,6 +12,7 @@ import (
 const (
 	approve = "approve"
 	cancel  = "cancel"
+	force   = "cancel --force"
 	suspend = "suspend"
 	resume  = "resume"
 )
@@ -33,8 +35,9 @@ func (r request) check(run *Run, now *v1alpha1.Workflow) error {
 }
 
 func (r request) tooLate(run *Run) error {
+	verb, _, _ := strings.Cut(r.verb, " ")
 	return fail(ErrBadRequest, "run %s has ended, so there is nothing to %s; `roiergasias retry %[1]s` runs it again",
-		run.Workflow.Name, r.verb)
+		run.Workflow.Name, verb)
 }
 
 func (r request) apply(spec *v1alpha1.WorkflowSpec) {
@@ -45,6 +48,8 @@ func (r request) apply(spec *v1alpha1.WorkflowSpec) {
 		}
 	case cancel:
 		spec.Cancel = true
+	case force:
+		spec.Cancel, spec.CancelFinally = true, true
 	case suspend, resume:
 		spec.Suspend = r.verb == suspend
 	}
@@ -71,6 +76,10 @@ func (c controls) Approve(ctx context.Context, run *Run, step string) error {
 
 func (c controls) Cancel(ctx context.Context, run *Run) error {
 	return c.send(ctx, run, request{verb: cancel})
+}
+
+func (c controls) ForceCancel(ctx context.Context, run *Run) error {
+	return c.send(ctx, run, request{verb: force})
 }
 
 func (c controls) Suspend(ctx context.Context, run *Run) error {

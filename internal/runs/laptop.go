@@ -133,7 +133,7 @@ func (l *onLaptop) request(_ context.Context, run *Run, r request) error {
 	if err == nil {
 		err = map[string]func(string) error{
 			approve: func(name string) error { return l.project.Approve(name, r.step) },
-			cancel:  l.project.Cancel, suspend: l.project.Suspend, resume: l.project.Resume,
+			cancel:  l.project.Cancel, force: l.project.ForceCancel, suspend: l.project.Suspend, resume: l.project.Resume,
 		}[r.verb](name)
 	}
 	switch {

@@ -38,6 +38,8 @@ type Source interface {
 	Approve(ctx context.Context, run *Run, step string) error
 	// Cancel terminates the run's steps. Like Suspend and Resume, it refuses a run that has ended.
 	Cancel(ctx context.Context, run *Run) error
+	// ForceCancel is Cancel that also stops the steps of finally.
+	ForceCancel(ctx context.Context, run *Run) error
 	// Suspend keeps new segments from starting, until Resume.
 	Suspend(ctx context.Context, run *Run) error
 	// Resume undoes Suspend.

@@ -149,12 +149,11 @@ func headline(run *runs.Run) map[string]string {
 // split the same steps in another way. Steps that cannot be planned are shown without edges.
 func shapeOf(run *runs.Run, laptop bool) []shape {
 	workflow := run.Workflow
-	var planned *plan.Plan
+	target := plan.Cluster
 	if laptop {
-		planned, _ = plan.Compile(&workflow.Spec, plan.Options{Target: plan.Laptop, Scheduled: true})
-	} else {
-		planned, _ = plan.ForWorkflow(workflow)
+		target = plan.Laptop
 	}
+	planned, _ := plan.ForRun(workflow, target)
 	shapes := []shape{}
 	for i, name := range run.StepNames() {
 		s := shape{Name: name, Needs: []string{}, Segment: i + 1}

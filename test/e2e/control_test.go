@@ -82,3 +82,39 @@ func TestKubectlPatchControlsARunUntilItsTTL(t *testing.T) {
 	p.kubectl("patch", "rwf/flow", "--type=merge", "-p", `{"spec": {"ttlAfterFinished": "1s"}}`)
 	p.eventually("the run and its pod are gone", func() bool { return p.status("flow").Phase == "" && len(p.pods("flow")) == 0 })
 }
+
+func TestAForcedCancelStopsFinally(t *testing.T) {
+	inBothPlaces(t, func(t *testing.T, p *place) {
+		p.workflow(`
+steps:
+  - {name: train, run: 'echo "epoch $((0 + 1))"; sleep 600'}
+finally:
+  - {name: report, run: 'echo "page $((0 + 1))"; sleep 600'}
+  - {name: tidy, run: "true"}`)
+		r := p.start()
+		r.untilPrinted("epoch 1")
+		wantText(t, p.cli("cancel", r.name), "finally steps still run", "--force")
+		r.untilPrinted("page 1")
+		p.cli("cancel", "--force", r.name)
+		r.wait(1)
+		wantSummary(t, r.status(), `
+Cancelled Cancelled
+train Cancelled Cancelled
+report Cancelled Cancelled
+tidy Skipped NotReached`)
+	})
+}
+
+func TestARunFitsIntoAQuotaOfOneSegment(t *testing.T) {
+	// Each namespace also has the ConfigMap kube-root-ca.crt.
+	for _, hard := range []string{"count/jobs.batch=1", "count/pods=1", "configmaps=2"} {
+		t.Run(hard, func(t *testing.T) {
+			p := cluster(t)
+			p.kubectl("create", "quota", "q", "--hard", hard)
+			p.workflow(`steps: [{name: a, run: echo first}, {name: b, isolate: true, run: echo second}]`)
+			p.kubectl("apply", "-f", "workflow.yaml")
+			wantSuccess(t, p.finalStatus("flow"))
+			wantText(t, p.cli("logs", "flow"), "first", "second")
+		})
+	}
+}

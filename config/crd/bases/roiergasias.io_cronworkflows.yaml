@@ -149,6 +149,10 @@ spec:
                         description: Cancel terminates the running steps; finally
                           still runs. It may be set, but never unset.
                         type: boolean
+                      cancelFinally:
+                        description: CancelFinally cancels the run and stops its finally
+                          steps too. Unsetting it has no effect.
+                        type: boolean
                       env:
                         additionalProperties:
                           description: Text is the content of a param, a variable

@@ -351,6 +351,11 @@ spec:
                 maxItems: 1000
                 type: array
                 x-kubernetes-list-type: atomic
+              waitingSince:
+                description: WaitingSince is when a segment of finally began to wait
+                  for its pod, after a cancel or the run's timeout.
+                format: date-time
+                type: string
             type: object
         required:
         - spec

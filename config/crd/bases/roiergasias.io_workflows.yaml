@@ -57,8 +57,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec says what to run. Only suspend, cancel, approved, parallelism
-              and ttlAfterFinished may change.
+            description: Spec says what to run. Only suspend, cancel, cancelFinally,
+              approved, parallelism and ttlAfterFinished may change.
             properties:
               approved:
                 description: Approved names the steps with approval that may start.
@@ -74,6 +74,10 @@ spec:
               cancel:
                 description: Cancel terminates the running steps; finally still runs.
                   It may be set, but never unset.
+                type: boolean
+              cancelFinally:
+                description: CancelFinally cancels the run and stops its finally steps
+                  too. Unsetting it has no effect.
                 type: boolean
               env:
                 additionalProperties:
@@ -1072,10 +1076,19 @@ spec:
                 description: 'Plan is internal: what was decided for this run and
                   must outlast an upgrade.'
                 properties:
+                  finallyCancelled:
+                    description: FinallyCancelled says that spec.cancelFinally was
+                      set at some time.
+                    type: boolean
                   halt:
                     description: 'Halt is what stopped the steps early: Cancelled
                       or Timeout.'
                     maxLength: 128
+                    type: string
+                  haltTime:
+                    description: HaltTime is when the run was cancelled or timed out,
+                      even if only finally was left by then.
+                    format: date-time
                     type: string
                   origin:
                     description: Origin identifies the namespace of a cluster, or
@@ -1224,6 +1237,12 @@ spec:
                       description: ValuesOmitted says that the step wrote more values
                         than are shown. The store has them all.
                       type: boolean
+                    waitingSince:
+                      description: WaitingSince is when a step of finally began to
+                        wait for its approval or its StepRun, after a cancel or the
+                        run's timeout.
+                      format: date-time
+                      type: string
                     warnings:
                       description: Warnings say where the step may not do what its
                         author thinks, each with its cause and its cure.

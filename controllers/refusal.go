@@ -1,0 +1,28 @@
+package controllers
+
+import (
+	"regexp"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// This file tells apart the ways in which the API server refuses to create an object.
+
+// rejected reports whether the API server, or a policy, objects to what an object holds.
+func rejected(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
+}
+
+// policyDenial matches the API server's words for a webhook or an admission policy, which choose their own status code.
+var policyDenial = regexp.MustCompile(`admission webhook ".*" denied the request|ValidatingAdmissionPolicy '.*' .*denied request`)
+
+func deniedByPolicy(err error) bool { return err != nil && policyDenial.MatchString(err.Error()) }
+
+// malformed reports whether the API server will refuse an object however often it is sent.
+func malformed(err error) bool { return rejected(err) && !deniedByPolicy(err) }
+
+// mayPass reports whether a quota or a policy refuses an object, which can change. A webhook that does not answer
+// gives an internal error.
+func mayPass(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInternalError(err) || deniedByPolicy(err)
+}

@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/script"
+)
+
+// markUnusable finds the steps of a started run that lost a part to a waived problem. Such a step must fail:
+// without its condition, its script or its pod settings it would do something else than its author wrote.
+func (c *compiler) markUnusable() {
+	if len(c.waived) == 0 {
+		return
+	}
+	lostTemplate := func(at path, settings *v1alpha1.PodSettings) bool {
+		raw := settings.JobTemplate
+		return raw != nil && c.waivedAt(at.to("jobTemplate")) != "" && c.readTemplate(at.to("jobTemplate"), raw) == nil
+	}
+	sharedLost := lostTemplate(nil, &c.spec.PodSettings)
+	for _, step := range c.Steps {
+		switch {
+		case sharedLost:
+			step.unusable = c.waivedAt(path{"jobTemplate"})
+		case lostTemplate(step.path, &step.PodSettings):
+			step.unusable = c.waivedAt(step.path.to("jobTemplate"))
+		case step.When != "" && (step.condition == nil || step.condition.program == nil):
+			step.unusable, step.condition = cmp.Or(c.waivedAt(step.path.to("when")), "its condition does not compile"), nil
+		case step.task == nil && lostScript(step):
+			step.unusable = c.waivedAt(step.path.to("run"))
+		}
+	}
+}
+
+func lostScript(step *Step) bool {
+	_, mistakes := script.Rewrite(step.Run, step.Shell)
+	return len(mistakes) > 0 || step.script.Text == ""
+}
+
+// waivedAt returns the first waived problem at or under a place, or "".
+func (c *compiler) waivedAt(at path) string {
+	for _, p := range c.waived {
+		if len(p.Path) >= len(at) && slices.Equal(path(p.Path[:len(at)]), at) {
+			return Problems{p}.Error()
+		}
+	}
+	return ""
+}
+
+// failUnusable fails the first step of a segment that this release cannot run, and reports whether there was one.
+func (r *run) failUnusable(s *liveSegment) bool {
+	for _, step := range r.open(s) {
+		if step.unusable != "" {
+			r.settle(step, v1alpha1.Failed, v1alpha1.ReasonInvalid, "this release cannot run it: "+step.unusable)
+			return true
+		}
+	}
+	return false
+}

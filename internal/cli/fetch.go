@@ -81,6 +81,13 @@ func (a *app) fetch(ctx context.Context, l located, step runs.Step, o fetchOptio
 		return err
 	}
 	a.sayf("Fetched %s (%s) from step %s of %s.", terminal.Count(len(outputs.Tree), "file"), terminal.Bytes(outputs.Tree.Size()), step, l.title())
+	for _, declared := range slices.Concat(l.run.Workflow.Spec.Steps, l.run.Workflow.Spec.Finally) {
+		if declared.Name == step.Name {
+			byIndex := l.run.IsSweep(step.Name) && step.Index == nil && declared.Best == nil
+			a.warnOfOtherFiles(ctx, o.target, outputs.Tree, declared.Outputs, byIndex)
+		}
+	}
+	a.warnOfNewCode(l, o.target, outputs.Tree)
 	paths := outputs.Tree.Paths()
 	for i, path := range paths {
 		paths[i] = terminal.Line(filepath.Join(o.target, path))

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roiergasias/roiergasias/internal/code"
+	"github.com/roiergasias/roiergasias/internal/local"
+	"github.com/roiergasias/roiergasias/internal/others"
+	"github.com/roiergasias/roiergasias/internal/terminal"
+	"github.com/roiergasias/roiergasias/internal/tree"
+)
+
+// warnOfOtherFiles tells of files beside the fetched ones that would pass for outputs of the step.
+// byIndex says that each combination's files lie under its index.
+func (a *app) warnOfOtherFiles(ctx context.Context, target string, fetched tree.Tree, patterns []string, byIndex bool) {
+	own, dirs := map[string]bool{}, fetched.Parents()
+	for _, e := range fetched {
+		own[e.Path] = e.Kind != tree.Dir
+	}
+	found := others.Find(ctx, os.DirFS(target), func(name string, isDir bool) bool {
+		if own[name] || dirs[name] {
+			return isDir
+		}
+		if byIndex {
+			index, rest, under := strings.Cut(name, "/")
+			if isIndex := strings.Trim(index, "0123456789") == ""; !isIndex || !under {
+				return isIndex && isDir
+			}
+			name = rest
+		}
+		covered, _, _ := tree.Tree{{Path: name, Kind: tree.File}}.Select(patterns) // The run has checked the patterns.
+		return len(covered) > 0 && name != ".git" && name != local.DirName
+	})
+	if found.Count > 0 {
+		a.warnf("%s also holds %s among the fetched ones, so whoever reads them gets a mix; "+
+			"remove what is left over, or fetch into a new directory with -o",
+			terminal.Line(describeDir(target)), found)
+	}
+}
+
+// warnOfNewCode tells of fetched files that later runs will take for code of the project.
+func (a *app) warnOfNewCode(l located, target string, fetched tree.Tree) {
+	target, err := realPath(target)
+	if err != nil {
+		return
+	}
+	project := l.projectAround(target)
+	if project == "" {
+		return
+	}
+	selected, err := code.Select(project)
+	if err != nil {
+		a.debugf("cannot tell whether the fetched files are code: %v", err)
+		return
+	}
+	var names []string
+	for _, e := range fetched {
+		name, _ := filepath.Rel(project, filepath.Join(target, e.Path)) // Both are absolute.
+		if _, found := slices.BinarySearch(selected, filepath.ToSlash(name)); found {
+			names = append(names, terminal.Line(name))
+		}
+	}
+	if len(names) > 0 {
+		a.warnf("the project's code now includes %s, so the steps of later runs start with what was fetched; "+
+			"add it to .roiignore, or move it out of the project and fetch there with -o", few(names))
+	}
+}
+
+// projectAround returns the project that dir is part of, or "". That is the run's own if dir lies in it,
+// and else the nearest directory upwards that has a workflow file or has had a run.
+func (l located) projectAround(dir string) string {
+	if l.project != nil {
+		if own, err := realPath(l.project.Dir()); err == nil && strings.HasPrefix(dir+"/", own+"/") {
+			return own
+		}
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		for _, name := range []string{defaultFile, local.DirName} {
+			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+				return dir
+			}
+		}
+	}
+	return ""
+}
+
+func realPath(name string) (string, error) {
+	name, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(name)
+}

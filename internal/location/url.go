@@ -35,6 +35,9 @@ var (
 	options     = regexp.MustCompile(`\?[\w-]+=`)
 )
 
+// ErrCredentials is the error for a URL that has a user's name or a password.
+var ErrCredentials = errors.New("credentials do not belong in a URL; give them in a Secret or as variables")
+
 // ErrOptions is the error for a URL that has options, as in s3://ml?region=eu-west-1.
 var ErrOptions = errors.New("a URL takes no options after \"?\"; give the endpoint, region and credentials as variables")
 
@@ -71,7 +74,7 @@ func splitURL(text string) (URL, error) {
 	name, key, _ := strings.Cut(rest, "/")
 	switch {
 	case password.MatchString(text), strings.Contains(name, "@"):
-		return URL{}, errors.New("credentials do not belong in a URL; give them in a Secret or as variables")
+		return URL{}, ErrCredentials
 	case strings.Contains(name, "?"):
 		return URL{}, ErrOptions
 	case !bucketName.MatchString(name):

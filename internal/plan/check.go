@@ -1,8 +1,8 @@
 package plan
 
 import (
+	"errors"
 	"maps"
-	"net/url"
 	pathpkg "path"
 	"slices"
 	"strings"
@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/location"
 	"github.com/roiergasias/roiergasias/internal/ref"
 	"github.com/roiergasias/roiergasias/internal/tree"
 )
@@ -79,11 +80,14 @@ func (c *compiler) checkStep(step *Step) {
 	if len(step.Shell) > 0 && step.Shell[0] == "" {
 		c.fail(at.to("shell", 0), "shell starts with the name of a program")
 	}
+	for i, word := range step.Shell {
+		c.refuseReferences(at.to("shell", i), word, "shell", "call the program from run")
+	}
 	c.checkEnv(at.to("env"), step.Env)
 	c.checkGlobs(at.to("inputs"), step.Inputs)
 	c.checkGlobs(at.to("outputs"), step.Outputs)
-	c.checkTransfers(at.to("download"), step.Download)
-	c.checkTransfers(at.to("upload"), step.Upload)
+	c.checkTransfers(step, "download", step.Download)
+	c.checkTransfers(step, "upload", step.Upload)
 	if step.Retries < 0 || step.Retries > maxRetries {
 		c.fail(at.to("retries"), "retries is from 0 to %d, not %d", maxRetries, step.Retries)
 	}
@@ -139,30 +143,6 @@ func (c *compiler) checkGlobs(at path, globs []string) {
 		} else if err := tree.CheckPattern(glob); err != nil {
 			c.fail(at.to(i), "%v", err)
 		}
-	}
-}
-
-func (c *compiler) checkTransfers(at path, transfers []v1alpha1.Transfer) {
-	c.within(at, len(transfers), maxEntries, "entries")
-	for i, t := range transfers {
-		c.checkText(at.to(i, "url"), t.URL, maxLine)
-		c.checkText(at.to(i, "path"), t.Path, maxLine)
-		// What steps will write is not known yet; the runner checks again once it is.
-		if address, known := c.preview(t.URL); known || !strings.HasPrefix(t.URL, "${{") {
-			c.checkTransferURL(at.to(i, "url"), address)
-		}
-		if name, _ := c.preview(t.Path); name == "" {
-			c.fail(at.to(i, "path"), "%v needs a path in the workspace", at[len(at)-1])
-		} else if escapes(name) {
-			c.fail(at.to(i, "path"), "the path %q leaves the workspace", name)
-		}
-	}
-}
-
-func (c *compiler) checkTransferURL(at path, address string) {
-	scheme, _, found := strings.Cut(address, "://")
-	if !found || !slices.Contains([]string{"s3", "gs", "azblob", "file"}, scheme) {
-		c.fail(at, "a url starts with s3://, gs://, azblob:// or file://")
 	}
 }
 
@@ -237,15 +217,18 @@ func (c *compiler) checkStore() {
 
 // checkStoreURL never repeats the URL, which may hold a password.
 func (c *compiler) checkStoreURL(at path, address string) {
-	parsed, err := url.Parse(address)
+	url, err := location.ParseRoot(address)
 	switch {
 	case !c.within(at, len(address), maxStoreURL, "bytes"):
 	case strings.Contains(address, "${{"):
 		c.fail(at, "references do not work in the store's url")
-	case err != nil || parsed.Host == "" || !slices.Contains([]string{"s3", "gs", "azblob"}, parsed.Scheme):
-		c.fail(at, "a store's url is s3://, gs:// or azblob://, a bucket and an optional prefix; for a volume use claimName")
-	case parsed.User != nil:
+	case errors.Is(err, location.ErrOptions) && c.options.Target == Laptop: // It does not use this store.
+	case errors.Is(err, location.ErrOptions):
+		c.fail(at, `a store's url takes no options after "?"; put the endpoint, region and credentials in the Secret that secretName names`)
+	case errors.Is(err, location.ErrCredentials):
 		c.fail(at, "credentials do not go in the store's url; put them in the Secret that secretName names")
+	case err != nil || url.Scheme == location.File:
+		c.fail(at, "a store's url is s3://, gs:// or azblob://, a bucket and an optional prefix; for a volume use claimName")
 	}
 }
 

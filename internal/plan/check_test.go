@@ -40,7 +40,7 @@ func TestMistakesAreRefusedWithPlaceAndCause(t *testing.T) {
 		"steps: [" + a + `, {name: b, needs: [], run: "${{ steps.a.v }}"}]`:             "add it to needs",
 		"params: {rate: x}\n" + `steps: [{name: a, run: "${{ params.rat }}"}]`:          `did you mean "rate"`,
 		"steps: [{name: a, run: x, needs: [z]}]\nfinally: [{name: z, run: x}]":          "is in finally",
-		`steps: [{name: a, run: x, download: [{url: "http://h/x", path: x}]}]`:          "download[0].url: a url starts with",
+		`steps: [{name: a, run: x, download: [{url: "http://h/x", path: x}]}]`:          "download[0].url: bad url \"http://h/x\": it must start with",
 		`steps: [{name: a, run: x, upload: [{url: "s3://b/x", path: /etc/x}]}]`:         "leaves the workspace",
 		`steps: [{name: a, run: x, resources: {limits: {memory: 1GB}}}]`:                `limits.memory: "1GB" is not a quantity`,
 		`steps: [{name: a, run: x, resources: {limits: {memory: "1e999999999"}}}]`:      "out of range",
@@ -57,7 +57,7 @@ func TestMistakesAreRefusedWithPlaceAndCause(t *testing.T) {
 
 		`steps: [{name: a, run: x, inputs: ["!secret"]}]`:                                       "cannot exclude files",
 		`steps: [{name: a, run: "${{ env.X }} ${{ params.no }}"}]`:                              `unknown param "no"`,
-		`steps: [{name: a, run: x, matrix: {g: [p, q]}, upload: [{path: m, url: "s3://b/m"}]}]`: "every combination would upload here",
+		`steps: [{name: a, run: x, matrix: {g: [p, q]}, upload: [{path: m, url: "s3://b/m"}]}]`: "would both upload to s3://b/m; put ${{ matrix.g }} in the url",
 
 		`steps: [{name: a, run: x, when: "[1].map(a, {a: a}).size() > 0"}]`:     "bad condition",
 		template("{template: {spec: {containers: [{restartPolicy: Always}]}}}"): "containers[0].restartPolicy: restartPolicy must be Never",

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -28,19 +29,24 @@ type condition struct {
 
 type operand struct {
 	ref     ref.Ref
+	offset  int
 	textual bool
-	// whole is for an operand of %, which CEL has only for integers.
+	// whole is for an operand of %, which CEL has only for integers, and of int(), which must not round it.
 	whole bool
+	// compared is for an operand of one of ownOperators, and ordered if that is <, <=, > or >=.
+	compared, ordered bool
+	// orderedWith is a string that looks like a number, and that the operand is ordered against as text.
+	orderedWith string
 }
 
 // conditionToken matches string literals and comments, to pass over them, and dotted names.
 var conditionToken = regexp.MustCompile(`(?s)[rR]?""".*?"""|[rR]?'''.*?'''|[rR]"[^"]*"|[rR]'[^']*'|` +
 	`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|//[^\n]*|` +
-	`((?:steps\.[\w-]+|params|matrix|run)\.[\w-]+)|[\w.]+`)
+	`(steps\.[\w-]+\[ *(?:"[^"]*"|'[^']*') *\]|(?:steps\.[\w-]+|params|matrix|run)\.[\w-]+)|[\w.]+`)
 
 var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
 	// Nested macros can double a type at each level, and checking that cannot be stopped.
-	return cel.NewEnv(cel.ClearMacros(), cel.CrossTypeNumericComparisons(true))
+	return cel.NewEnv(append(ownOperators(), cel.ClearMacros(), cel.CrossTypeNumericComparisons(true))...)
 })
 
 // compileCondition compiles the step's when, if it has one, and returns its references.
@@ -52,6 +58,7 @@ func (c *compiler) compileCondition(step *Step) []use {
 	cond := &condition{operands: map[string]*operand{}}
 	source := []byte(step.When)
 	var uses []use
+	var hint string
 	for _, match := range conditionToken.FindAllStringSubmatchIndex(step.When, -1) {
 		start, end := match[2], match[3]
 		if start < 0 {
@@ -66,17 +73,54 @@ func (c *compiler) compileCondition(step *Step) []use {
 			c.failAt(at, start, "%v", err)
 			return nil
 		}
+		if takenApart.MatchString(step.When[end:]) {
+			c.failAt(at, start, "%s is a text, and has no fields or items%s", r, bracketHint(r, step.When[end:]))
+			return nil
+		}
 		// The variable is as long as the reference, so CEL's positions stay true.
 		variable := fmt.Sprintf("_%0*d", end-start-1, len(uses))
 		copy(source[start:], variable)
-		cond.operands[variable] = &operand{ref: r}
+		cond.operands[variable] = &operand{ref: r, offset: start}
 		uses = append(uses, use{r, at, start})
+		hint = cmp.Or(hint, bracketHint(r, step.When[end:]))
 	}
 	if offset, err := cond.compile(string(source)); err != nil {
-		c.failAt(at, offset, "bad condition: %v", err)
+		c.failAt(at, offset, "bad condition: %v%s", err, hint)
 	}
+	c.checkOrders(step, cond)
 	step.condition = cond
 	return uses
+}
+
+var (
+	// takenApart matches a field or an index, but not a call such as .startsWith().
+	takenApart = regexp.MustCompile(`^(\[|\.\w+\s*($|[^\w\s(]|\sin\b))`)
+	// restOfName matches what may be the rest of a value's name, such as /loss or @1.
+	restOfName = regexp.MustCompile(`^(?:[./@:]|[^\x00-\x7f])[\pL\pN_./@:-]*`)
+)
+
+// bracketHint says how to read a value whose name goes on in the text after the reference.
+func bracketHint(r ref.Ref, after string) string {
+	rest := restOfName.FindString(after)
+	if r.Name += rest; r.Kind != ref.Steps || len(rest) < 2 || strings.HasPrefix(after[len(rest):], "(") || !ref.ValidValue(r.Name) {
+		return ""
+	}
+	return fmt.Sprintf("; to read the value %s, write %s", r.Name, r)
+}
+
+// checkOrders finds the uses of <, <=, > and >= that cannot work, or that may surprise.
+func (c *compiler) checkOrders(step *Step, cond *condition) {
+	for _, name := range keys(cond.operands) {
+		o := cond.operands[name]
+		if writer := c.byName[o.ref.Step]; o.ordered && writer != nil && writer.Sweep() && writer.Best == nil {
+			c.failAt(step.path.to("when"), o.offset, "%s is a list with an item for each combination, and has no order; give step %q a best",
+				o.ref, writer.Name)
+		}
+		if o.orderedWith != "" {
+			c.warn(step, "its condition orders %s and %.60q as text, where 9 comes after 10; "+
+				"write a number without quotes, or string(%[1]s) if you mean text", o.ref, o.orderedWith)
+		}
+	}
 }
 
 func (cond *condition) compile(source string) (offset int, err error) {
@@ -129,14 +173,14 @@ func (cond *condition) explain(source string, issues *cel.Issues) (int, error) {
 }
 
 var (
-	comparisons = []string{operators.Equals, operators.NotEquals, operators.Less, operators.LessEquals,
-		operators.Greater, operators.GreaterEquals, operators.In, operators.Add}
-	arithmetic    = []string{operators.Add, operators.Subtract, operators.Multiply, operators.Divide, operators.Negate}
-	textFunctions = []string{"size", "contains", "startsWith", "endsWith", "matches", "string", "timestamp", "duration"}
+	equalities     = []string{operators.Equals, operators.NotEquals, operators.In}
+	arithmetic     = []string{operators.Add, operators.Subtract, operators.Multiply, operators.Divide, operators.Negate}
+	textFunctions  = []string{"size", "contains", "startsWith", "endsWith", "matches", "string", "timestamp", "duration"}
+	wholeFunctions = []string{operators.Modulo, "int", "uint"}
 )
 
-// adapt marks the operands that a call treats as text, and lets whole numbers do arithmetic with the
-// others, which CEL would refuse since those are doubles.
+// adapt marks how a call reads its operands, and lets whole numbers do arithmetic with them,
+// which CEL would refuse since they are doubles.
 func (cond *condition) adapt(e ast.Expr) {
 	if e.Kind() != ast.CallKind {
 		return
@@ -147,16 +191,18 @@ func (cond *condition) adapt(e ast.Expr) {
 		args = append([]ast.Expr{call.Target()}, args...)
 	}
 	name := call.FunctionName()
-	if slices.Contains(textFunctions, name) || slices.Contains(comparisons, name) && slices.ContainsFunc(args, isText) {
-		for _, arg := range args {
-			cond.markTextual(arg)
+	if orders[name] != nil || slices.Contains(equalities, name) {
+		cond.adaptComparison(e, name, args)
+		return
+	}
+	if slices.Contains(textFunctions, name) || name == operators.Add && slices.ContainsFunc(args, holdsText) {
+		for _, o := range cond.within(args...) {
+			o.textual = true
 		}
 	}
-	if name == operators.Modulo {
-		for _, arg := range args {
-			if o := cond.operands[arg.AsIdent()]; o != nil {
-				o.whole = true
-			}
+	if slices.Contains(wholeFunctions, name) {
+		for _, o := range cond.within(args...) {
+			o.whole = true
 		}
 	}
 	if !cond.isDouble(e) {
@@ -169,23 +215,67 @@ func (cond *condition) adapt(e ast.Expr) {
 	}
 }
 
-func (cond *condition) markTextual(e ast.Expr) {
-	if o := cond.operands[e.AsIdent()]; o != nil {
-		o.textual = true
+// adaptComparison leaves a comparison with text to CEL, and gives any other that has an operand to ownOperators.
+func (cond *condition) adaptComparison(e ast.Expr, operator string, args []ast.Expr) {
+	operands, ordered := cond.within(args...), orders[operator] != nil
+	if len(operands) == 0 {
+		return
 	}
-	for _, item := range e.AsList().Elements() {
-		cond.markTextual(item)
+	if text := slices.IndexFunc(args, isText); text >= 0 && operator != operators.In {
+		literal, _ := args[text].AsLiteral().(types.String)
+		for _, o := range operands {
+			if o.textual = true; ordered && misleadsAsText(string(literal)) {
+				o.orderedWith = string(literal)
+			}
+		}
+		return
 	}
+	for _, o := range operands {
+		o.compared, o.ordered = true, ordered
+	}
+	e.SetKindCase(ast.NewExprFactory().NewCall(e.ID(), ownOperator(operator), args...))
 }
 
+// misleadsAsText reports whether a text has digits, and is no date or time. Those sort well as text.
+func misleadsAsText(text string) bool {
+	_, date := parseDate(text)
+	_, timeOfDay := parseTimeOfDay(text)
+	return hasDigit(text) && !date && !timeOfDay
+}
+
+// within returns the operands whose values the expressions give as they are: alone, in a list or as a branch of ?:.
+func (cond *condition) within(expressions ...ast.Expr) []*operand {
+	var found []*operand
+	for _, e := range expressions {
+		if o := cond.operands[e.AsIdent()]; o != nil {
+			found = append(found, o)
+		}
+		found = append(found, cond.within(e.AsList().Elements()...)...)
+		if call := e.AsCall(); call.FunctionName() == operators.Conditional {
+			found = append(found, cond.within(call.Args()[1:]...)...)
+		}
+	}
+	return found
+}
+
+// holdsText is isText, but also true of a list that has a string.
+func holdsText(e ast.Expr) bool {
+	return isText(e) || slices.ContainsFunc(e.AsList().Elements(), holdsText)
+}
+
+// isText reports whether an expression is a string, whatever the values are.
 func isText(e ast.Expr) bool {
 	if _, ok := e.AsLiteral().(types.String); ok {
 		return true
 	}
-	if e.AsCall().FunctionName() == operators.Add {
-		return slices.ContainsFunc(e.AsCall().Args(), isText)
+	switch call := e.AsCall(); call.FunctionName() {
+	case operators.Add:
+		return slices.ContainsFunc(call.Args(), isText)
+	case operators.Conditional:
+		return isText(call.Args()[1]) && isText(call.Args()[2])
+	default:
+		return call.FunctionName() == "string"
 	}
-	return slices.ContainsFunc(e.AsList().Elements(), isText)
 }
 
 func (cond *condition) isDouble(e ast.Expr) bool {
@@ -225,17 +315,14 @@ func (cond *condition) holds(find lookup) (bool, error) {
 }
 
 func (o *operand) value(text string) any {
-	if o.textual {
+	switch {
+	case o.textual:
 		return text
+	case o.compared:
+		return written{types.String(text)}
 	}
 	if value, err := strconv.ParseInt(text, 10, 64); err == nil && o.whole {
 		return value
 	}
-	if value, ok := number(text); ok {
-		return value
-	}
-	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
-		return strings.EqualFold(text, "true")
-	}
-	return text
+	return plain(text)
 }

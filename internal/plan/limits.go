@@ -27,6 +27,9 @@ const (
 	// maxReferences bounds the distinct references of a step, and maxSharedReferences those that all steps inherit.
 	maxReferences       = 1000
 	maxSharedReferences = 256
+	// maxTransferText bounds the URLs and paths of a sweep's combinations that are compared, with transferCost for each pair.
+	maxTransferText = 8 << 20
+	transferCost    = 100
 	// maxProblems is where looking for more bad references stops.
 	maxProblems = 200
 	// maxWork leaves a ConfigMap's 1 MiB some room for its metadata.

@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/roiergasias/roiergasias/internal/ref"
@@ -19,9 +16,6 @@ func (s *Step) axes() []string {
 	slices.Sort(names)
 	return names
 }
-
-// metric returns the value that best compares.
-func (s *Step) metric() string { return s.Best.Max + s.Best.Min }
 
 // declaredCombinations counts the combinations of the axes in the file, up to one past the limit.
 func (s *Step) declaredCombinations() int {
@@ -49,40 +43,7 @@ func (c *compiler) checkMatrix(step *Step) {
 			c.failKey(at.to("matrixFrom", name), "the axis %q is in both matrix and matrixFrom", name)
 		}
 	}
-	c.checkSweepUploads(step)
-	switch {
-	case step.Best == nil:
-	case !step.Sweep():
-		c.failKey(at.to("best"), "best picks among combinations, so step %q needs matrix or matrixFrom", step.Name)
-	case (step.Best.Max == "") == (step.Best.Min == ""):
-		c.fail(at.to("best"), "best has one of max and min, with the name of a value")
-	case !ref.ValidName(step.metric()):
-		c.fail(at.to("best"), "%q cannot name a value; write the name alone, as in {max: accuracy}", step.metric())
-	default:
-		step.decides(step.metric())
-	}
-}
-
-// checkSweepUploads keeps combinations from overwriting each other, which with best would publish a loser.
-func (c *compiler) checkSweepUploads(step *Step) {
-	if len(step.MatrixFrom) == 0 && step.declaredCombinations() <= 1 {
-		return
-	}
-	varies := func(text string) bool {
-		refs, _ := ref.Find(text) // Its mistakes are reported with the other references'.
-		return slices.ContainsFunc(refs, func(r ref.Ref) bool { return r.Kind == ref.Matrix })
-	}
-	for i, t := range step.Upload {
-		prefix := strings.HasSuffix(t.URL, "/")
-		switch {
-		case varies(t.URL), prefix && varies(t.Path):
-		case prefix:
-			c.warn(step, "every combination uploads to one prefix, where files of the same name replace each other")
-		default:
-			c.fail(step.path.to("upload", i, "url"),
-				"every combination would upload here; put ${{ matrix.%s }} in the url, or upload the winner in a later step", step.axes()[0])
-		}
-	}
+	c.checkBest(step)
 }
 
 func (c *compiler) checkAxisName(at path, name string) {
@@ -92,11 +53,14 @@ func (c *compiler) checkAxisName(at path, name string) {
 }
 
 func (c *compiler) checkCombinations() {
-	total := 0
+	total, room := 0, maxTransferText
 	for _, step := range c.Steps {
 		if total += step.declaredCombinations(); total > MaxSegments {
 			c.failKey(step.path.to("matrix"), "the workflow has more than the limit of %d steps and combinations", MaxSegments)
 			return
+		}
+		if step.Sweep() && room > 0 {
+			c.checkSweepTransfers(step, &room)
 		}
 	}
 }
@@ -224,34 +188,4 @@ func (m *matrix) combination(index int) map[string]string {
 		index /= len(m.values[i])
 	}
 	return axes
-}
-
-var numberPattern = regexp.MustCompile(`(?i)^([+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)|nan)$`)
-
-// number reads the text that scripts print for numbers.
-func number(text string) (float64, bool) {
-	text = strings.TrimSpace(text)
-	if !numberPattern.MatchString(text) {
-		return 0, false
-	}
-	value, _ := strconv.ParseFloat(text, 64) // The pattern leaves only overflow, which gives an infinity.
-	return value, true
-}
-
-// winner returns the index of the best combination, or -1 if none has a number.
-func (s *Step) winner(combinations []map[string]string) int {
-	best, bestValue := -1, 0.0
-	for i, values := range combinations {
-		value, ok := number(values[s.metric()])
-		if !ok || math.IsNaN(value) {
-			continue
-		}
-		if s.Best.Min != "" {
-			value = -value
-		}
-		if best < 0 || value > bestValue {
-			best, bestValue = i, value
-		}
-	}
-	return best
 }

@@ -200,6 +200,12 @@ func (r *run) advanceSweep(s *liveSegment, step *Step) {
 	if m.size == 0 {
 		r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonEmptyMatrix, "an axis of its matrix is empty")
 	}
+	// A refusal comes before any wait for approval. Later decisions compare only if they start something.
+	if started := len(s.stepRuns); started < m.size && (started == 0 || r.room > 0) {
+		if err := r.compareUploads(s, step, m); err != nil {
+			r.failLaunch(s, step, err)
+		}
+	}
 	for index := len(s.stepRuns); index < m.size && !s.failed && r.admit(s, step); index++ {
 		r.launch(s, []*Step{step}, new(count(index)), m.combination(index))
 	}

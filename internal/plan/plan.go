@@ -72,6 +72,8 @@ type Step struct {
 	reads    []ref.Ref
 	decisive []string
 	readers  map[string][]*Step
+	// warnedUploads has the indexes of the uploads that a warning before the run is about.
+	warnedUploads []int
 }
 
 // Sweep reports whether the step runs once for each combination of a matrix.

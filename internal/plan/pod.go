@@ -79,6 +79,9 @@ func (c *compiler) readLayer(at path, settings *v1alpha1.PodSettings) layer {
 	}
 	c.within(at.to("envFrom"), len(settings.EnvFrom), maxEnvFrom, "entries")
 	for i, source := range settings.EnvFrom {
+		if c.options.Target == Cluster {
+			c.refuseReferences(at.to("envFrom", i, "prefix"), source.Prefix, "envFrom", "write the prefix itself")
+		}
 		switch place := at.to("envFrom", i); {
 		case (source.SecretRef == nil) == (source.ConfigMapRef == nil):
 			c.fail(place, "an entry of envFrom has one of secretRef and configMapRef")

@@ -108,8 +108,9 @@ func (r *run) readSweep(s *liveSegment, step *Step) {
 		return
 	}
 	started := cmp.Or(summary.StartTime, Stamp(r.now))
+	warnings := append(uploadWarnings(summary.Warnings), sweepWarnings(s.stepRuns, step.Name)...)
 	summary.StepResult = v1alpha1.StepResult{Name: step.Name}
-	defer Warn(&summary.StepResult, sweepWarnings(s.stepRuns, step.Name)...)
+	defer Warn(&summary.StepResult, warnings...)
 	switch {
 	case tally.failure != nil && s.active() == 0:
 		summary.StepResult = *tally.failure

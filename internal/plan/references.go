@@ -54,6 +54,8 @@ func (c *compiler) resolveReferences() {
 			c.resolve(step, c.settingUses(step), inRunner)
 			c.resolve(step, c.matrixUses(step), beforeMatrix)
 			c.resolve(step, c.compileCondition(step), beforeMatrix)
+			c.checkArithmetic(step)
+			c.warnOfStatusReads(step)
 		}
 	}
 }

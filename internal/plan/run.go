@@ -32,6 +32,8 @@ type liveSegment struct {
 	steps    []*Step
 	stepRuns []*v1alpha1.StepRun
 	failed   bool
+	// sharedUploads is set before a decision starts combinations.
+	sharedUploads map[int]string
 }
 
 func (s *liveSegment) active() int {

@@ -90,7 +90,8 @@ func (r *run) gather(step *Step, m *matrix, stepRuns []*v1alpha1.StepRun) {
 		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonReportLost, fmt.Sprintf("there is no telling the best without combination %d: %s", lost, results[lost].Message))
 		return
 	}
-	best := step.winner(combinations)
+	best, unranked := step.winner(combinations)
+	Warn(&summary.StepResult, step.unrankedWarnings(m, combinations, unranked)...)
 	if best < 0 {
 		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, "no combination wrote a number for "+step.metric())
 		return

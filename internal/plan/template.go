@@ -37,6 +37,9 @@ func (c *compiler) readTemplate(at path, raw *runtime.RawExtension) object {
 		c.fail(at, "a quantity in the jobTemplate is out of range")
 		return nil
 	}
+	if c.options.Target == Cluster && c.spec.WorkflowYAML == nil { // A laptop ignores the template, and a 0.1 file has no references.
+		c.refuseTemplateReferences(at.to(), plain)
+	}
 	var template batchv1.JobTemplateSpec
 	unknown, err := strictjson.UnmarshalStrict(raw.Raw, &template)
 	if err != nil {

@@ -144,6 +144,7 @@ func (r *run) workStep(s *liveSegment, step *Step, image string) segment.Step {
 		Inputs: step.Inputs, Outputs: step.Outputs, Timeout: step.limit,
 		Download: transfers(step.Download), Upload: transfers(step.Upload),
 		Cache: step.Cache, Rerun: slices.Contains(r.wf.Spec.Rerun, step.Name), Decisive: step.decisive,
+		SharedUploads: s.sharedUploads,
 	}
 	if step.Cache && r.options.Target == Cluster {
 		w.Image = image

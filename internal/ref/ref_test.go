@@ -53,13 +53,15 @@ func TestExpandReturnsTheLookupsError(t *testing.T) {
 }
 
 func FuzzReferences(f *testing.F) {
-	for _, seed := range []string{"${{ params.a }}", "$$${{", "${{${{}}", "a ${{steps.a.b}}}$${{ run.name }}"} {
+	for _, seed := range []string{"${{ params.a }}", "$$${{", "${{ steps.a['b/c'] }}", "${{${{}}", "a ${{steps.a.b}}}$${{ run.name }}"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		uses, _ := Scan(text)
 		for _, use := range uses {
-			if written := strings.Trim(text[use.Offset:use.End], "${} \t"); written != use.Ref.String() {
+			written := strings.Trim(text[use.Offset:use.End], "${} \t")
+			again, err := Parse(use.Ref.String())
+			if err != nil || again != use.Ref || written != use.Ref.String() && !strings.HasSuffix(written, "]") {
 				t.Errorf("%q was read as %s", written, use.Ref)
 			}
 		}
@@ -68,4 +70,27 @@ func FuzzReferences(f *testing.F) {
 			t.Errorf("escaped, %q came back as %q, %v", text, got, err)
 		}
 	})
+}
+
+func TestANameWithSignsGoesInBrackets(t *testing.T) {
+	for _, name := range []string{"val/loss", "acc@1", "f1.macro", "1st", "précision", "ap[0.5:0.95]"} {
+		want := Ref{Steps, "a", name}
+		for _, text := range []string{want.String(), "steps.a[ '" + name + "' ]"} {
+			got, err := Expand("s3://b/${{ "+text+" }}/m", func(r Ref) (string, error) { return r.Step + " " + r.Name, nil })
+			if err != nil || got != "s3://b/a "+name+"/m" {
+				t.Errorf("%s gave %q, %v", text, got, err)
+			}
+		}
+	}
+	if r, err := Parse(`steps.a["loss"]`); err != nil || r.String() != "steps.a.loss" {
+		t.Errorf("a plain name in brackets gave %s, %v", r, err)
+	}
+	for text, want := range map[string]string{
+		"steps.a.val/loss": `write steps.a["val/loss"]`, `steps.a["two words"]`: "not a valid name",
+		`steps.a[""]`: "not a valid name", `steps.a["x']`: "not a reference", `params["x"]`: "not a reference",
+	} {
+		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Parse(%s) = %v, want %q", text, err, want)
+		}
+	}
 }

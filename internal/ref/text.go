@@ -1,6 +1,9 @@
 package ref
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 const (
 	opening = "${{"
@@ -93,3 +96,14 @@ func Expand(text string, lookup func(Ref) (string, error)) (string, error) {
 
 // Unescape turns each $${{ into ${{, in text that lies between references.
 func Unescape(text string) string { return strings.ReplaceAll(text, escaped, opening) }
+
+var integerPattern = regexp.MustCompile(`^([-+]?)0*([0-9]+)$`)
+
+// Integer returns a value as a script's arithmetic gets it: without leading zeros, which a shell would read as octal.
+func Integer(value string) (text string, ok bool) {
+	parts := integerPattern.FindStringSubmatch(value)
+	if parts == nil {
+		return "", false
+	}
+	return parts[1] + parts[2], true
+}

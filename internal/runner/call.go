@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -36,9 +35,6 @@ type call struct {
 	download, upload   []segment.Transfer
 	checkpointInterval time.Duration
 }
-
-// integer captures a whole number without its leading zeros, which would make a shell read it as octal.
-var integer = regexp.MustCompile(`^([-+]?)0*([0-9]+)$`)
 
 func (s *stepRun) resolve(ctx context.Context) (c *call, err error) {
 	lookup := func(r ref.Ref) (string, error) { return s.lineage.value(ctx, r) }
@@ -83,11 +79,11 @@ func bind(b segment.Binding, lookup func(ref.Ref) (string, error)) (string, erro
 	if err != nil || !b.Integer {
 		return value, err
 	}
-	parts := integer.FindStringSubmatch(value)
-	if parts == nil {
+	integer, ok := ref.Integer(value)
+	if !ok {
 		return "", fmt.Errorf("does arithmetic with %s, which is %q and not an integer", b.Ref, segment.Head(value, 80))
 	}
-	return parts[1] + parts[2], nil
+	return integer, nil
 }
 
 // variableRoom counts the bytes of variables, to refuse in plain words what the kernel would refuse.

@@ -85,3 +85,13 @@ func FuzzRewrite(f *testing.F) {
 		}
 	})
 }
+
+func TestTheQuotesOfABracketedNameAreNotTheShells(t *testing.T) {
+	want := rewrite(t, "a § \"§\" '§' `b §` $((§))").Text
+	for _, reference := range []string{`${{ steps.s["val/loss#1"] }}`, `${{ steps.s['val/loss#1'] }}`} {
+		got, errs := Rewrite(strings.ReplaceAll("a § \"§\" '§' `b §` $((§))", "§", reference), nil)
+		if errs != nil || got.Text != want || got.Bindings[0].Ref != (ref.Ref{Kind: ref.Steps, Step: "s", Name: "val/loss#1"}) {
+			t.Errorf("%s: got %+v, %v; want %s", reference, got, errs, want)
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/roiergasias/roiergasias/internal/ref"
+)
+
+// maxUnranked is how many combinations that best left out get a warning each. The rest share one.
+const maxUnranked = 5
+
+// metric returns the value that best compares.
+func (s *Step) metric() string { return s.Best.Max + s.Best.Min }
+
+func (c *compiler) checkBest(step *Step) {
+	switch at := step.path.to("best"); {
+	case step.Best == nil:
+	case !step.Sweep():
+		c.failKey(at, "best picks among combinations, so step %q needs matrix or matrixFrom", step.Name)
+	case (step.Best.Max == "") == (step.Best.Min == ""):
+		c.fail(at, "best has one of max and min, with the name of a value")
+	case !ref.ValidValue(step.metric()) || c.isReference(step, step.metric()):
+		c.fail(at, "%q cannot name a value; write the name alone, as in {max: accuracy}", step.metric())
+	default:
+		step.decides(step.metric())
+	}
+}
+
+// isReference tells a reference from the name of a value that has a dot, such as params.count.
+func (c *compiler) isReference(step *Step, text string) bool {
+	kind, name, _ := strings.Cut(text, ".")
+	_, declared := c.spec.Params[name]
+	return ref.Kind(kind) == ref.Steps && strings.ContainsAny(name, ".[") ||
+		ref.Kind(kind) == ref.Params && declared ||
+		ref.Kind(kind) == ref.Matrix && slices.Contains(step.axes(), name)
+}
+
+// winner returns the index of the best combination, or -1 if none has a number, and the indexes of those that have none.
+func (s *Step) winner(combinations []map[string]string) (best int, unranked []int) {
+	best, better := -1, 1
+	if s.Best.Min != "" {
+		better = -1
+	}
+	var bestValue decimal
+	for i, values := range combinations {
+		switch value, ok := parseDecimal(values[s.metric()]); {
+		case !ok:
+			unranked = append(unranked, i)
+		case best < 0 || value.compare(bestValue) == better:
+			best, bestValue = i, value
+		}
+	}
+	return best, unranked
+}
+
+// unrankedWarnings says which combinations best left out, and what they wrote.
+func (s *Step) unrankedWarnings(m *matrix, combinations []map[string]string, unranked []int) []string {
+	var texts, rest []string
+	for n, i := range unranked {
+		value, wrote := combinations[i][s.metric()]
+		shown, cause := fmt.Sprintf("%.60q", value), ""
+		switch {
+		case !wrote:
+			shown, cause = "nothing", fmt.Sprintf("it wrote no %s; write that value to $ROI_VALUES", s.metric())
+		case isNaN(value):
+			cause = fmt.Sprintf("its %s is %s, which is not a number; see in its log whether it diverged", s.metric(), shown)
+		default:
+			cause = fmt.Sprintf("its %s is %s, which is not a number; write a plain one, such as 0.98", s.metric(), shown)
+		}
+		if n < maxUnranked {
+			texts = append(texts, fmt.Sprintf("best left out combination %d (%.200s): %s", i, describeAxes(m.combination(i)), cause))
+		} else {
+			rest = append(rest, fmt.Sprintf("%d wrote %s", i, shown))
+		}
+	}
+	if len(rest) > 0 {
+		texts = append(texts, fmt.Sprintf("best left out %d more with no number for %s: combination %s", len(rest), s.metric(), strings.Join(rest, ", ")))
+	}
+	return texts
+}

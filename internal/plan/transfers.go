@@ -1,0 +1,66 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/location"
+	"github.com/roiergasias/roiergasias/internal/ref"
+)
+
+// standIn takes the place of a value that is not known yet. It reads as the reference, and has no slash.
+func standIn(r ref.Ref) string { return "${{ " + strings.ReplaceAll(r.String(), "/", "%2F") + " }}" }
+
+var standInPattern = regexp.MustCompile(`\$\{\{ \S+ \}\}`)
+
+// beforeRun looks up the params, and gives a stand-in for all else. An empty param is one that is yet to be set.
+func (c *compiler) beforeRun(r ref.Ref) (string, error) {
+	if value := c.spec.Params[r.Name]; r.Kind == ref.Params && value != "" && len(value) <= maxLine {
+		return value, nil
+	}
+	return standIn(r), nil
+}
+
+func (c *compiler) checkTransfers(step *Step, field string, transfers []v1alpha1.Transfer) {
+	at := step.path.to(field)
+	c.within(at, len(transfers), maxEntries, "entries")
+	for i, t := range transfers {
+		c.checkText(at.to(i, "url"), t.URL, maxLine)
+		c.checkText(at.to(i, "path"), t.Path, maxLine)
+		c.checkTransfer(step, field, i, t, c.beforeRun)
+	}
+}
+
+// checkTransfer checks what is known of a download or an upload. The runner checks again once all of it is.
+// A malformed reference is reported with the others.
+func (c *compiler) checkTransfer(step *Step, field string, index int, t v1alpha1.Transfer, find lookup) {
+	at := step.path.to(field, index)
+	if address, err := expandLine(t.URL, find); err == nil && !strings.HasPrefix(address, "${{") {
+		url, err := location.Parse(standInPattern.ReplaceAllString(address, "x"))
+		if err != nil {
+			err = errors.Unwrap(err)
+		} else if c.options.Target == Cluster && !strings.HasPrefix(address, "file://${{") {
+			err = url.CheckForPod()
+		}
+		if err != nil {
+			c.fail(at.to("url"), "bad url %.200q: %v", location.Redact(address), err)
+		} else if url.SeemsToHaveOptions() {
+			c.warn(step, "in the url of %s, what follows the \"?\" is part of the object's name; "+
+				"give the endpoint, region and credentials as variables", describeTransfer(field, t))
+		}
+	}
+	switch name, err := expandLine(t.Path, find); {
+	case err != nil:
+	case name == "":
+		c.fail(at.to("path"), "%s needs a path in the workspace", field)
+	case escapes(name):
+		c.fail(at.to("path"), "the path %q leaves the workspace", name)
+	}
+}
+
+func describeTransfer(field string, t v1alpha1.Transfer) string {
+	return fmt.Sprintf("the %s %.100q", field, t.Path)
+}

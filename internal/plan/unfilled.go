@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/roiergasias/roiergasias/internal/ref"
+)
+
+// This file finds references that would never get the value that their author expects.
+
+// refuseReferences reports a reference in a field where nothing fills it in.
+func (c *compiler) refuseReferences(at path, text, field, advice string) {
+	if uses, _ := ref.Scan(text); len(uses) > 0 {
+		c.failAt(at, uses[0].Offset, "references do not work in %s; %s", field, advice)
+	}
+}
+
+// refuseTemplateReferences looks through all keys and texts of a jobTemplate.
+func (c *compiler) refuseTemplateReferences(at path, value any) {
+	const advice = "write the value itself, or use the fields image, node and env, where they do"
+	switch v := value.(type) {
+	case string:
+		c.refuseReferences(at.to(), v, "jobTemplate", advice)
+	case []any:
+		for i, item := range v {
+			c.refuseTemplateReferences(append(at, i), item)
+		}
+	case object:
+		for _, key := range keys(v) {
+			if uses, _ := ref.Scan(key); len(uses) > 0 {
+				c.failKey(at.to(key), "references do not work in jobTemplate; %s", advice)
+			}
+			c.refuseTemplateReferences(append(at, key), v[key])
+		}
+	}
+}
+
+// statusFields are fields of a step's status that look like values. Each pattern finds a script that writes such a value.
+var statusFields = map[string]*regexp.Regexp{
+	"phase":    regexp.MustCompile(`(^|[^\w.-]|\\n)phase(=|<<)`),
+	"exitCode": regexp.MustCompile(`(^|[^\w.-]|\\n)exitCode(=|<<)`),
+}
+
+// warnOfStatusReads warns and does not refuse, since a program that the script calls may write such a value.
+func (c *compiler) warnOfStatusReads(step *Step) {
+	for _, r := range step.reads {
+		writes := statusFields[r.Name]
+		if r.Kind != ref.Steps || writes == nil {
+			continue
+		}
+		if writer := c.byName[r.Step]; slices.Contains(writer.axes(), r.Name) || writes.MatchString(writer.Run) {
+			continue
+		}
+		effect := "this step fails"
+		if step.Finally {
+			effect = "it is empty"
+		}
+		c.warn(step, "%s is not the status of step %s, and %s unless that step writes a value named %s; "+
+			"to learn how the run went, read run.phase in finally", r, r.Step, effect, r.Name)
+	}
+}
+
+// checkArithmetic refuses a param that the script does arithmetic with, if it is no integer.
+// A step with a condition may never run with it, and an empty param is yet to be set.
+// On a laptop the step fails for it, with the exit status that scripts know.
+func (c *compiler) checkArithmetic(step *Step) {
+	if c.options.Target != Cluster || step.When != "" {
+		return
+	}
+	for _, b := range step.script.Bindings {
+		value := c.spec.Params[b.Ref.Name]
+		if !b.Integer || b.Ref.Kind != ref.Params || value == "" {
+			continue
+		}
+		if _, ok := ref.Integer(value); !ok {
+			c.failAt(step.path.to("run"), b.Offset, "the script does arithmetic with %s, which is %.80q and not an integer", b.Ref, value)
+		}
+	}
+}

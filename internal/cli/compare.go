@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -84,7 +85,11 @@ func (a *app) compare(ctx context.Context, o compareOptions, names []string) err
 	}
 	switch o.format.chosen {
 	case "csv":
-		return table.WriteCSV(a.Out)
+		var text strings.Builder
+		if err := table.WriteCSV(&text); err != nil {
+			return err
+		}
+		return writeData(a.Out, text.String())
 	case "json":
 		return writeJSON(a.Out, table)
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/badutf8"
 	"github.com/roiergasias/roiergasias/internal/load"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/suggest"
@@ -60,7 +61,9 @@ func newLaunch(doc *load.Document, p *plan.Plan, flags launchFlags) (*launch, er
 		workflow.Labels, workflow.Annotations = maps.Clone(doc.Workflow.Labels), maps.Clone(doc.Workflow.Annotations)
 	}
 	metav1.SetMetaDataLabel(&workflow.ObjectMeta, v1alpha1.PipelineLabel, doc.Name())
-	metav1.SetMetaDataAnnotation(&workflow.ObjectMeta, v1alpha1.FileAnnotation, filepath.Join(doc.Dir, filepath.Base(doc.Path)))
+	if delete(workflow.Annotations, v1alpha1.FileAnnotation); !doc.Piped {
+		metav1.SetMetaDataAnnotation(&workflow.ObjectMeta, v1alpha1.FileAnnotation, badutf8.Show(filepath.Join(doc.Dir, filepath.Base(doc.Path))))
+	}
 	l := &launch{workflow: workflow, plan: p, doc: doc}
 	return l, l.apply(flags)
 }

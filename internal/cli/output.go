@@ -37,10 +37,17 @@ func (f *format) Set(text string) error {
 }
 
 func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	if terminal.Is(w) {
+		return writeData(w, terminal.JSON(text.String()))
+	}
+	return writeData(w, text.String())
 }
 
 // writeObject prints a value as JSON or YAML.
@@ -48,10 +55,20 @@ func writeObject(w io.Writer, format string, value any) error {
 	if format == "json" {
 		return writeJSON(w, value)
 	}
-	text, err := yaml.Marshal(value)
+	text, err := json.Marshal(value)
 	if err == nil {
-		_, err = w.Write(text)
+		// The converter reads the JSON as YAML, which refuses some control characters and takes others for line breaks.
+		text, err = yaml.JSONToYAML([]byte(terminal.JSON(string(text))))
 	}
+	if err != nil {
+		return err
+	}
+	return writeData(w, string(text))
+}
+
+// writeData prints text that is meant for programs. A file or a pipe gets it exactly, and a terminal with its control characters spelled out.
+func writeData(w io.Writer, text string) error {
+	_, err := io.WriteString(w, terminal.TextFor(w, text))
 	return err
 }
 

@@ -30,7 +30,8 @@ it runs the template once.
 
 The steps' output goes to stdout and stderr as they wrote it, and progress to stderr.
 A step with approval is asked about at the terminal. Ctrl-C stops the steps and runs
-finally; a second Ctrl-C kills them.`,
+finally; a second Ctrl-C kills them. Closing the terminal acts as one Ctrl-C.
+Ctrl-Z pauses the steps, until fg or bg.`,
 		Example: `  roiergasias run
   roiergasias run examples/digits/workflow.yaml -p threshold=0.9
   roiergasias run --no-cache --approve publish`,
@@ -68,6 +69,7 @@ func (a *app) runHere(ctx context.Context, laptop *place, l *launch) error {
 	defer release()
 	view := a.startProgress(laptop, l.workflow)
 	defer view.close()
+	defer pauseOnCtrlZ(view.live)()
 	var last *runs.Run
 	options := local.Options{
 		OnEvent: view.event,

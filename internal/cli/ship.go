@@ -20,7 +20,9 @@ import (
 	"github.com/roiergasias/roiergasias/internal/bucket"
 	"github.com/roiergasias/roiergasias/internal/cluster"
 	"github.com/roiergasias/roiergasias/internal/code"
+	"github.com/roiergasias/roiergasias/internal/load"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/segment"
 	"github.com/roiergasias/roiergasias/internal/store"
 	"github.com/roiergasias/roiergasias/internal/terminal"
 	"github.com/roiergasias/roiergasias/internal/tree"
@@ -32,6 +34,7 @@ type shipment struct {
 	tree      tree.Tree
 	configMap *corev1.ConfigMap
 	large     bool
+	hashes    tree.HashCache
 }
 
 func (s *shipment) String() string {
@@ -48,9 +51,12 @@ func (s *shipment) remark() string {
 // pack reads the code beside a launch's file, records it in the spec and pins the images. It sends nothing.
 func (a *app) pack(ctx context.Context, l *launch) (*shipment, error) {
 	spec, shipped := &l.workflow.Spec, &shipment{dir: l.doc.Dir}
-	// A version 0.1 manifest's scripts are in its image, as they always were.
-	if spec.WorkflowYAML == nil || l.doc.Bare {
-		if err := shipped.read(ctx, spec); err != nil {
+	if shipsCode(l.doc) {
+		files, warnings, err := a.selectCode(shipped.dir)
+		if err == nil {
+			err = shipped.read(ctx, spec, files, warnings)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -67,11 +73,24 @@ func (a *app) pack(ctx context.Context, l *launch) (*shipment, error) {
 	return shipped, ctx.Err()
 }
 
-func (s *shipment) read(ctx context.Context, spec *v1alpha1.WorkflowSpec) error {
-	files, err := code.Select(s.dir)
+// shipsCode is false for a version 0.1 manifest, whose scripts are in its image.
+func shipsCode(doc *load.Document) bool { return doc.Spec().WorkflowYAML == nil || doc.Bare }
+
+// selectCode returns the files that would be shipped from dir, and shows the warnings about them.
+func (a *app) selectCode(dir string) (files, warnings []string, _ error) {
+	selection, err := code.Survey(dir)
 	if err != nil {
-		return badInput(err)
+		return nil, nil, badInput(err)
 	}
+	for _, warning := range selection.ShippingWarnings() {
+		warning = segment.Head(warning, segment.MaxWarning)
+		a.warnf("%s", terminal.Line(warning))
+		warnings = append(warnings, warning)
+	}
+	return selection.Files, warnings, nil
+}
+
+func (s *shipment) read(ctx context.Context, spec *v1alpha1.WorkflowSpec, files, warnings []string) error {
 	archive, err := code.Archive(s.dir, files)
 	if s.large = errors.Is(err, code.ErrTooLarge); err != nil && !s.large {
 		return badInput(err)
@@ -80,10 +99,16 @@ func (s *shipment) read(ctx context.Context, spec *v1alpha1.WorkflowSpec) error 
 		return badInputf("%v, which needs a URL store; set spec.store.url, or list what the steps do not need in .roiignore (the largest: %s)",
 			code.ErrTooLarge, largest(s.dir, files))
 	}
-	if s.tree, err = tree.ScanPaths(ctx, s.dir, files, nil); err != nil {
-		return err
+	if s.large {
+		s.tree, err = tree.ScanLive(ctx, s.dir, files, &s.hashes)
+	} else {
+		s.tree, err = code.Describe(archive)
+	}
+	if err != nil {
+		return cmp.Or(ctx.Err(), badInput(err))
 	}
 	spec.Source = plan.Source(spec, s.tree)
+	spec.Source.Warnings = warnings
 	if !s.large {
 		s.configMap = cluster.CodeConfigMap(archive)
 		spec.Source.ConfigMapName = s.configMap.Name
@@ -128,10 +153,14 @@ func (a *app) ship(ctx context.Context, client *cluster.Client, s *shipment, own
 		return err
 	}
 	bar, stop := a.startBar("shipping the code")
-	manifest, _, err := stage.Put(ctx, s.dir, s.tree, bar)
+	manifest, stored, err := code.Store(ctx, s.dir, s.tree, &s.hashes, func(dir string, files tree.Tree) (tree.Digest, tree.Tree, error) {
+		return stage.Put(ctx, dir, files, bar)
+	})
 	stop()
 	if err == nil {
-		spec.Source.Manifest = string(manifest)
+		source := plan.Source(spec, stored) // A file may have changed since it was first read.
+		source.Manifest, source.Warnings = string(manifest), spec.Source.Warnings
+		spec.Source, s.tree = source, stored
 		err = client.Explain(create())
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)

@@ -5,24 +5,40 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
-// watchSignals cancels ctx at the first Ctrl-C, SIGTERM or hang-up, and closes kill at the second.
-// A third ends the process at once.
+// One request to stop often arrives as several signals: timeout signals both its child and the process group,
+// and wrappers such as sudo pass on a Ctrl-C that we got too. A signal that follows this soon is such a repeat.
+const (
+	interruptRepeat = 250 * time.Millisecond
+	terminateRepeat = time.Second
+)
+
+// watchSignals cancels ctx at the first Ctrl-C, SIGTERM or hang-up, and closes kill at the second request
+// to stop. A third ends the process at once.
 func watchSignals(parent context.Context) (ctx context.Context, kill <-chan struct{}, release func()) {
 	ctx, cancel := context.WithCancel(parent)
 	second, released := make(chan struct{}), make(chan struct{})
-	signals := make(chan os.Signal, 2)
+	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // Asking for it would undo nohup.
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	go func() {
 		defer signal.Stop(signals)
-		for _, react := range []func(){cancel, func() { close(second) }} {
+		var first time.Time
+		for {
 			select {
-			case <-signals:
-				react()
+			case received := <-signals:
+				if first.IsZero() {
+					first = time.Now()
+					cancel()
+				} else if asksAgain(received, time.Since(first)) {
+					close(second)
+					time.Sleep(interruptRepeat) // Its own repeats must not count as the third.
+					return
+				}
 			case <-released:
 				return
 			}
@@ -32,4 +48,10 @@ func watchSignals(parent context.Context) (ctx context.Context, kill <-chan stru
 		close(released)
 		cancel()
 	}
+}
+
+// asksAgain reports whether a signal that came some time after the first is a new request to stop.
+// A hang-up never is: a closed terminal sends one from the shell and one from the system, and nobody is left to be impatient.
+func asksAgain(received os.Signal, after time.Duration) bool {
+	return received == os.Interrupt && after >= interruptRepeat || received == syscall.SIGTERM && after >= terminateRepeat
 }

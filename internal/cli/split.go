@@ -69,7 +69,7 @@ func (a *app) split(o splitOptions) error {
 // printTaskFiles keeps the layout of version 0.1, which scripts may read.
 func printTaskFiles(w io.Writer, file *legacy.File) error {
 	for i := range file.Tasks {
-		if _, err := fmt.Fprintf(w, ">>> printing workflow: %d >>>\n%s\n", i+1, file.TaskFile(i)); err != nil {
+		if err := writeData(w, fmt.Sprintf(">>> printing workflow: %d >>>\n%s\n", i+1, file.TaskFile(i))); err != nil {
 			return err
 		}
 	}

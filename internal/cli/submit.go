@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/badutf8"
 	"github.com/roiergasias/roiergasias/internal/load"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runs"
@@ -59,6 +60,8 @@ func (a *app) submit(ctx context.Context, o submitOptions) error {
 		return badInputf("--watch cannot go with --dry-run")
 	case o.watch && doc.Cron != nil:
 		return badInputf("--watch needs a Workflow, and %s is a CronWorkflow; submit it without, or try it with run", doc.Path)
+	case badutf8.Check(o.image) != nil:
+		return badInputf("--image %q: %v", o.image, badutf8.Check(o.image))
 	case o.image != "":
 		doc.Spec().Image = o.image
 	case doc.Bare:
@@ -110,7 +113,9 @@ func (a *app) adoptNamespace(doc *load.Document) error {
 	} else {
 		namespace = doc.Workflow.Namespace
 	}
-	switch {
+	switch err := badutf8.Check(a.kube.Namespace); {
+	case err != nil:
+		return badInputf("-n %q: %v", a.kube.Namespace, err)
 	case namespace == "":
 	case a.kube.Namespace == "":
 		a.kube.Namespace = namespace

@@ -24,7 +24,11 @@ type session struct {
 }
 
 func startSession(t *testing.T, dir string, environ []string, args ...string) *session {
-	s := &session{t: t, cmd: exec.CommandContext(t.Context(), "roiergasias", args...), screen: &preamble{}, drained: make(chan struct{})}
+	return startProgram(t, dir, environ, "roiergasias", args...)
+}
+
+func startProgram(t *testing.T, dir string, environ []string, program string, args ...string) *session {
+	s := &session{t: t, cmd: exec.CommandContext(t.Context(), program, args...), screen: &preamble{}, drained: make(chan struct{})}
 	s.cmd.Dir = dir
 	s.cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TERM=xterm", "HOME=" + t.TempDir(), "KUBECONFIG=" + filepath.Join(dir, "none")}
 	s.cmd.Env = append(s.cmd.Env, environ...)
@@ -122,6 +126,28 @@ finally:
 	}
 }
 
+func TestOutputForProgramsIsSafeOnATerminalAndExactInAPipe(t *testing.T) {
+	t.Parallel()
+	const value = "\x1b]0;title\a\u009b2J\u202e"
+	dir := project(t, `
+params: {v: none}
+steps: [{name: a, run: "true"}]`)
+	startSession(t, dir, nil, "run", "--name", "one", "-p", "v="+value).wantExit(exitOK)
+	for _, command := range []string{
+		"compare one -o csv", "compare one -o json", "compare one", "get one -o json", "get one -o yaml", "get one", "list -o json", "list -o yaml",
+	} {
+		s := startSession(t, dir, []string{"NO_COLOR=1"}, strings.Fields(command)...)
+		s.wantExit(exitOK)
+		if shown := s.shown(); strings.ContainsAny(shown, "\x1b\a\u009b\u202e") || !strings.Contains(shown, "0;title") {
+			t.Errorf("%s showed %q", command, shown)
+		}
+	}
+	s := startProgram(t, dir, nil, "sh", "-c", "roiergasias compare one -o csv | cat")
+	if s.wantExit(exitOK); !strings.Contains(s.shown(), value) {
+		t.Errorf("a pipe got %q", s.shown())
+	}
+}
+
 func TestASecondCtrlCKillsTheSteps(t *testing.T) {
 	t.Parallel()
 	s := startSession(t, project(t, `
@@ -132,6 +158,7 @@ finally:
 	s.await("ready")
 	s.press("\x03")
 	s.await("Press Ctrl-C again")
+	time.Sleep(interruptRepeat)
 	s.press("\x03")
 	s.wantExit(exitInterrupted)
 	if strings.Contains(s.shown(), "tidied") {

@@ -51,6 +51,11 @@ func (a *app) validate(o validateOptions) error {
 	if !o.cluster && (doc.Cron != nil || namesAnImage(p)) {
 		a.warnOfCluster(doc)
 	}
+	if o.cluster && shipsCode(doc) {
+		if _, _, err := a.selectCode(doc.Dir); err != nil {
+			return err
+		}
+	}
 	for _, note := range doc.Notes {
 		a.label(terminal.Faint, "note:", note)
 	}

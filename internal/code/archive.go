@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/roiergasias/roiergasias/internal/tree"
 )
 
 // The limits on a workflow's code.
@@ -30,19 +33,73 @@ const (
 // ErrTooLarge means that the code does not fit a ConfigMap, and must go through a store.
 var ErrTooLarge = errors.New("the code is larger than 900 KiB compressed")
 
+// maxReadWhole is the size up to which Archive reads a file in one go, so that it cannot shrink half way.
+const maxReadWhole = 4 << 20
+
 // Archive packs the files that Select chose as a tar.gz. The same names, bytes and executable bits
 // always give the same archive. It stops with ErrTooLarge as soon as it passes MaxArchive.
+//
+// Other programs may be writing to dir. A file that is gone is left out, and one that grows is packed as far as it had come.
 func Archive(dir string, files []string) ([]byte, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	headers, err := describeAll(root, files)
+	for try := 1; ; try++ {
+		headers, err := describeAll(root, files)
+		if err != nil {
+			return nil, err
+		}
+		archive, err := pack(headers, func(h *tar.Header) (io.ReadCloser, error) { return openLive(root, h) })
+		if !errors.Is(err, tree.ErrChanged) || try == maxTries {
+			return archive, err
+		}
+	}
+}
+
+// openLive opens a file that may have changed since h was made, and corrects the size in h.
+func openLive(root *os.Root, h *tar.Header) (io.ReadCloser, error) {
+	file, err := root.Open(h.Name)
+	if err != nil || h.Size > maxReadWhole {
+		return file, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxReadWhole+1))
+	if h.Size = int64(len(content)); err == nil && h.Size > maxReadWhole {
+		err = changed(h)
+	}
+	return io.NopCloser(bytes.NewReader(content)), err
+}
+
+func changed(h *tar.Header) error {
+	return fmt.Errorf("%s: %w; if it is not code, add it to .roiignore", h.Name, tree.ErrChanged)
+}
+
+// Describe returns the files in an archive that Archive made.
+func Describe(archive []byte) (tree.Tree, error) {
+	compressed, err := gzip.NewReader(bytes.NewReader(archive))
 	if err != nil {
 		return nil, err
 	}
-	return pack(headers, func(name string) (io.ReadCloser, error) { return root.Open(name) })
+	var entries []tree.Entry
+	for files := tar.NewReader(compressed); ; {
+		h, err := files.Next()
+		if errors.Is(err, io.EOF) {
+			return tree.New(entries)
+		} else if err != nil {
+			return nil, err
+		}
+		e := tree.Entry{Path: h.Name, Kind: tree.Symlink, Target: h.Linkname}
+		if h.Typeflag == tar.TypeReg {
+			hash := sha256.New()
+			if _, err := io.CopyN(hash, files, h.Size); err != nil {
+				return nil, err
+			}
+			e = tree.Entry{Path: h.Name, Kind: tree.File, Executable: h.Mode&0o100 != 0, Size: h.Size, Digest: tree.Sum(hash)}
+		}
+		entries = append(entries, e)
+	}
 }
 
 // ArchiveFiles packs a workflow's inline files like Archive. One that starts with #! is executable.
@@ -67,8 +124,8 @@ func ArchiveFiles(files map[string]string) ([]byte, error) {
 			}
 		}
 	}
-	return pack(headers, func(name string) (io.ReadCloser, error) {
-		return io.NopCloser(strings.NewReader(contents[name])), nil
+	return pack(headers, func(h *tar.Header) (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader(contents[h.Name])), nil
 	})
 }
 
@@ -77,22 +134,27 @@ func isInside(name string) bool {
 }
 
 func describeAll(root *os.Root, files []string) ([]*tar.Header, error) {
-	headers := make([]*tar.Header, len(files))
-	for i, name := range files {
-		info, err := root.Lstat(name)
-		if err != nil {
+	headers := make([]*tar.Header, 0, len(files))
+	for _, name := range files {
+		if h, err := describe(root, name); err == nil {
+			headers = append(headers, h)
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
-		}
-		headers[i] = fileHeader(name, info.Size(), info.Mode()&0o100 != 0)
-		if info.Mode().Type() == fs.ModeSymlink {
-			target, err := root.Readlink(name)
-			if err != nil {
-				return nil, err
-			}
-			headers[i] = &tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: target, Mode: 0o777}
 		}
 	}
 	return headers, nil
+}
+
+func describe(root *os.Root, name string) (*tar.Header, error) {
+	info, err := root.Lstat(name)
+	if err != nil {
+		return nil, err
+	}
+	if info.Mode().Type() == fs.ModeSymlink {
+		target, err := root.Readlink(name)
+		return &tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: target, Mode: 0o777}, err
+	}
+	return fileHeader(name, info.Size(), info.Mode()&0o100 != 0), nil
 }
 
 func fileHeader(name string, size int64, executable bool) *tar.Header {
@@ -103,7 +165,10 @@ func fileHeader(name string, size int64, executable bool) *tar.Header {
 	return h
 }
 
-func pack(headers []*tar.Header, open func(name string) (io.ReadCloser, error)) ([]byte, error) {
+// opener opens the file of a header, and may correct its size.
+type opener func(*tar.Header) (io.ReadCloser, error)
+
+func pack(headers []*tar.Header, open opener) ([]byte, error) {
 	var total int64
 	for _, h := range headers {
 		total += h.Size
@@ -127,18 +192,22 @@ func pack(headers []*tar.Header, open func(name string) (io.ReadCloser, error)) 
 	return out.buffer.Bytes(), nil
 }
 
-func packOne(archive *tar.Writer, h *tar.Header, open func(name string) (io.ReadCloser, error)) error {
-	if err := archive.WriteHeader(h); err != nil || h.Typeflag != tar.TypeReg {
-		return err
+func packOne(archive *tar.Writer, h *tar.Header, open opener) error {
+	if h.Typeflag != tar.TypeReg {
+		return archive.WriteHeader(h)
 	}
-	content, err := open(h.Name)
-	if err != nil {
+	content, err := open(h)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer content.Close()
-	n, err := io.Copy(archive, content)
-	if errors.Is(err, tar.ErrWriteTooLong) || err == nil && n != h.Size {
-		return fmt.Errorf("%s changed while it was being read; try again", h.Name)
+	if err := archive.WriteHeader(h); err != nil {
+		return err
+	}
+	if _, err = io.CopyN(archive, content, h.Size); errors.Is(err, io.EOF) {
+		return changed(h)
 	}
 	return err
 }

@@ -19,31 +19,35 @@ var neverCode = []string{".git", ".env", ".roiergasias", "__pycache__"}
 // It leaves out what .gitignore files exclude, unless git tracks it. A .roiignore reads like a .gitignore,
 // and has the last word. Virtualenvs and the names in neverCode are never code.
 func Select(dir string) ([]string, error) {
-	s, err := selectIn(dir)
+	s, err := Survey(dir)
 	if err != nil {
 		return nil, err
 	}
-	return s.files, nil
+	return s.Files, nil
 }
 
-type selector struct {
-	root  *os.Root
-	files []string
+// Selection is a directory's code, and what is needed to warn about it.
+type Selection struct {
+	// Files is what Select returns.
+	Files []string
+
+	root *os.Root
 	// unasked lists, for each checkout, its files that no ! pattern in .roiignore asks for.
 	unasked map[*checkout][]string
 }
 
-func selectIn(dir string) (*selector, error) {
+// Survey is Select for a caller that also wants the warnings.
+func Survey(dir string) (*Selection, error) {
 	root, inherited, err := openProject(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	s := &selector{root: root, unasked: map[*checkout][]string{}}
+	s := &Selection{root: root, unasked: map[*checkout][]string{}}
 	if err := s.walk(".", inherited); err != nil {
 		return nil, err
 	}
-	slices.Sort(s.files)
+	slices.Sort(s.Files)
 	return s, nil
 }
 
@@ -64,7 +68,7 @@ func openProject(dir string) (*os.Root, rules, error) {
 	return root, inherited, err
 }
 
-func (s *selector) walk(dir string, outer rules) error {
+func (s *Selection) walk(dir string, outer rules) error {
 	here := filepath.Join(s.root.Name(), dir)
 	inner, err := outer.enter(here)
 	var entries []fs.DirEntry
@@ -106,7 +110,7 @@ func candidates(dir string, r rules) (entries []fs.DirEntry, _ error) {
 	return entries, nil
 }
 
-func (s *selector) visit(name string, kind fs.FileMode, outer rules) error {
+func (s *Selection) visit(name string, kind fs.FileMode, outer rules) error {
 	full := filepath.Join(s.root.Name(), name)
 	if whyNeverCode(full, kind) != "" {
 		return nil
@@ -127,10 +131,10 @@ func (s *selector) visit(name string, kind fs.FileMode, outer rules) error {
 			return fmt.Errorf("%w; copy in what it points to, fetch that with download, or add the link to .roiignore", err)
 		}
 	}
-	if len(s.files) == MaxFiles {
+	if len(s.Files) == MaxFiles {
 		return fmt.Errorf("%s holds more than %d files; add what is not code to .roiignore", s.root.Name(), MaxFiles)
 	}
-	s.files = append(s.files, name)
+	s.Files = append(s.Files, name)
 	if r.checkout != nil && !r.asked {
 		s.unasked[r.checkout] = append(s.unasked[r.checkout], full)
 	}

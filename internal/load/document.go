@@ -7,12 +7,14 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/badutf8"
 	"github.com/roiergasias/roiergasias/internal/legacy"
 	"github.com/roiergasias/roiergasias/internal/suggest"
 	"github.com/roiergasias/roiergasias/internal/yamlsrc"
@@ -25,6 +27,8 @@ const DefaultFile = "workflow.yaml"
 type Document struct {
 	Path string // As the user gave it.
 	Dir  string // The absolute path of the directory that holds the file.
+	// Piped says that Path is standard input or a process substitution. Dir is then the current directory.
+	Piped bool
 
 	// Exactly one of these is set, and it has a name.
 	Workflow *v1alpha1.Workflow
@@ -64,13 +68,21 @@ func File(path string) (*Document, error) {
 	return Bytes(path, data)
 }
 
+// streamDirs matches the directories in which a process's open files have their names.
+var streamDirs = regexp.MustCompile(`^/(dev|dev/fd|proc/[^/]+/fd)$`)
+
 // Bytes is File for data that was already read. name stands for its path.
 func Bytes(name string, data []byte) (*Document, error) {
 	dir, err := filepath.Abs(filepath.Dir(name))
 	if err != nil {
 		return nil, err
 	}
-	d := &Document{Path: name, Dir: dir, unread: map[string]bool{}}
+	d := &Document{Path: name, Dir: dir, Piped: streamDirs.MatchString(dir), unread: map[string]bool{}}
+	if d.Piped {
+		if d.Dir, err = os.Getwd(); err != nil {
+			return nil, err
+		}
+	}
 	d.source, d.mistakes = yamlsrc.Parse(data)
 	d.root = d.choose()
 	switch {
@@ -109,6 +121,9 @@ func (d *Document) SetParams(assignments []string) error {
 		name, value, ok := strings.Cut(assignment, "=")
 		if !ok {
 			return fmt.Errorf("-p %.80q: give a param as name=value", assignment)
+		}
+		if err := badutf8.Check(value); err != nil {
+			return fmt.Errorf("-p %.80q: %w; convert the value to UTF-8, or pass it in a file", assignment, err)
 		}
 		if _, declared := params[name]; declared {
 			params[name] = value

@@ -71,7 +71,7 @@ func (d *Document) checkLabels(labels map[string]string) {
 // defaultName names a workflow after its file, or after its directory if the file's name says nothing.
 func (d *Document) defaultName(maxName int) string {
 	name := strings.TrimSuffix(filepath.Base(d.Path), filepath.Ext(d.Path))
-	if name == "workflow" {
+	if name == "workflow" || d.Piped {
 		name = filepath.Base(d.Dir)
 	}
 	return asName(name, maxName)

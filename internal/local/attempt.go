@@ -3,7 +3,6 @@ package local
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -56,6 +55,7 @@ func (d *driver) start(position int) {
 	options := d.runnerOptions(a)
 	go func() {
 		defer interrupt()
+		d.placeGit(options.Scratch)
 		a.report = runner.Run(ctx, work, options)
 		_ = removeAll(options.Scratch) // The run's end tries again.
 		d.ended <- a
@@ -64,12 +64,9 @@ func (d *driver) start(position int) {
 
 func (d *driver) runnerOptions(a *attempt) runner.Options {
 	options := runner.Options{
-		Scratch: filepath.Join(d.record.work(), strconv.Itoa(a.position+1)), Environ: d.Environ,
+		Scratch: filepath.Join(d.record.work(), strconv.Itoa(a.position+1)), Environ: d.stepEnviron(a),
 		Store: d.store, BaseDir: d.project.dir, Hashes: d.hashes, TaskDir: d.taskDir,
 		Grace: cmp.Or(d.Grace, DefaultGrace), Kill: d.killed.Done(), Guard: d.guard,
-	}
-	if options.Environ == nil {
-		options.Environ = os.Environ()
 	}
 	if a.work.CodeManifest != "" {
 		// Files carry over between the tasks of a version 0.1 manifest.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/roiergasias/roiergasias/internal/code"
@@ -12,32 +13,35 @@ import (
 )
 
 // scanCode describes the project's files. A version 0.1 file has none: it runs where it is started.
-func (d *driver) scanCode(ctx context.Context) (tree.Tree, error) {
+func (d *driver) scanCode(ctx context.Context) (files tree.Tree, warnings []string, err error) {
 	if d.wf.Spec.WorkflowYAML != nil {
-		return nil, nil
+		return nil, nil, nil
 	}
-	paths, err := code.Select(d.project.dir)
+	selection, err := code.Survey(d.project.dir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return tree.ScanPaths(ctx, d.project.dir, paths, d.hashes)
+	files, err = tree.ScanLive(ctx, d.project.dir, selection.Files, d.hashes)
+	return files, selection.Warnings(), err
 }
 
 // storeCode puts the code, with spec.files over it, into the store, so that edits do not reach a run under way.
-func (d *driver) storeCode(ctx context.Context, files tree.Tree) error {
+// It returns the project's files as they were stored, and the manifest of all.
+func (d *driver) storeCode(ctx context.Context, files tree.Tree) (tree.Tree, tree.Digest, error) {
 	wf := d.wf
 	run, err := d.store.Begin(ctx, store.RunRecord{
 		UID: string(wf.UID), Name: wf.Name, Origin: wf.Status.Plan.Origin, Reuses: reused(wf),
 	})
 	if err != nil {
-		return err
+		return nil, "", err
 	}
-	manifest, files, err := run.Put(ctx, d.project.dir, files, nil)
+	manifest, files, err := code.Store(ctx, d.project.dir, files, d.hashes, func(dir string, files tree.Tree) (tree.Digest, tree.Tree, error) {
+		return run.Put(ctx, dir, files, nil)
+	})
 	if err == nil && len(wf.Spec.Files) > 0 {
 		manifest, err = d.storeInline(ctx, run, files)
 	}
-	wf.Spec.Source.Manifest = string(manifest)
-	return err
+	return files, manifest, err
 }
 
 func (d *driver) storeInline(ctx context.Context, run *store.Run, under tree.Tree) (tree.Digest, error) {
@@ -50,7 +54,16 @@ func (d *driver) storeInline(ctx context.Context, run *store.Run, under tree.Tre
 	if err != nil {
 		return "", err
 	}
-	manifest, _, err := run.Put(ctx, dir, tree.Overlay(under, inline), nil)
+	// A small file that was stored alone gets packed with the inline ones, so it must lie beside them.
+	all := tree.Overlay(under, inline)
+	loose := slices.DeleteFunc(slices.Clone(all), func(e tree.Entry) bool {
+		_, isInline := inline.Find(e.Path)
+		return isInline || e.Pack != "" || e.Size == 0 || e.Size > tree.MaxPacked
+	})
+	if err := d.store.Extract(ctx, loose, dir, store.ExtractOptions{}); err != nil {
+		return "", err
+	}
+	manifest, _, err := run.Put(ctx, dir, all, nil)
 	return manifest, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/git"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runner/process"
 	"github.com/roiergasias/roiergasias/internal/store"
@@ -40,6 +41,7 @@ type driver struct {
 	store     *store.Store
 	hashes    *tree.HashCache
 	guard     *process.Guard
+	sandbox   func() (*git.Sandbox, error)
 	console   *console
 	killed    context.Context
 	kill      context.CancelFunc

@@ -10,7 +10,7 @@
 //	runs/NAME/lock                   locked for as long as the run's process lives
 //	runs/NAME/expires                marks a run with ttlAfterFinished
 //	runs/NAME/requests/              what other processes ask of the run
-//	runs/NAME/work/                  workspaces, while it runs
+//	runs/NAME/work/                  workspaces and their git repositories, while it runs
 //
 // Records are replaced whole, so any number of processes may read them while runs go on.
 package local

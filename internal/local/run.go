@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -68,10 +71,16 @@ func (d *driver) placeTasks(earlier *v1alpha1.Workflow) {
 	}
 	dir, _ := os.Getwd() // Without it, a retry runs where it is started.
 	if earlier != nil {
-		if info, err := os.Stat(earlier.Annotations[taskDirAnnotation]); err == nil && info.IsDir() {
-			dir = earlier.Annotations[taskDirAnnotation]
-			d.taskDir = dir
+		recorded := earlier.Annotations[taskDirAnnotation]
+		if unquoted, err := strconv.Unquote(recorded); err == nil {
+			recorded = unquoted
 		}
+		if info, err := os.Stat(recorded); err == nil && info.IsDir() {
+			dir, d.taskDir = recorded, recorded
+		}
+	}
+	if !utf8.ValidString(dir) {
+		dir = strconv.Quote(dir) // JSON would change it.
 	}
 	metav1.SetMetaDataAnnotation(&d.wf.ObjectMeta, taskDirAnnotation, dir)
 }
@@ -147,20 +156,34 @@ func (d *driver) begin(ctx context.Context, earlier *v1alpha1.Workflow) error {
 	if err != nil {
 		return err
 	}
-	code, err := d.scanCode(ctx)
+	code, warnings, err := d.scanCode(ctx)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrCode, err)
 	}
-	d.wf.Spec.Source = plan.Source(&d.wf.Spec, code)
-	d.wf.Status = d.plan.Begin(d.wf, earlier, origin, time.Now())
+	for _, warning := range warnings {
+		d.console.notice("%s", warning)
+	}
+	planWith := func(code tree.Tree) {
+		d.wf.Spec.Source = plan.Source(&d.wf.Spec, code)
+		d.wf.Spec.Source.Warnings = warnings
+		d.wf.Status = d.plan.Begin(d.wf, earlier, origin, time.Now())
+	}
+	planWith(code)
 	if err := d.createRecord(); err != nil {
 		return err
 	}
-	if err := d.storeCode(ctx, code); err != nil {
+	d.prepareGit()
+	stored, manifest, err := d.storeCode(ctx, code)
+	_, _ = d.sandbox() // It writes to the run's directory, which must not be removed meanwhile.
+	if err != nil {
 		d.lock.Close()
 		_ = d.project.Delete(context.WithoutCancel(ctx), d.wf.Name) // At worst it shows as abandoned.
 		return fmt.Errorf("storing the code: %w", err)
 	}
+	if !slices.EqualFunc(code, stored, func(a, b tree.Entry) bool { return a.Path == b.Path && a.Same(b) }) {
+		planWith(stored) // A file changed in between.
+	}
+	d.wf.Spec.Source.Manifest = string(manifest)
 	return nil
 }
 

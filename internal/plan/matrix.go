@@ -113,6 +113,9 @@ func parseAxis(source ref.Ref, list string) ([]string, error) {
 	for i, item := range items {
 		if !bytes.HasPrefix(item, []byte(`"`)) || json.Unmarshal(item, &axis[i]) != nil {
 			axis[i] = string(item)
+		} else if strings.Count(axis[i], "\uFFFD") > bytes.Count(item, []byte("\uFFFD"))+bytes.Count(bytes.ToLower(item), []byte(`\ufffd`)) {
+			// Python writes such an escape, as \udce9, for a byte of a file name that is not UTF-8.
+			return nil, fmt.Errorf("%s lists %.80s, which is not valid Unicode; if it names a file, rename that in UTF-8", source, item)
 		}
 	}
 	return axis, nil

@@ -4,8 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/badutf8"
 	"github.com/roiergasias/roiergasias/internal/segment"
 )
 
@@ -175,9 +179,18 @@ func enumerate(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// lastLine returns the last line that holds anything, without control characters.
+// lastLine returns the last line that shows anything, without escape codes or other control characters.
 func lastLine(output string) string {
-	output = strings.TrimSpace(output)
-	line := output[strings.LastIndexAny(output, "\r\n")+1:]
-	return segment.Head(strings.Map(func(r rune) rune { return max(r, ' ') }, line), 200)
+	for _, line := range slices.Backward(strings.FieldsFunc(output, func(r rune) bool { return r == '\r' || r == '\n' })) {
+		line = strings.TrimSpace(strings.Map(func(r rune) rune {
+			if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+				return ' '
+			}
+			return r
+		}, ansi.Strip(badutf8.Show(line))))
+		if line != "" {
+			return segment.Head(line, 200)
+		}
+	}
+	return ""
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/ref"
 	"github.com/roiergasias/roiergasias/internal/tree"
 )
 
@@ -103,42 +105,30 @@ func Axes(run *Run, step Step) map[string]string {
 	if definition == nil || step.Index == nil {
 		return nil
 	}
-	matrix := map[string]v1alpha1.Axis{}
-	maps.Copy(matrix, definition.Matrix)
-	for name, from := range definition.MatrixFrom {
-		if matrix[name] = run.listAt(from); len(matrix[name]) == 0 {
-			return nil
+	return plan.Combination(definition, *step.Index, func(r ref.Ref) (string, error) {
+		if value, ok := run.valueFor(step.Name, r); ok {
+			return value, nil
 		}
-	}
-	axes, index := map[string]string{}, *step.Index
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(matrix))) {
-		if values := matrix[name]; len(values) > 0 {
-			axes[name] = values[index%len(values)]
-			index /= len(values)
-		}
-	}
-	return axes
+		return "", fmt.Errorf("run %s does not show %s", run.Workflow.Name, r)
+	})
 }
 
-// listAt returns the items of the JSON list that a reference names, or nil if the run does not show it.
-func (r *Run) listAt(reference string) v1alpha1.Axis {
-	reference = strings.Trim(reference, "${} ")
-	text := r.Workflow.Spec.Params[strings.TrimPrefix(reference, "params.")]
-	if rest, ok := strings.CutPrefix(reference, "steps."); ok {
-		step, value, _ := strings.Cut(rest, ".")
-		text = r.Status(Step{Name: step}).Values[value]
-	}
-	var items []json.RawMessage
-	if json.Unmarshal([]byte(text), &items) != nil {
-		return nil
-	}
-	axis := make(v1alpha1.Axis, len(items))
-	for i, item := range items {
-		if json.Unmarshal(item, &axis[i]) != nil {
-			axis[i] = string(item)
+// valueFor returns what a reference stood for when a step ran, if the run shows it.
+func (r *Run) valueFor(step string, reference ref.Ref) (value string, ok bool) {
+	switch {
+	case reference.Kind == ref.Params:
+		value, ok = r.Workflow.Spec.Params[reference.Name]
+	case reference.Kind == ref.Steps:
+		value, ok = r.Status(Step{Name: reference.Step}).Values[reference.Name]
+	case reference == ref.Ref{Kind: ref.Run, Name: "name"}:
+		if summary, err := r.Summary(step); err == nil && summary.ReusedFrom != nil {
+			return summary.ReusedFrom.Name, true
 		}
+		return r.Workflow.Name, true
+	case reference == ref.Ref{Kind: ref.Run, Name: "scheduledTime"}:
+		value, ok = r.Workflow.Annotations[v1alpha1.ScheduledTimeAnnotation]
 	}
-	return axis
+	return value, ok
 }
 
 // fullValues goes to the store only for values that the status has no room for.

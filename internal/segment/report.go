@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/roiergasias/roiergasias/internal/badutf8"
 )
 
 // The room in a report.
@@ -223,7 +225,7 @@ func fit(text string, room int, cut func(string, int) string) string {
 // Head returns the start of text in at most size bytes of valid UTF-8, with a mark if it was cut.
 func Head(text string, size int) string {
 	const mark = "..."
-	text = strings.ToValidUTF8(text, "?")
+	text = badutf8.Show(text)
 	if len(text) <= size {
 		return text
 	}
@@ -239,13 +241,14 @@ func Head(text string, size int) string {
 
 // Tail returns the end of text in at most size bytes of valid UTF-8, from the start of a line if it can.
 func Tail(text string, size int) string {
+	text = badutf8.Show(text)
 	if len(text) > size {
 		text = text[len(text)-size:]
 		if _, rest, ok := strings.Cut(text, "\n"); ok && rest != "" {
 			text = rest
 		}
 	}
-	return strings.ToValidUTF8(text, "?")
+	return strings.ToValidUTF8(text, "") // The cut may have split a character.
 }
 
 // ErrNoReport means that a termination message is not a runner's.

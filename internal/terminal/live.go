@@ -28,7 +28,7 @@ type Live struct {
 	mu      sync.Mutex
 	pending []byte
 	shown   []string
-	paused  bool
+	pauses  int
 }
 
 // CanGoLive reports whether a Live on stderr would stay intact, and whether stdout must then pass
@@ -75,7 +75,7 @@ func StartLive(out io.Writer, draw func(width, height int) []string) *Live {
 func (l *Live) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.paused {
+	if l.pauses > 0 {
 		return l.out.Write(p)
 	}
 	l.pending = append(l.pending, p...)
@@ -101,17 +101,18 @@ func (l *Live) endLine() {
 // Fd lets what writes to a Live treat it as the terminal that it stands for.
 func (l *Live) Fd() uintptr { return l.out.(file).Fd() }
 
-// Pause takes the live lines away until resume is called, so that the user can be asked something.
+// Pause takes the live lines away until resume is called, so that the user can be asked something. Pauses may overlap.
 func (l *Live) Pause() (resume func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.endLine()
 	l.replace(l.pending, nil)
-	l.pending, l.paused = nil, true
+	l.pending = nil
+	l.pauses++
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.paused = false
+		l.pauses--
 	}
 }
 
@@ -122,7 +123,7 @@ func (l *Live) Close() {
 }
 
 func (l *Live) frame() {
-	if l.paused {
+	if l.pauses > 0 {
 		return
 	}
 	width, height := Size(l.out)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -62,6 +63,13 @@ func ScanPaths(ctx context.Context, dir string, paths []string, hashes *HashCach
 }
 
 func scan(ctx context.Context, dir string, hashes *HashCache, find func(*os.Root) ([]Found, error)) (Tree, error) {
+	return scanWith(ctx, dir, hashes.Describe, find)
+}
+
+// describer returns the Entry for what was found, or an empty one to leave it out.
+type describer func(context.Context, *Cursor, Found) (Entry, error)
+
+func scanWith(ctx context.Context, dir string, describe describer, find func(*os.Root) ([]Found, error)) (Tree, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
@@ -84,7 +92,7 @@ func scan(ctx context.Context, dir string, hashes *HashCache, find func(*os.Root
 			cursor := NewCursor(root)
 			defer cursor.Close()
 			for i := start; i < min(start+batch, len(found)) && err == nil; i++ {
-				entries[i], err = hashes.Describe(ctx, cursor, found[i])
+				entries[i], err = describe(ctx, cursor, found[i])
 			}
 			return err
 		})
@@ -92,7 +100,7 @@ func scan(ctx context.Context, dir string, hashes *HashCache, find func(*os.Root
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return New(entries)
+	return New(slices.DeleteFunc(entries, func(e Entry) bool { return e.Path == "" }))
 }
 
 // checkLimits refuses before a byte is read what Validate would refuse after hours of hashing.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -33,7 +34,11 @@ func decodeText(data []byte) (string, Errors) {
 		for i := range units {
 			units[i] = order.Uint16(data[2*i:])
 		}
-		text = string(utf16.Decode(units))
+		decoded := utf16.Decode(units)
+		if !slices.Equal(utf16.Encode(decoded), units) {
+			return "", Errors{{1, 1, "the file starts as UTF-16 but holds half a character; save it as UTF-8"}}
+		}
+		text = string(decoded)
 	}
 	text = strings.TrimLeft(plainLines.Replace(text), byteOrderMark)
 	// Files that were joined have a mark at the start of each part.

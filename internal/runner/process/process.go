@@ -50,7 +50,7 @@ type Daemons struct {
 func (d *Daemons) End() {
 	for _, f := range d.families {
 		f.stop(leftoverGrace)
-		f.guard.release(f.leader)
+		f.forget()
 	}
 }
 
@@ -79,14 +79,14 @@ func (c *Command) Run(ctx context.Context) (Exit, error) {
 	}
 	defer out.close()
 	started := c.Guard.expect(out.readers[0])
-	leader, err := c.start(out)
+	f := &family{out: out, kill: c.Kill, guard: c.Guard}
+	leader, err := c.start(f)
 	out.begin()
 	if err != nil {
 		started(0)
 		return Exit{}, err
 	}
 	started(leader.Pid)
-	f := &family{leader: leader.Pid, out: out, kill: c.Kill, guard: c.Guard}
 	defer leaders.Delete(f.leader)
 
 	stopped := make(chan struct{})
@@ -101,7 +101,7 @@ func (c *Command) Run(ctx context.Context) (Exit, error) {
 		<-stopped
 	}
 	if exit.Stopped || !f.settle(c.Daemons, cmp.Or(c.linger, lingerTime)) {
-		c.Guard.release(f.leader)
+		f.forget()
 	}
 	if err != nil {
 		return exit, err
@@ -119,6 +119,12 @@ type family struct {
 	out    *pipes
 	kill   <-chan struct{}
 	guard  *Guard
+}
+
+// forget is for a family that has ended.
+func (f *family) forget() {
+	families.Delete(f)
+	f.guard.release(f.leader)
 }
 
 // settle ends what the program left running, or reports that daemons took it over.

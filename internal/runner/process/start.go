@@ -41,7 +41,8 @@ var extraFiles = sync.OnceValue(func() []*os.File {
 	return files
 })
 
-func (c *Command) start(out *pipes) (*os.Process, error) {
+func (c *Command) start(f *family) (*os.Process, error) {
+	out := f.out
 	null, err := os.Open(os.DevNull)
 	if err != nil {
 		return nil, err
@@ -54,7 +55,9 @@ func (c *Command) start(out *pipes) (*os.Process, error) {
 		Files: append([]*os.File{null, out.writers[0], out.writers[len(out.writers)-1]}, extraFiles()...),
 	})
 	if err == nil {
+		f.leader = leader.Pid
 		leaders.Store(leader.Pid, true)
+		families.Store(f, true)
 	}
 	return leader, err
 }

@@ -29,7 +29,7 @@ func TestTheGuardEndsAProgramWhoseIdItWasNotYetTold(t *testing.T) {
 	}
 	defer closeAll(out.readers)
 	guard.expect(out.readers[0])
-	leader, err := shell(t, `sleep 60 >/dev/null 2>&1 & echo $!; exec sleep 60`, nil).start(out)
+	leader, err := shell(t, `sleep 60 >/dev/null 2>&1 & echo $!; exec sleep 60`, nil).start(&family{out: out})
 	if closeAll(out.writers); err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,55 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+)
+
+// ScanLive is ScanPaths for a directory that other programs may be writing to. It leaves out a file that
+// is gone. Of a file that changes while it is read, it describes the bytes that it got, up to the size
+// that the file had before. That description stays true of a file that only grows, such as a log.
+func ScanLive(ctx context.Context, dir string, paths []string, hashes *HashCache) (Tree, error) {
+	describe := func(ctx context.Context, cursor *Cursor, f Found) (Entry, error) {
+		e, err := hashes.Describe(ctx, cursor, f)
+		if errors.Is(err, ErrChanged) {
+			e, err = describeStart(ctx, cursor, f)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return Entry{}, nil
+		}
+		return e, err
+	}
+	return scanWith(ctx, dir, describe, func(root *os.Root) (found []Found, _ error) {
+		cursor := NewCursor(root)
+		defer cursor.Close()
+		for _, name := range paths {
+			f := Found{Path: path.Clean(name)}
+			parent, base, err := cursor.Parent(f.Path)
+			if err == nil {
+				f.Info, err = parent.Lstat(base)
+			}
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return nil, fmt.Errorf("reading %s: %w", name, err)
+			} else if err == nil && f.Kind() != "" {
+				found = append(found, f)
+			}
+		}
+		return found, nil
+	})
+}
+
+func describeStart(ctx context.Context, cursor *Cursor, f Found) (Entry, error) {
+	file, err := cursor.Open(f.Path)
+	if err != nil {
+		return Entry{}, err
+	}
+	defer file.Close()
+	start := &io.LimitedReader{R: file, N: f.Info.Size()}
+	digest, err := hashAll(ctx, start)
+	return Entry{Path: f.Path, Kind: File, Executable: f.Info.Mode()&0o100 != 0, Size: f.Info.Size() - start.N, Digest: digest}, err
+}

@@ -1,12 +1,17 @@
 package code
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/roiergasias/roiergasias/internal/git"
 )
@@ -142,6 +147,13 @@ func readPatterns(dir, name string) ([]*pattern, error) {
 	text, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
+	}
+	if name == roiignore {
+		// Git reads neither UTF-16 nor a lone carriage return, and a .gitignore must mean what it means to git.
+		if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
+			return nil, fmt.Errorf("reading %s: %w", file, err)
+		}
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	var patterns []*pattern
 	for line := range strings.SplitSeq(strings.TrimPrefix(string(text), "\uFEFF"), "\n") {

@@ -180,6 +180,12 @@ func TestRoiignoreReachesIntoIgnoredDirectories(t *testing.T) {
 	}
 }
 
+func TestRoiignoreIsReadAsEditorsSaveIt(t *testing.T) {
+	for _, text := range []string{".*\ra\r", "\uFEFF.*\r\na\r\n", "\xff\xfe.\x00*\x00\r\x00\n\x00a\x00", "\xfe\xff\x00.\x00*\x00\n\x00a"} {
+		wantSelected(t, write(t, t.TempDir(), map[string]string{".roiignore": text, "a": "", "b": ""}), "b")
+	}
+}
+
 func commit(t failer, dir string, paths ...string) {
 	t.Helper()
 	git(t, dir, append([]string{"add", "--force", "--"}, paths...)...)

@@ -60,7 +60,8 @@ func (s *Step) unrankedWarnings(m *matrix, combinations []map[string]string, unr
 	var texts, rest []string
 	for n, i := range unranked {
 		value, wrote := combinations[i][s.metric()]
-		shown, cause := fmt.Sprintf("%.60q", value), ""
+		shown := fmt.Sprintf("%.60q", value)
+		var cause string
 		switch {
 		case !wrote:
 			shown, cause = "nothing", fmt.Sprintf("it wrote no %s; write that value to $ROI_VALUES", s.metric())

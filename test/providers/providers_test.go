@@ -80,7 +80,33 @@ func checkProvider(t *testing.T, url string, creds bucket.Credentials) {
 	wantDownload(t, url+"/"+oddName, creds, files)
 	wantDownload(t, url+"/"+oddName+"/empty", creds, fstest.MapFS{"empty": {}})
 	wantFailure(t, url+"/missing", creds, "no such object")
+	checkSharedNames(t, url+"/shared", creds)
 	checkStore(t, url+"/runs", creds)
+}
+
+// checkSharedNames uploads directories where an empty object, other files and then a whole object have their name.
+func checkSharedNames(t *testing.T, url string, creds bucket.Credentials) {
+	t.Helper()
+	dir, file := t.TempDir(), &fstest.MapFile{Data: []byte("x")}
+	must(t, os.CopyFS(dir, fstest.MapFS{"empty": {}, "first/a": file, "second/b": file}))
+	for _, c := range []struct {
+		name      string
+		others    int
+		ambiguous bool
+		download  fstest.MapFS
+	}{
+		{"empty", 0, false, fstest.MapFS{"shared": {}}},
+		{"first", 0, false, fstest.MapFS{"a": file}},
+		{"second", 1, false, fstest.MapFS{"a": file, "b": file}},
+		{"first/a", 0, true, fstest.MapFS{"shared": file}},
+	} {
+		got, err := transfer.Upload(t.Context(), dir, c.name, url, transfer.Options{Credentials: creds})
+		must(t, err)
+		if got.Others.Count != c.others || got.Ambiguous != c.ambiguous {
+			t.Errorf("the upload of %s gave %+v", c.name, got)
+		}
+		wantDownload(t, url, creds, c.download)
+	}
 }
 
 func wantDownload(t *testing.T, url string, creds bucket.Credentials, want fstest.MapFS) {

@@ -75,7 +75,6 @@ func (c *compiler) compileCondition(step *Step) []use {
 		}
 		if takenApart.MatchString(step.When[end:]) {
 			c.failAt(at, start, "%s is a text, and has no fields or items%s", r, bracketHint(r, step.When[end:]))
-			return nil
 		}
 		// The variable is as long as the reference, so CEL's positions stay true.
 		variable := fmt.Sprintf("_%0*d", end-start-1, len(uses))

@@ -182,3 +182,14 @@ func TestBestWarnsOfEachCombinationThatItLeftOut(t *testing.T) {
 		t.Errorf("best is %d, with warnings %q", *got.Matrix.Best, got.Warnings)
 	}
 }
+
+// An earlier release accepted this condition, and a run that it started may still depend on it.
+func TestAStartedRunKeepsAConditionThatIsNowRefused(t *testing.T) {
+	s := simulate(t, "steps: [{name: a, run: v=1}, {name: b, run: x, when: 'false'}]\nimage: i")
+	s.wf.Spec.Steps[1].When = "steps.a.v == 2 && steps.a.v.field > 1"
+	var err error
+	if s.plan, err = plan.ForWorkflow(s.wf); err != nil {
+		t.Fatal(err)
+	}
+	s.settle().expect("Succeeded: a=Succeeded b=Skipped/ConditionFalse")
+}

@@ -178,6 +178,12 @@ type RecordedPlan struct {
 	// +optional
 	Origin string `json:"origin,omitempty"`
 
+	// Resumes says which steps go on with the unfinished work of earlier runs.
+	// +kubebuilder:validation:MaxItems=1100
+	// +listType=atomic
+	// +optional
+	Resumes []Resume `json:"resumes,omitempty"`
+
 	// Halt is what stopped the steps early: Cancelled or Timeout.
 	// +kubebuilder:validation:MaxLength=128
 	// +optional
@@ -190,4 +196,22 @@ type RecordedPlan struct {
 	// FinallyCancelled says that spec.cancelFinally was set at some time.
 	// +optional
 	FinallyCancelled bool `json:"finallyCancelled,omitempty"`
+}
+
+// Resume lists the earlier runs whose unfinished work a step may go on with, by UID, the latest first.
+type Resume struct {
+	// Step is the step's name.
+	Step StepName `json:"step"`
+
+	// Uploads are the runs in which its script may have finished before an upload failed.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	Uploads []Line `json:"uploads,omitempty"`
+
+	// Checkpoints are the runs whose checkpoint it may start from.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	Checkpoints []Line `json:"checkpoints,omitempty"`
 }

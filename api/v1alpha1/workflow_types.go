@@ -160,6 +160,12 @@ type WorkflowSpec struct {
 	// +optional
 	Rerun []StepName `json:"rerun,omitempty"`
 
+	// Resume gives each step that runs again its checkpoint from the Workflow in reuse, even if the step or
+	// the code has changed. It is read when the run starts, and later edits are ignored.
+	// +operator-sdk:csv:customresourcedefinitions:type=spec,xDescriptors={"urn:alm:descriptor:com.tectonic.ui:booleanSwitch"}
+	// +optional
+	Resume bool `json:"resume,omitempty"`
+
 	// WorkflowYAML is a version 0.1 file, in place of steps.
 	// +operator-sdk:csv:customresourcedefinitions:type=spec,displayName="Version 0.1 File"
 	// +optional
@@ -199,6 +205,16 @@ type Source struct {
 	// +kubebuilder:validation:MaxProperties=1100
 	// +optional
 	Inputs map[string]Line `json:"inputs,omitempty"`
+
+	// DigestWithoutFile is Digest without the workflow file itself. A retry keeps checkpoints if it is unchanged.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	DigestWithoutFile string `json:"digestWithoutFile,omitempty"`
+
+	// Unmatched holds the patterns of inputs that match no code, each with the ignore rule that hid its files, if any.
+	// +kubebuilder:validation:MaxProperties=256
+	// +optional
+	Unmatched map[string]Line `json:"unmatched,omitempty"`
 
 	// Warnings are about the code as a whole. Status shows them on the first step.
 	// +kubebuilder:validation:MaxItems=32

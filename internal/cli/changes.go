@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runs"
 	"github.com/roiergasias/roiergasias/internal/store"
 	"github.com/roiergasias/roiergasias/internal/terminal"
@@ -32,6 +33,9 @@ func (a *app) explainRetry(ctx context.Context, l *launch, workflow *v1alpha1.Wo
 	for _, change := range changes {
 		a.sayf("  %s", terminal.Line(change))
 	}
+	// The store is asked only so as to say more, and may be out of reach from here.
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
 	table, stale := &terminal.Table{Fixed: 2}, ""
 	for _, kept := range l.plan.Reuse(workflow, was) {
 		verdict := terminal.Cell{Text: "run", Style: terminal.Active}
@@ -44,12 +48,31 @@ func (a *app) explainRetry(ctx context.Context, l *launch, workflow *v1alpha1.Wo
 		if slices.Contains(l.lost, kept.Step) {
 			kept.Why = "its stored outputs are gone or altered"
 		}
-		table.Add(verdict, plain(kept.Step), faint(kept.Why))
+		table.Add(verdict, plain(kept.Step), faint(kept.Why+l.earlier.unfinishedWork(ctx, kept)))
 	}
 	_ = writeLines(a.Err, indented("  ", table.Lines(terminal.PaletteFor(a.Err), 0))) // It is only progress.
 	if stale != "" {
 		a.sayf("To run a kept step with the new code, add --from STEP, as in --from %s.", stale)
 	}
+}
+
+// unfinishedWork says what becomes of the work that a step had done when its run ended.
+func (l located) unfinishedWork(ctx context.Context, kept plan.Kept) string {
+	if len(kept.Resume.Uploads) > 0 {
+		if result, err := l.Result(ctx, l.run, runs.Step{Name: kept.Step}); err == nil && result.UploadsPending {
+			return "; its script finished, so only its uploads are left"
+		}
+	}
+	if len(kept.Resume.Checkpoints) == 0 && kept.NoCheckpoint == "" {
+		return ""
+	}
+	switch found, _ := l.HasCheckpoint(ctx, l.run, kept.Step); {
+	case !found:
+		return ""
+	case kept.NoCheckpoint != "":
+		return "; it starts without its checkpoint, since " + kept.NoCheckpoint + " (--resume would give it)"
+	}
+	return "; it goes on from its checkpoint"
 }
 
 // lostOutputs names the steps whose results a retry could not use. A store that is out of reach from here

@@ -26,7 +26,8 @@ func newFetchCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fetch NAME STEP",
 		Short: "Download a step's outputs",
-		Long: `Download the outputs of a step that succeeded, verify them, and print their paths.
+		Long: `Download the outputs of a step, verify them, and print their paths.
+Of a step that failed or was cancelled, it fetches those that existed then.
 If a file with other content is in the way, nothing is written.
 
 Of a sweep it fetches what later steps get: the winner's files, or else each
@@ -81,6 +82,9 @@ func (a *app) fetch(ctx context.Context, l located, step runs.Step, o fetchOptio
 		return err
 	}
 	a.sayf("Fetched %s (%s) from step %s of %s.", terminal.Count(len(outputs.Tree), "file"), terminal.Bytes(outputs.Tree.Size()), step, l.title())
+	if outputs.Unfinished {
+		a.warnf("step %s did not finish, so files may be missing or half written; use them only to see what went wrong", step)
+	}
 	for _, declared := range slices.Concat(l.run.Workflow.Spec.Steps, l.run.Workflow.Spec.Finally) {
 		if declared.Name == step.Name {
 			byIndex := l.run.IsSweep(step.Name) && step.Index == nil && declared.Best == nil

@@ -144,12 +144,16 @@ func runDetail(workflow *v1alpha1.Workflow) string {
 	if workflow.Status.Phase != v1alpha1.Succeeded {
 		return firstLine(workflow.Status.Message)
 	}
+	warnings, values := 0, ""
 	for _, step := range slices.Backward(workflow.Status.Steps) {
-		if len(step.Values) > 0 {
-			return terminal.Cut(terminal.Line(assignments(step.Values)), most)
+		if warnings += len(step.Warnings); values == "" {
+			values = terminal.Cut(terminal.Line(assignments(step.Values)), most)
 		}
 	}
-	return ""
+	if warnings > 0 {
+		return joined(terminal.Count(warnings, "warning"), values)
+	}
+	return values
 }
 
 // whereCell tells the places apart: a run on this machine has no namespace.

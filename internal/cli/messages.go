@@ -9,6 +9,8 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/terminal"
 )
 
@@ -20,6 +22,14 @@ func (a *app) sayf(format string, args ...any) {
 // warnf prints something that the user should know, though the command goes on.
 func (a *app) warnf(format string, args ...any) {
 	a.label(terminal.Warning, "warning:", fmt.Sprintf(format, args...))
+}
+
+// warnOfInputs prints, before a run, the warnings about inputs that nothing can provide.
+func (a *app) warnOfInputs(p *plan.Plan, source *v1alpha1.Source) {
+	for _, w := range p.InputWarnings(source) {
+		a.warned.Store(w, true)
+		a.warnf("%s", terminal.Line(w.String()))
+	}
 }
 
 // debugf prints a line under --debug.

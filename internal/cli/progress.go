@@ -120,10 +120,7 @@ func (p *progress) Note(note segment.Note) {
 	p.mu.Unlock()
 	switch {
 	case note.Kind == segment.NoteWarning:
-		if p.live != nil {
-			p.live.EndLine()
-		}
-		p.warnf("%s", terminal.Line(plan.Warning{Step: label, Text: note.Text}.String()))
+		p.warning(plan.Warning{Step: note.Step, Text: note.Text}, label)
 	case note.Kind == segment.NoteInfo:
 		p.line(marks[v1alpha1.Pending], label+":", note.Text)
 	case p.live != nil && phase != v1alpha1.Failed:
@@ -132,6 +129,18 @@ func (p *progress) Note(note segment.Note) {
 	default:
 		p.line(marks[phase], label, note.Text)
 	}
+}
+
+// warning prints each warning of a step once, however many attempts and combinations have it.
+func (p *progress) warning(w plan.Warning, label string) {
+	if _, known := p.warned.LoadOrStore(w, true); known {
+		return
+	}
+	if p.live != nil {
+		p.live.EndLine()
+	}
+	w.Step = label
+	p.warnf("%s", terminal.Line(w.String()))
 }
 
 func outcomeOf(text string) v1alpha1.Phase {

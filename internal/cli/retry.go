@@ -29,6 +29,7 @@ type retryOptions struct {
 	path    string
 	from    []string
 	watch   bool
+	resume  bool
 	started func(name string)
 }
 
@@ -42,6 +43,8 @@ each step that succeeded and whose definition, ancestors and declared inputs are
 and lists what it keeps and why. Params that were given with -p carry over.
 
 A step without inputs is kept even if code changed; --from runs it again.
+A step that was cut short goes on from its checkpoint, if it and the code are unchanged.
+One whose script finished before an upload failed only does its uploads.
 If the run's file is not on this machine, its stored spec is used.`,
 		Example: `  roiergasias retry @latest
   roiergasias retry digits-x7k2p --from train --watch
@@ -57,6 +60,7 @@ If the run's file is not on this machine, its stored spec is used.`,
 	addFileFlag(cmd, &o.path, "the workflow `FILE` (default: the one that the run came from)")
 	cmd.Flags().StringSliceVar(&o.from, "from", nil, "run this `STEP` again too, and all that follow it; may be repeated")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("from", a.completeSteps(&o.placeFlags, (*runs.Run).StepNames)))
+	cmd.Flags().BoolVar(&o.resume, "resume", false, "give unfinished steps their checkpoints even if they or the code changed")
 	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "on the cluster, show the run and its output until it ends")
 	return cmd
 }
@@ -120,7 +124,7 @@ func (a *app) relaunch(earlier located, o retryOptions) (l *launch, err error) {
 	if scheduled, ok := was.Annotations[v1alpha1.ScheduledTimeAnnotation]; ok {
 		metav1.SetMetaDataAnnotation(&l.workflow.ObjectMeta, v1alpha1.ScheduledTimeAnnotation, scheduled)
 	}
-	l.earlier, l.started = &earlier, o.started
+	l.earlier, l.started, l.workflow.Spec.Resume = &earlier, o.started, o.resume
 	l.workflow.Spec.Reuse, l.workflow.Spec.Rerun = was.Name, union(l.workflow.Spec.Rerun, o.from)
 	return l, nil
 }

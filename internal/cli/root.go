@@ -10,6 +10,7 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -31,13 +32,15 @@ type app struct {
 	kube  cluster.Options
 	// kill is closed by the second Ctrl-C or SIGTERM. The first cancels the command's context.
 	kill <-chan struct{}
+	// warned holds the plan.Warnings that were printed.
+	warned *sync.Map
 }
 
 // Main runs a command line, whose first word is the program, and returns the exit status.
 func Main(args []string, streams Streams) int {
 	ctx, kill, release := watchSignals(context.Background())
 	defer release()
-	a := &app{Streams: streams, name: programName(args[0]), kill: kill}
+	a := &app{Streams: streams, name: programName(args[0]), kill: kill, warned: &sync.Map{}}
 	root := newRootCommand(a)
 	root.SetArgs(args[1:])
 	if strings.HasPrefix(filepath.Base(args[0]), "kubectl_complete-") {

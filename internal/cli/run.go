@@ -113,6 +113,7 @@ func (p *progress) introduce(ctx context.Context, now located, l *launch) {
 		}
 		p.explainRetry(ctx, l, now.run.Workflow, codeNow)
 	}
+	p.warnOfInputs(l.plan, now.run.Workflow.Spec.Source)
 	if ignored := podSettingsIn(&l.workflow.Spec); len(ignored) > 0 {
 		p.sayf("Running %s, ignoring the pod settings (%s).", now.title(), few(ignored))
 	} else {

@@ -30,7 +30,8 @@ import (
 
 // shipment is code on its way to a cluster: in a ConfigMap, or if it is large through the store.
 type shipment struct {
-	dir       string
+	// file is the name of the workflow file in dir.
+	dir, file string
 	tree      tree.Tree
 	configMap *corev1.ConfigMap
 	large     bool
@@ -50,7 +51,7 @@ func (s *shipment) remark() string {
 
 // pack reads the code beside a launch's file, records it in the spec and pins the images. It sends nothing.
 func (a *app) pack(ctx context.Context, l *launch) (*shipment, error) {
-	spec, shipped := &l.workflow.Spec, &shipment{dir: l.doc.Dir}
+	spec, shipped := &l.workflow.Spec, &shipment{dir: l.doc.Dir, file: filepath.Base(l.doc.Path)}
 	if shipsCode(l.doc) {
 		files, warnings, err := a.selectCode(shipped.dir)
 		if err == nil {
@@ -60,6 +61,7 @@ func (a *app) pack(ctx context.Context, l *launch) (*shipment, error) {
 			return nil, err
 		}
 	}
+	a.warnOfInputs(l.plan, spec.Source)
 	var earlier *v1alpha1.WorkflowSpec
 	if l.earlier != nil {
 		earlier = &l.earlier.run.Workflow.Spec
@@ -107,13 +109,17 @@ func (s *shipment) read(ctx context.Context, spec *v1alpha1.WorkflowSpec, files,
 	if err != nil {
 		return cmp.Or(ctx.Err(), badInput(err))
 	}
-	spec.Source = plan.Source(spec, s.tree)
+	spec.Source = s.source(spec, s.tree)
 	spec.Source.Warnings = warnings
 	if !s.large {
 		s.configMap = cluster.CodeConfigMap(archive)
 		spec.Source.ConfigMapName = s.configMap.Name
 	}
 	return nil
+}
+
+func (s *shipment) source(spec *v1alpha1.WorkflowSpec, files tree.Tree) *v1alpha1.Source {
+	return plan.Source(spec, plan.Code{Files: files, WorkflowFile: s.file, WhyHidden: code.WhyHidden(s.dir)})
 }
 
 // largest names the top-level files and directories that hold the most.
@@ -158,7 +164,7 @@ func (a *app) ship(ctx context.Context, client *cluster.Client, s *shipment, own
 	})
 	stop()
 	if err == nil {
-		source := plan.Source(spec, stored) // A file may have changed since it was first read.
+		source := s.source(spec, stored) // A file may have changed since it was first read.
 		source.Manifest, source.Warnings = string(manifest), spec.Source.Warnings
 		spec.Source, s.tree = source, stored
 		err = client.Explain(create())

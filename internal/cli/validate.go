@@ -7,9 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/roiergasias/roiergasias/internal/code"
 	"github.com/roiergasias/roiergasias/internal/load"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/terminal"
+	"github.com/roiergasias/roiergasias/internal/tree"
 )
 
 type validateOptions struct {
@@ -51,15 +53,35 @@ func (a *app) validate(o validateOptions) error {
 	if !o.cluster && (doc.Cron != nil || namesAnImage(p)) {
 		a.warnOfCluster(doc)
 	}
-	if o.cluster && shipsCode(doc) {
-		if _, _, err := a.selectCode(doc.Dir); err != nil {
-			return err
-		}
+	if err := a.checkCode(doc, p, o.cluster); err != nil {
+		return err
 	}
 	for _, note := range doc.Notes {
 		a.label(terminal.Faint, "note:", note)
 	}
 	a.sayf("%s is valid: %s in %s", doc.Path, terminal.Count(len(p.Steps), "step"), terminal.Count(len(p.Segments), "segment"))
+	return nil
+}
+
+// checkCode gives the warnings that depend on which files are code. It reads none of them.
+func (a *app) checkCode(doc *load.Document, p *plan.Plan, forCluster bool) (err error) {
+	var paths []string
+	switch {
+	case forCluster && shipsCode(doc):
+		if paths, _, err = a.selectCode(doc.Dir); err != nil {
+			return err
+		}
+	case slices.ContainsFunc(p.Steps, func(step *plan.Step) bool { return len(step.Inputs) > 0 }):
+		if paths, err = code.Select(doc.Dir); err != nil {
+			a.warnf("%v", err)
+			return nil
+		}
+	}
+	files := make(tree.Tree, len(paths))
+	for i, path := range paths {
+		files[i] = tree.Entry{Path: path, Kind: tree.File}
+	}
+	a.warnOfInputs(p, plan.Source(doc.Spec(), plan.Code{Files: files, WhyHidden: code.WhyHidden(doc.Dir)}))
 	return nil
 }
 

@@ -66,10 +66,8 @@ func (c *Client) Inventory(ctx context.Context) (*Inventory, error) {
 	}
 	for i := range workflows.Items {
 		inventory.add(&workflows.Items[i], &workflows.Items[i].Spec)
-		for _, step := range workflows.Items[i].Status.Steps {
-			if step.ReusedFrom != nil {
-				inventory.uids[step.ReusedFrom.UID] = true
-			}
+		for _, uid := range plan.Reused(&workflows.Items[i].Status) {
+			inventory.uids[uid] = true
 		}
 	}
 	return inventory, nil

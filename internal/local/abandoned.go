@@ -67,7 +67,7 @@ func recoverStepRun(run *store.Run, sr *v1alpha1.StepRun, end time.Time) time.Ti
 		var report segment.Report
 		for _, step := range work.Steps {
 			result, err := run.Result(context.Background(), store.Step{Name: step.Name, Index: work.Index})
-			if err != nil {
+			if err != nil || len(result.Pending) > 0 {
 				break
 			}
 			report.Steps = append(report.Steps, runner.Account(result, ""))

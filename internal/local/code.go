@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/code"
+	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/store"
 	"github.com/roiergasias/roiergasias/internal/tree"
 )
@@ -30,7 +32,7 @@ func (d *driver) scanCode(ctx context.Context) (files tree.Tree, warnings []stri
 func (d *driver) storeCode(ctx context.Context, files tree.Tree) (tree.Tree, tree.Digest, error) {
 	wf := d.wf
 	run, err := d.store.Begin(ctx, store.RunRecord{
-		UID: string(wf.UID), Name: wf.Name, Origin: wf.Status.Plan.Origin, Reuses: reused(wf),
+		UID: string(wf.UID), Name: wf.Name, Origin: wf.Status.Plan.Origin, Reuses: plan.Reused(&wf.Status),
 	})
 	if err != nil {
 		return nil, "", err
@@ -89,4 +91,9 @@ func writeInline(dir string, files map[string]string) error {
 		}
 	}
 	return nil
+}
+
+func (d *driver) describeCode(files tree.Tree) plan.Code {
+	file := filepath.Base(d.wf.Annotations[v1alpha1.FileAnnotation])
+	return plan.Code{Files: files, WorkflowFile: file, WhyHidden: code.WhyHidden(d.project.dir)}
 }

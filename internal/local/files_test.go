@@ -104,17 +104,24 @@ func TestFailuresNameTheFilesThatWereMissing(t *testing.T) {
 		`[{name: a, run: 'touch data junk'}, {name: b, run: cat data}]`:                "exited with code 1; step a wrote data without declaring it in outputs",
 		`[{name: a, run: 'touch data junk'}, {name: b, run: cat data, isolate: true}]`: "exited with code 1; step a wrote data without declaring it in outputs",
 		`[{name: a, inputs: [other.txt], run: 'echo No module named helper; exit 1'}]`: "exited with code 1; its inputs leave out helper.py",
-		`[{name: a, inputs: [nothing], run: 'exit 3'}]`:                                `exited with code 3; nothing matches its input "nothing"; its inputs leave out helper.py and other.txt`,
-		`[{name: a, run: 'exit 3'}]`:                                                   "exited with code 3",
+		`[{name: a, inputs: [nothing], run: 'exit 3'}]`:                                "exited with code 3",
+		`[{name: a, run: 'touch lr'}, {name: b, run: "echo KeyError: lr; exit 1"}]`:    "exited with code 1",
+		`[{name: a, download: [{url: "file://other.txt", path: raw}], run: ':'}, {name: b, run: cat raw}]`: "exited with code 1; " +
+			"step a downloaded raw for itself only; list it in that step's outputs, or download it again",
+		`[{name: a, run: rm other.txt, outputs: [other.txt]}, {name: b, run: cat other.txt}]`: "exited with code 1; step a removed other.txt",
+		`[{name: a, run: 'exit 3'}]`: "exited with code 3",
 	} {
 		r := l.run("steps: " + spec).fails()
 		equal(t, r.Status.Steps[len(r.Status.Steps)-1].Message, want)
 	}
 	l.write(".gitignore", "*.csv\n")
 	l.write("big.csv", "1\n")
-	l.run(`steps: [{name: a, run: cat big.csv}]`).fails("the code leaves out big.csv", ".roiignore")
-	l.run(`steps: [{name: a, inputs: [big.csv], run: exit 1}]`).fails("the code leaves out big.csv")
-	l.run(`steps: [{name: a, run: 'ln -s /etc/passwd leak', outputs: [leak]}]`).fails("could not pass on its outputs", "leak")
+	l.run(`steps: [{name: a, run: cat big.csv}]`).fails("the code leaves out big.csv (*.csv in .gitignore); add the line !big.csv to .roiignore")
+
+	l.write(".gitignore", "out/\n")
+	l.write("out/model.pt", "")
+	r := l.run(`steps: [{name: a, run: 'echo CUDA out of memory; exit 1'}]`).fails()
+	equal(t, r.Status.Steps[0].Message, "exited with code 1")
 }
 
 // relay returns steps in a row that pass on nothing, each in a segment of its own.

@@ -172,21 +172,11 @@ func (p *Project) UIDs() (map[string]bool, error) {
 	uids := map[string]bool{}
 	for i := range runs {
 		uids[string(runs[i].UID)] = true
-		for _, uid := range reused(&runs[i]) {
+		for _, uid := range plan.Reused(&runs[i].Status) {
 			uids[uid] = true
 		}
 	}
 	return uids, nil
-}
-
-func reused(wf *v1alpha1.Workflow) []string {
-	var uids []string
-	for _, step := range wf.Status.Steps {
-		if step.ReusedFrom != nil && !slices.Contains(uids, step.ReusedFrom.UID) {
-			uids = append(uids, step.ReusedFrom.UID)
-		}
-	}
-	return uids
 }
 
 // Delete removes a run that has ended, with its logs and results. Its files stay in the store until gc.

@@ -164,7 +164,7 @@ func (d *driver) begin(ctx context.Context, earlier *v1alpha1.Workflow) error {
 		d.console.notice("%s", warning)
 	}
 	planWith := func(code tree.Tree) {
-		d.wf.Spec.Source = plan.Source(&d.wf.Spec, code)
+		d.wf.Spec.Source = plan.Source(&d.wf.Spec, d.describeCode(code))
 		d.wf.Spec.Source.Warnings = warnings
 		d.wf.Status = d.plan.Begin(d.wf, earlier, origin, time.Now())
 	}

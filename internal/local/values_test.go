@@ -53,8 +53,8 @@ func TestBadValuesFailWithTheirCause(t *testing.T) {
 	l.run("params: {m: '08', s: '010'}\nsteps: [{name: a, run: 'echo ${{ params.m }} $(( ${{ params.m }} + ${{ params.s }} ))'}]").
 		succeeds().prints("08 18\n")
 	l.run(writer+"- {name: b, run: 'echo $(( ${{ steps.a.accuracy }} + 1 ))'}").fails("step b", "not an integer")
-	l.run(`steps: [{name: a, run: 'printf "a=1\nEpoch 1 done\n" >> $ROI_VALUES'}]`).fails("line 2 of $ROI_VALUES", "Epoch 1 done")
-	l.run(`steps: [{name: a, run: 'rm $ROI_VALUES; mkfifo $ROI_VALUES'}]`).fails("no longer a plain file")
+	l.run(`steps: [{name: a, run: 'printf "a=1\nEpoch 1 done\n" >> $ROI_VALUES'}]`).succeeds().warns("line 2 of $ROI_VALUES", "Epoch 1 done")
+	l.run(`steps: [{name: a, run: 'rm $ROI_VALUES; mkfifo $ROI_VALUES'}]`).succeeds().warns("no longer a plain file")
 }
 
 func TestFinallyReadsMissingValuesAsEmpty(t *testing.T) {

@@ -34,6 +34,10 @@ func (p *Plan) Begin(wf, earlier *v1alpha1.Workflow, origin string, now time.Tim
 			summary = takeOver(kept[i].result, earlier)
 			reused++
 		}
+		if resume := kept[i].Resume; len(resume.Uploads)+len(resume.Checkpoints) > 0 {
+			resume.Step = step.Name
+			status.Plan.Resumes = append(status.Plan.Resumes, resume)
+		}
 		summary.Key = keys[i].String()
 		status.Steps = append(status.Steps, summary)
 		status.Plan.Segments = append(status.Plan.Segments, count(step.Segment+1))

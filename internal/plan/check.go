@@ -88,6 +88,9 @@ func (c *compiler) checkStep(step *Step) {
 	c.checkGlobs(at.to("outputs"), step.Outputs)
 	c.checkTransfers(step, "download", step.Download)
 	c.checkTransfers(step, "upload", step.Upload)
+	if len(step.Outputs) > 0 && len(slices.DeleteFunc(slices.Clone(step.Outputs), tree.Excludes)) == 0 {
+		c.fail(at.to("outputs"), "outputs only leaves files out; also list the files to pass on")
+	}
 	if step.Retries < 0 || step.Retries > maxRetries {
 		c.fail(at.to("retries"), "retries is from 0 to %d, not %d", maxRetries, step.Retries)
 	}

@@ -55,7 +55,7 @@ func TestMistakesAreRefusedWithPlaceAndCause(t *testing.T) {
 
 		fmt.Sprintf("steps: [{name: a, run: x, matrix: {a: %[1]s, b: %[1]s, c: %[1]s, d: %[1]s, e: %[1]s, f: %[1]s}}]", ten): "limit of 1000 combinations",
 
-		`steps: [{name: a, run: x, inputs: ["!secret"]}]`:                                       "cannot exclude files",
+		`steps: [{name: a, run: x, outputs: ["!secret"]}]`:                                      "only leaves files out",
 		`steps: [{name: a, run: "${{ env.X }} ${{ params.no }}"}]`:                              `unknown param "no"`,
 		`steps: [{name: a, run: x, matrix: {g: [p, q]}, upload: [{path: m, url: "s3://b/m"}]}]`: "would both upload to s3://b/m; put ${{ matrix.g }} in the url",
 

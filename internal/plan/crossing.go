@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/roiergasias/roiergasias/internal/tree"
 )
 
 // checkStoreNeed refuses a cluster run that cannot work without a store.
@@ -44,15 +46,17 @@ func (c *compiler) distantReader(writer *Step) *Step {
 }
 
 func (s *Step) mayTake(writer *Step) bool {
-	if s.Inputs == nil {
-		return true
-	}
-	for _, output := range writer.Outputs {
-		if writer.Sweep() && writer.Best == nil {
-			output = writer.Name + "/*/" + output
+	return s.Inputs == nil || writer.mayWrite(tree.Including(s.Inputs))
+}
+
+// mayWrite reports whether the step may pass on a file that one of the globs matches.
+func (s *Step) mayWrite(globs []string) bool {
+	for _, output := range tree.Including(s.Outputs) {
+		if s.Sweep() && s.Best == nil {
+			output = s.Name + "/*/" + output
 		}
-		for _, input := range s.Inputs {
-			if mayOverlap(pathpkg.Clean(input), pathpkg.Clean(output)) {
+		for _, glob := range globs {
+			if mayOverlap(pathpkg.Clean(glob), pathpkg.Clean(output)) {
 				return true
 			}
 		}

@@ -4,6 +4,7 @@ package plan
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
@@ -45,6 +46,11 @@ type Plan struct {
 	byName  map[string]*Step
 	// order has each step after its ancestors.
 	order []*Step
+
+	inputWarnings struct {
+		once sync.Once
+		list []Warning
+	}
 }
 
 // Step is a declared step and its place in the plan.
@@ -74,6 +80,8 @@ type Step struct {
 	readers  map[string][]*Step
 	// warnedUploads has the indexes of the uploads that a warning before the run is about.
 	warnedUploads []int
+	// scriptParams names the params that it reads anywhere but in the URL of an upload.
+	scriptParams map[string]bool
 }
 
 // Sweep reports whether the step runs once for each combination of a matrix.

@@ -114,7 +114,7 @@ func (r *run) readSweep(s *liveSegment, step *Step) {
 	switch {
 	case tally.failure != nil && s.active() == 0:
 		summary.StepResult = *tally.failure
-		summary.Warnings = nil
+		summary.Warnings, summary.Values, summary.ValuesOmitted = nil, nil, false
 	case int(tally.counts.Succeeded) == m.size && s.active() == 0:
 		summary.Phase, summary.CompletionTime = v1alpha1.Succeeded, tally.ended
 		r.gather(step, m, s.stepRuns)

@@ -133,6 +133,7 @@ func (c *compiler) resolve(step *Step, uses []use, when stage) {
 		if first {
 			step.reads = append(step.reads, u.ref)
 		}
+		step.noteParam(u)
 		if u.ref.Kind != ref.Steps {
 			continue
 		}

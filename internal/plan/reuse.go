@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"maps"
-	pathpkg "path"
 	"slices"
 	"strings"
 
@@ -11,33 +10,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/ref"
-	"github.com/roiergasias/roiergasias/internal/tree"
 )
-
-// Source returns the digests that reuse compares, of the code that a workflow is run or submitted with.
-func Source(spec *v1alpha1.WorkflowSpec, code tree.Tree) *v1alpha1.Source {
-	source := &v1alpha1.Source{Digest: string(code.Digest())}
-	for _, step := range spec.Steps {
-		if digest := inputsDigest(code, step.Inputs); digest != "" {
-			if source.Inputs == nil {
-				source.Inputs = map[string]string{}
-			}
-			source.Inputs[step.Name] = digest
-		}
-	}
-	return source
-}
-
-func inputsDigest(code tree.Tree, inputs []string) string {
-	if len(inputs) == 0 {
-		return ""
-	}
-	selected, _, err := code.Select(inputs)
-	if err != nil || len(selected) == 0 {
-		return "" // Compile reports a bad glob.
-	}
-	return string(selected.Digest())
-}
 
 // key identifies a step for reuse, in parts, so that retry can say which changed.
 type key struct{ definition, params, image, code string }
@@ -62,17 +35,13 @@ func (k key) change(recorded string) string {
 }
 
 func (p *Plan) keys(wf *v1alpha1.Workflow) []key {
-	var inline tree.Tree
-	for name, text := range p.spec.Files {
-		inline = append(inline, tree.Entry{Path: pathpkg.Clean(name), Kind: tree.File, Digest: tree.DigestOf([]byte(text))})
-	}
-	slices.SortFunc(inline, func(a, b tree.Entry) int { return cmp.Compare(a.Path, b.Path) })
+	inline := p.inlineCode()
 	shipped := ptr.Deref(wf.Spec.Source, v1alpha1.Source{}).Inputs
 
 	result := make([]key, len(p.Steps))
 	for i, step := range p.Steps {
 		k := &result[i]
-		k.definition = p.definitionDigest(step)
+		k.definition = p.definitionDigest(step, step.Upload)
 		params := map[string]string{}
 		for _, r := range step.reads {
 			if r.Kind == ref.Params {
@@ -95,7 +64,7 @@ func (p *Plan) keys(wf *v1alpha1.Workflow) []key {
 
 // definitionDigest covers what decides a step's result. Where it runs, with what resources, and how often
 // it may try do not: giving a step more memory must not repeat the others.
-func (p *Plan) definitionDigest(step *Step) string {
+func (p *Plan) definitionDigest(step *Step, uploads []v1alpha1.Transfer) string {
 	if step.task != nil {
 		return shortDigest(step.task.actions())
 	}
@@ -106,7 +75,7 @@ func (p *Plan) definitionDigest(step *Step) string {
 	slices.Sort(needs)
 	return shortDigest(v1alpha1.Step{
 		Run: step.Run, Shell: step.Shell, Needs: needs, Env: p.env(step), Inputs: step.Inputs, Outputs: step.Outputs,
-		Download: step.Download, Upload: step.Upload,
+		Download: step.Download, Upload: uploads,
 		Matrix: step.Matrix, MatrixFrom: step.MatrixFrom, Best: step.Best, When: step.When,
 	})
 }
@@ -127,6 +96,11 @@ type Kept struct {
 	Step string
 	Keep bool
 	Why  string
+
+	// Resume lists the earlier runs whose unfinished work a step that is not kept may go on with.
+	Resume v1alpha1.Resume
+	// NoCheckpoint says why a step that did not finish starts without its checkpoint, if spec.resume would change that.
+	NoCheckpoint string
 
 	result *v1alpha1.StepSummary
 	// same says that the step will come out as before: it is kept, or will be skipped again.
@@ -164,10 +138,14 @@ func (p *Plan) reuse(wf, earlier *v1alpha1.Workflow, keys []key) []Kept {
 		case step.Inputs == nil && step.task == nil:
 			k.same, k.Keep, k.Why = true, true, "it succeeded, is unchanged, and declares no inputs that could have changed"
 		default:
-			k.same, k.Keep, k.Why = true, true, "it succeeded, and it and its inputs are unchanged"
+			k.same, k.Keep, k.Why = true, true, "it succeeded, and it and the code in its inputs are unchanged"
+		}
+		if k.Keep && len(step.Download) > 0 {
+			k.Why += "; its downloads were not compared"
 		}
 		kept[step.Index] = k
 	}
+	p.planResumes(wf, earlier, keys, kept)
 	return kept
 }
 
@@ -215,8 +193,7 @@ func (p *Plan) whyUnavailable(step *Step, result *v1alpha1.StepSummary, earlier 
 	if result.Phase == v1alpha1.Skipped {
 		return ""
 	}
-	was, is := ptr.Deref(earlier.Spec.Store, v1alpha1.Store{}), ptr.Deref(p.spec.Store, v1alpha1.Store{})
-	sameStore := p.options.Target == Laptop || p.stored() && was.URL == is.URL && was.ClaimName == is.ClaimName
+	sameStore := p.sameStore(earlier)
 	if len(step.Outputs) > 0 && !sameStore {
 		return "its outputs are not in this run's store"
 	}
@@ -228,6 +205,32 @@ func (p *Plan) whyUnavailable(step *Step, result *v1alpha1.StepSummary, earlier 
 		}
 	}
 	return ""
+}
+
+func (p *Plan) sameStore(earlier *v1alpha1.Workflow) bool {
+	was, is := ptr.Deref(earlier.Spec.Store, v1alpha1.Store{}), ptr.Deref(p.spec.Store, v1alpha1.Store{})
+	return p.options.Target == Laptop || p.stored() && was.URL == is.URL && was.ClaimName == is.ClaimName
+}
+
+// Reused returns the UIDs of the earlier runs whose stored results or checkpoints a run uses.
+func Reused(status *v1alpha1.WorkflowStatus) []string {
+	var uids []string
+	add := func(uid string) {
+		if !slices.Contains(uids, uid) {
+			uids = append(uids, uid)
+		}
+	}
+	for i := range status.Steps {
+		if from := status.Steps[i].ReusedFrom; from != nil {
+			add(from.UID)
+		}
+	}
+	for _, resume := range ptr.Deref(status.Plan, v1alpha1.RecordedPlan{}).Resumes {
+		for _, uid := range slices.Concat(resume.Uploads, resume.Checkpoints) {
+			add(uid)
+		}
+	}
+	return uids
 }
 
 func takeOver(result *v1alpha1.StepSummary, earlier *v1alpha1.Workflow) v1alpha1.StepSummary {

@@ -24,10 +24,10 @@ finally: [{name: tell, run: x}]`
 
 func TestRetryRunsOnlyWhatItMust(t *testing.T) {
 	shipped := func(spec *v1alpha1.WorkflowSpec, lib, readme string) {
-		spec.Source = plan.Source(spec, tree.Tree{
+		spec.Source = plan.Source(spec, plan.Code{Files: tree.Tree{
 			{Path: "README", Kind: tree.File, Digest: tree.DigestOf([]byte(readme))},
 			{Path: "lib/a.py", Kind: tree.File, Digest: tree.DigestOf([]byte(lib))},
-		})
+		}})
 	}
 	first := parse(t, pipeline)
 	shipped(first, "one", "one")
@@ -65,10 +65,11 @@ func TestRetryRunsOnlyWhatItMust(t *testing.T) {
 
 func TestRetryOfARetryReadsTheFirstRunsResults(t *testing.T) {
 	s := start(t, parse(t, pipeline), plan.Cluster, nil).settle()
-	for range 2 {
+	// The second retry also keeps the first, in which the failed step may have saved a checkpoint.
+	for _, reuses := range []string{"[uid]", "[uid uid-again]"} {
 		s = start(t, parse(t, pipeline), plan.Cluster, s.wf)
 		work := s.last()
-		if work.Ancestors[0].Run != "uid" || fmt.Sprint(work.Run.Reuses) != "[uid]" {
+		if work.Ancestors[0].Run != "uid" || fmt.Sprint(work.Run.Reuses) != reuses {
 			t.Errorf("work: %+v", work)
 		}
 		s.settle()

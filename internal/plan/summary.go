@@ -30,6 +30,12 @@ func (r *run) summarize() {
 			room -= r.showValues(step, min(room, stepValuesRoom))
 		}
 	}
+	// A step that failed or was cancelled shows its values too, in the room that is left.
+	for _, step := range r.Steps {
+		if summary := r.summary(step); summary.Phase != v1alpha1.Succeeded && len(summary.Values) > 0 {
+			room -= r.showValues(step, min(room, stepValuesRoom))
+		}
+	}
 	r.Status.Progress = fmt.Sprintf("%d/%d", succeeded, len(r.Steps))
 	state := r.underway()
 	if r.ended(r.segments) {

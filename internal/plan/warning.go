@@ -50,10 +50,13 @@ func Warn(result *v1alpha1.StepResult, texts ...string) {
 
 // showWarnings adds the warnings that were known before the run to the status.
 func (r *run) showWarnings() {
-	if source := r.wf.Spec.Source; source != nil {
+	source := r.wf.Spec.Source
+	if source != nil {
 		Warn(&r.Status.Steps[0].StepResult, source.Warnings...)
 	}
-	for _, w := range r.Warnings {
+	// The code is the same for all of a run, and this is too costly for every decision.
+	r.inputWarnings.once.Do(func() { r.inputWarnings.list = r.InputWarnings(source) })
+	for _, w := range slices.Concat(r.Warnings, r.inputWarnings.list) {
 		step := r.Steps[0]
 		if w.Step != "" {
 			step = r.byName[w.Step]

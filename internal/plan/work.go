@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/script"
 	"github.com/roiergasias/roiergasias/internal/segment"
 )
 
@@ -26,11 +28,15 @@ func (r *run) lookup(step *Step, axes map[string]string) lookup {
 		if summary := r.summary(writer); summary.Reason == v1alpha1.ReasonReportLost {
 			return "", fmt.Errorf("it reads %s of step %s: %s", value, writer.Name, summary.Message)
 		}
+		hint := ""
+		if warnings := r.summary(writer).Warnings; len(warnings) > 0 {
+			hint = "; that step has a warning: " + warnings[0]
+		}
 		if writer.Sweep() && writer.Best == nil {
-			return "", fmt.Errorf("it reads %s, which not every combination of step %s wrote", value, writer.Name)
+			return "", fmt.Errorf("it reads %s, which not every combination of step %s wrote%s", value, writer.Name, hint)
 		}
 		return "", fmt.Errorf("it reads %s, which step %s never wrote%s",
-			value, writer.Name, new(report).hint(value.Name, keys(r.values[writer.Index])))
+			value, writer.Name, cmp.Or(new(report).hint(value.Name, keys(r.values[writer.Index])), hint))
 	}
 }
 
@@ -87,6 +93,11 @@ func (r *run) buildStepRun(s *liveSegment, steps []*Step, index *int32, axes map
 	if index != nil {
 		work.Index = new(int(*index))
 	}
+	if index != nil && steps[0].Cache {
+		if work.Axes, err = r.cacheAxes(steps[0], int(*index)); err != nil {
+			return v1alpha1.StepRun{}, err
+		}
+	}
 	r.locate(work)
 	for _, step := range steps {
 		for _, value := range step.reads {
@@ -105,16 +116,31 @@ func (r *run) buildStepRun(s *liveSegment, steps []*Step, index *int32, axes map
 }
 
 func (r *run) identity() segment.Run {
-	id := segment.Run{
+	return segment.Run{
 		UID: string(r.wf.UID), Name: r.wf.Name, Namespace: r.wf.Namespace, Origin: r.Status.Plan.Origin,
 		Pipeline: cmp.Or(r.wf.Labels[v1alpha1.PipelineLabel], r.wf.Labels[v1alpha1.CronWorkflowLabel], r.wf.GenerateName, r.wf.Name),
+		Reuses:   Reused(&r.Status), Started: r.Status.StartTime.UTC().Truncate(time.Second),
 	}
-	for i := range r.Status.Steps {
-		if from := r.Status.Steps[i].ReusedFrom; from != nil && !slices.Contains(id.Reuses, from.UID) {
-			id.Reuses = append(id.Reuses, from.UID)
+}
+
+// cacheAxes returns what tells a combination from the others in the cache key. An axis may list one value
+// several times, as for repeats, and then the second gets the name AXIS#2.
+func (r *run) cacheAxes(step *Step, index int) (map[string]string, error) {
+	m, err := step.expandMatrix(r.lookup(step, nil))
+	if err != nil {
+		return nil, err
+	}
+	axes := map[string]string{}
+	for i, name := range slices.Backward(m.names) {
+		values := m.values[i]
+		at := index % len(values)
+		index /= len(values)
+		if earlier := len(slices.DeleteFunc(slices.Clone(values[:at]), func(v string) bool { return v != values[at] })); earlier > 0 {
+			name = fmt.Sprintf("%s#%d", name, earlier+1)
 		}
+		axes[name] = values[at]
 	}
-	return id
+	return axes, nil
 }
 
 // locate tells the runner where the store and the code are.
@@ -145,7 +171,10 @@ func (r *run) workStep(s *liveSegment, step *Step, image string) segment.Step {
 		Download: transfers(step.Download), Upload: transfers(step.Upload),
 		Cache: step.Cache, Rerun: slices.Contains(r.wf.Spec.Rerun, step.Name), Decisive: step.decisive,
 		SharedUploads: s.sharedUploads,
+		Pipes:         len(step.Shell) == 0 && script.HasPipe(step.script.Text), Hidden: hiddenInputs(step, r.wf.Spec.Source),
 	}
+	resume := recordedResume(&r.Status, step.Name)
+	w.UploadsFrom, w.CheckpointFrom = resume.Uploads, resume.Checkpoints
 	if step.Cache && r.options.Target == Cluster {
 		w.Image = image
 	}

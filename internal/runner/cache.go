@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/roiergasias/roiergasias/internal/store"
 	"github.com/roiergasias/roiergasias/internal/tree"
@@ -47,6 +44,8 @@ func (s *stepRun) consultCache(ctx context.Context, c *call) (*cacheEntry, error
 		s.miss(s.explainMiss(ctx, entry.parts))
 	case errors.Is(err, store.ErrDamaged):
 		s.miss("its stored files were deleted or altered")
+	case errors.Is(err, errLostLink):
+		s.miss(err.Error())
 	case store.IsMiss(err):
 		s.miss("a newer release wrote its cache entry")
 	default:
@@ -60,32 +59,41 @@ func (s *stepRun) miss(why string) {
 	s.emit(Event{Kind: CacheMiss, Message: why})
 }
 
-// takeCached fetches only the files that the step uploads.
+var errLostLink = errors.New("its stored outputs have a link without its file")
+
 func (s *stepRun) takeCached(ctx context.Context, cached store.Result) error {
-	if len(s.step.Upload) > 0 {
-		uploads, err := s.stored.Store().Tree(ctx, cached.Uploads)
-		if err != nil {
-			return err
+	outputs, err := s.stored.Store().Tree(ctx, cached.Outputs)
+	if err != nil {
+		return err
+	}
+	// Release 0.2.0, which recorded no times, stored a link even if it left the link's target behind.
+	oldLink := func(e tree.Entry) bool { return e.Kind == tree.Symlink && e.Modified == 0 }
+	if slices.ContainsFunc(outputs, oldLink) {
+		all := tree.Overlay(s.inputs.files, outputs)
+		if slices.ContainsFunc(outputs, func(e tree.Entry) bool { return oldLink(e) && all.Dangles(e.Path) }) {
+			return errLostLink
 		}
-		if err := s.workspace.Sync(ctx, uploads, s.meter("fetching what it uploads")); err != nil {
+	}
+	if len(s.step.Upload) > 0 {
+		if err := s.fetchUploads(ctx, cached.Uploads); err != nil {
 			return err
 		}
 	}
-	cached.Cached, cached.Step, cached.Attempt = true, s.id, s.result.Attempt
-	cached.Started, cached.Fetching = s.result.Started, time.Since(s.result.Started)
-	return s.adopt(ctx, cached)
+	cached.Cached = true
+	s.result.Outputs, s.outputs = cached.Outputs, outputs
+	return s.takeOver(ctx, cached)
 }
 
 // remember records a result and what it came from. If that fails, the step only runs again next time.
-func (s *stepRun) remember(ctx context.Context, c *call, entry *cacheEntry) {
+func (s *stepRun) remember(ctx context.Context, entry *cacheEntry) {
 	var err error
 	switch {
 	case entry.stale:
 		err = errors.New("a download changed while it was read")
 	case !s.result.Cached:
-		if s.result.Uploads, err = s.storeUploads(ctx, c); err == nil {
-			err = s.stored.SaveCached(ctx, entry.key, s.result)
-		}
+		result := s.result
+		result.Warnings = s.scriptWarnings
+		err = s.stored.SaveCached(ctx, entry.key, result)
 	}
 	if err == nil {
 		err = s.stored.SaveKeyParts(ctx, s.work.Run.Pipeline, s.id, entry.parts)
@@ -93,24 +101,4 @@ func (s *stepRun) remember(ctx context.Context, c *call, entry *cacheEntry) {
 	if err != nil {
 		s.notice("its result was not cached: %v", err)
 	}
-}
-
-var globSyntax = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`, `!`, `\!`)
-
-// storeUploads keeps the files that a later hit must upload.
-func (s *stepRun) storeUploads(ctx context.Context, c *call) (tree.Digest, error) {
-	var patterns []string
-	for _, t := range c.upload {
-		patterns = append(patterns, globSyntax.Replace(path.Clean(t.Path)))
-	}
-	files, unmatched, err := s.workspace.Scan(ctx, patterns)
-	if len(unmatched) > 0 || slices.ContainsFunc(files, func(e tree.Entry) bool { return e.Kind == tree.Symlink }) {
-		// An upload follows symlinks, which may lead anywhere in the workspace.
-		files, _, err = s.workspace.Scan(ctx, []string{"."})
-	}
-	if err != nil {
-		return "", err
-	}
-	manifest, _, err := s.stored.Put(ctx, s.workspace.Dir(), files, s.meter("storing uploads"))
-	return manifest, err
 }

@@ -24,6 +24,9 @@ const (
 	envFromPart = "envFrom"
 	outputsPart = "outputs"
 	uploadsPart = "uploads"
+	// coveredPart is only there if the outputs cover an input.
+	coveredPart = "covered"
+	axisPart    = "axis:"
 	envPart     = "env:"
 	valuePart   = "value:"
 )
@@ -49,6 +52,12 @@ func (s *stepRun) keyParts(c *call, downloads []source) store.KeyParts {
 			parts[envPart+name] = digest(value)
 		}
 	}
+	for name, value := range s.work.Axes {
+		parts[axisPart+name] = digest(value)
+	}
+	if code, covers := s.coveredInputs(); covers {
+		parts[coveredPart] = digest(code...)
+	}
 	var uploads []string
 	for _, t := range c.upload {
 		uploads = append(uploads, t.Path)
@@ -59,6 +68,13 @@ func (s *stepRun) keyParts(c *call, downloads []source) store.KeyParts {
 		layers = append(layers, d.files)
 	}
 	return store.KeyParts{Parts: parts, Inputs: tree.Overlay(layers...)}
+}
+
+// coveredInputs reports whether the step's outputs cover any of its inputs, and lists those that are code.
+// The same bytes give another result if they come from an ancestor, since code is not passed on.
+func (s *stepRun) coveredInputs() (code []string, covers bool) {
+	covered, _, _ := s.inputs.files.Select(s.step.Outputs) // A bad pattern fails the step when its outputs are read.
+	return slices.DeleteFunc(covered.Paths(), func(name string) bool { return !s.inputs.isCode(name) }), len(covered) > 0
 }
 
 func keyOf(parts store.KeyParts) tree.Digest {
@@ -99,6 +115,9 @@ func (s *stepRun) explainMiss(ctx context.Context, now store.KeyParts) string {
 	say(files.Changed, "changed", "changed")
 	say(files.Added, "is new", "are new")
 	say(files.Removed, "is gone", "are gone")
+	if len(changes) == 0 && before.Parts[coveredPart] != now.Parts[coveredPart] {
+		return "its outputs cover other inputs than before"
+	}
 	if len(changes) == 0 {
 		return "nothing changed, but its earlier result is no longer stored"
 	}
@@ -112,10 +131,13 @@ func changedParts(before, now map[string]string) []string {
 	for _, part := range slices.Sorted(maps.Keys(all)) {
 		name, isEnv := strings.CutPrefix(part, envPart)
 		reference, isValue := strings.CutPrefix(part, valuePart)
+		axis, isAxis := strings.CutPrefix(part, axisPart)
 		switch {
 		case before[part] == now[part]:
 		case isEnv:
 			words = append(words, "the variable "+name)
+		case isAxis:
+			words = append(words, "the axis "+axis)
 		case isValue && before[part] != "" && now[part] != "": // Otherwise the script changed.
 			words = append(words, reference)
 		case partWords[part] != "":

@@ -157,6 +157,6 @@ func (s *stepRun) environment(c *call) variables {
 	if _, set := env["PYTHONUNBUFFERED"]; !set {
 		env["PYTHONUNBUFFERED"] = "1" // Python would hold its output back, as it goes to a pipe.
 	}
-	env["PWD"], env[valuesEnv], env[checkpointEnv] = s.workspace.Dir(), s.path(valuesFile), s.checkpoints.Dir()
+	env["PWD"], env[valuesEnv], env[checkpointEnv] = s.workspace.Dir(), s.path(valuesFile), s.checkpointDir()
 	return env
 }

@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/store"
@@ -16,25 +15,40 @@ import (
 
 const (
 	defaultCheckpointInterval = time.Minute
-	// checkpointRetry is the pause after a snapshot that the script wrote into.
+	// checkpointRetry is the pause after a save that was dropped because the script wrote into it.
 	checkpointRetry = 5 * time.Second
+	// droppedSaves is how many saves in a row may be dropped before that is worth a warning.
+	droppedSaves = 5
 )
 
 // checkpoint saves a step's $ROI_CHECKPOINT. A nil one, as without a store, does nothing.
 type checkpoint struct {
 	step   *stepRun
 	hashes tree.HashCache
-	// saved is what the store has, and exists says that it has anything.
+	// saved is what the store has, and exists says that this run may have anything there.
 	saved  tree.Tree
 	exists bool
 }
 
-// restoreCheckpoint fills the directory with what an earlier attempt saved, or empties it.
+// checkpointDir is $ROI_CHECKPOINT. Like the workspace's path, it has no symlink in it.
+func (r *segmentRun) checkpointDir() string {
+	return filepath.Join(filepath.Dir(r.workspace.Dir()), checkpointDir)
+}
+
+// restoreCheckpoint fills the directory with what an earlier attempt or run saved, or empties it.
 func (s *stepRun) restoreCheckpoint(ctx context.Context, resumed bool) (*checkpoint, error) {
 	c := &checkpoint{step: s}
+	c.hashes.IgnoreChangeTime = true
+	var sources []string
 	// An earlier attempt may have saved one since the step started.
 	if resumed && (!s.noCheckpoint || s.result.Attempt > 1) {
-		switch err := c.restore(ctx); {
+		sources = append(sources, s.work.Run.UID)
+	}
+	if s.stored != nil {
+		sources = append(sources, s.step.CheckpointFrom...)
+	}
+	for _, uid := range sources {
+		switch err := c.restore(ctx, uid); {
 		case err == nil:
 			return c, nil
 		case errors.Is(err, store.ErrDamaged):
@@ -44,28 +58,49 @@ func (s *stepRun) restoreCheckpoint(ctx context.Context, resumed bool) (*checkpo
 			return nil, err
 		}
 	}
-	if err := s.checkpoints.Sync(ctx, nil, nil); err != nil || s.stored == nil {
+	if err := s.fillCheckpoint(ctx, nil, nil); err != nil || s.stored == nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *checkpoint) restore(ctx context.Context) error {
+func (s *stepRun) fillCheckpoint(ctx context.Context, from *store.Store, files tree.Tree) error {
+	dir, err := store.NewWorkspace(s.checkpointDir(), from)
+	if err != nil {
+		return err
+	}
+	return dir.Sync(ctx, files, s.meter("restoring the checkpoint"))
+}
+
+// restore fetches the step's checkpoint in the run with that UID.
+func (c *checkpoint) restore(ctx context.Context, uid string) error {
 	s := c.step
-	last, err := s.stored.Checkpoint(ctx, s.id)
+	run, own := s.stored.Store().Run(uid), uid == s.work.Run.UID
+	last, err := run.Checkpoint(ctx, s.id)
 	if err != nil {
 		return err
 	}
-	c.exists = true
-	files, err := s.stored.Store().Tree(ctx, last.Manifest)
+	c.exists = c.exists || own
+	from := run.CheckpointStore(s.id, last)
+	files, err := from.Tree(ctx, last.Manifest)
+	if err == nil {
+		err = s.fillCheckpoint(ctx, from, files)
+	}
+	if errors.Is(err, store.ErrDamaged) {
+		// A pod that was given up for lost may have replaced it meanwhile.
+		if now, readErr := run.Checkpoint(ctx, s.id); readErr == nil && now.Manifest != last.Manifest {
+			return c.restore(ctx, uid)
+		}
+	}
 	if err != nil {
 		return err
 	}
-	if err := s.checkpoints.Sync(ctx, files, s.meter("restoring the checkpoint")); err != nil {
-		return err
-	}
-	if c.saved = files; len(files) > 0 {
+	switch c.saved = files; {
+	case len(files) == 0:
+	case own:
 		s.notice("restored the checkpoint that attempt %d saved", last.Attempt)
+	default:
+		s.notice("restored the checkpoint that %s saved", s.runName(ctx, uid))
 	}
 	return nil
 }
@@ -74,14 +109,26 @@ func (c *checkpoint) saveEvery(ctx context.Context, interval time.Duration) (sto
 	if c == nil {
 		return func() {}
 	}
+	dropped, warned := 0, false
+	warn := func(format string, args ...any) {
+		if !warned {
+			c.step.warn(format, args...)
+		}
+		warned = true
+	}
 	return every(ctx, interval, func(ctx context.Context) time.Duration {
 		_, err := c.save(ctx, false)
-		if errors.Is(err, tree.ErrChanged) || errors.Is(err, fs.ErrNotExist) {
+		switch {
+		case errors.Is(err, tree.ErrChanged) || errors.Is(err, fs.ErrNotExist):
+			if dropped++; dropped == droppedSaves {
+				warn("its checkpoint was not saved %d times in a row (%v); write each file under a name that ends in .tmp "+
+					"and then rename it, and keep logs elsewhere", dropped, err)
+			}
 			return min(interval, checkpointRetry)
+		case err != nil && ctx.Err() == nil:
+			warn("its checkpoint was not saved, so an interruption would lose its progress: %v", err)
 		}
-		if err != nil && ctx.Err() == nil {
-			c.step.notice("its checkpoint was not saved: %v", err)
-		}
+		dropped = 0
 		return interval
 	})
 }
@@ -93,7 +140,7 @@ func (c *checkpoint) saveLast(ctx context.Context, exited bool) {
 		return
 	}
 	if saved, err := c.save(ctx, exited); err != nil {
-		c.step.notice("its checkpoint was not saved: %v", err)
+		c.step.warn("its last checkpoint was not saved, so it will go on from an earlier one: %v", err)
 	} else if saved {
 		c.step.notice("saved its checkpoint")
 	}
@@ -102,59 +149,29 @@ func (c *checkpoint) saveLast(ctx context.Context, exited bool) {
 // save reports whether there was anything new to save.
 func (c *checkpoint) save(ctx context.Context, evenEmpty bool) (bool, error) {
 	s := c.step
-	files, err := c.snapshot(ctx)
-	if err != nil || files.Digest() == c.saved.Digest() || len(files) == 0 && !evenEmpty {
+	dir := s.path(snapshotDir)
+	defer os.RemoveAll(dir)
+	leftOut, err := snapshot(s.checkpointDir(), dir)
+	if err != nil {
 		return false, err
 	}
-	// The store checks each file against the snapshot as it reads it.
-	if err := s.stored.SaveCheckpoint(ctx, s.id, s.result.Attempt, s.checkpoints.Dir(), files, nil); err != nil {
-		return false, err
+	if len(leftOut) > 0 {
+		s.warn("its checkpoint leaves out %s, since a link cannot lead outside $ROI_CHECKPOINT; copy the file in if it is needed", list(leftOut))
 	}
-	c.saved, c.exists = files, true
-	return true, nil
-}
-
-// snapshot describes the directory as it was at one moment, or fails with tree.ErrChanged.
-func (c *checkpoint) snapshot(ctx context.Context) (tree.Tree, error) {
-	dir := c.step.checkpoints.Dir()
-	before, err := listCheckpoint(dir)
-	if err != nil || len(before) == 0 {
-		return nil, err
-	}
-	files, err := tree.ScanPaths(ctx, dir, slices.Collect(maps.Keys(before)), &c.hashes)
-	if err != nil {
-		return nil, err
-	}
-	after, err := listCheckpoint(dir)
-	if err == nil && !maps.EqualFunc(before, after, unchanged) {
-		err = tree.ErrChanged
-	}
-	return files, err
-}
-
-func unchanged(a, b fs.FileInfo) bool {
-	return os.SameFile(a, b) && (a.IsDir() || a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()))
-}
-
-// listCheckpoint leaves out *.tmp, which is where scripts write before they rename.
-func listCheckpoint(dir string) (map[string]fs.FileInfo, error) {
-	root, err := os.OpenRoot(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	listing := map[string]fs.FileInfo{}
-	err = tree.Walk(root, func(found tree.Found) (bool, error) {
-		if strings.HasSuffix(found.Path, ".tmp") || found.Kind() == "" {
-			return false, nil
-		}
-		listing[found.Path] = found.Info
-		return true, nil
+	files, _, err := tree.ScanWithTimes(ctx, dir, []string{"."}, &c.hashes)
+	same := slices.EqualFunc(files, c.saved, func(a, b tree.Entry) bool {
+		return a.Path == b.Path && a.Same(b) && (a.Kind != tree.File || a.Modified == b.Modified)
 	})
-	return listing, err
+	if err != nil || same || len(files) == 0 && !evenEmpty {
+		return false, err
+	}
+	// The store checks each file against its digest as it reads it. Even a save that fails may leave files there.
+	c.exists = true
+	if err := s.stored.SaveCheckpoint(ctx, s.id, s.result.Attempt, dir, files, nil); err != nil {
+		return false, err
+	}
+	c.saved = files
+	return true, nil
 }
 
 func (c *checkpoint) drop(ctx context.Context) {

@@ -19,20 +19,21 @@ var errNoOutput = errors.New("wrote nothing that matches")
 
 // collect reads the values and stores the outputs of a script that succeeded.
 func (s *stepRun) collect(ctx context.Context) error {
-	values, err := readValues(s.path(valuesFile))
-	if err != nil {
-		return fmt.Errorf("wrote a bad value: %w", err)
-	}
-	s.result.Values, s.result.Series = values.values, values.series()
-
-	outputs, unmatched, err := s.workspace.Scan(ctx, s.step.Outputs)
+	before := len(s.warnings.all())
+	s.takeValues()
+	outputs, err := s.scanOutputs(ctx)
 	if err != nil {
 		return fmt.Errorf("could not pass on its outputs: %w", err)
 	}
-	undeclared, _ := s.workspace.Undeclared(ctx, outputs) // They serve only as hints.
-	s.result.Undeclared = notable(undeclared)
-	if len(unmatched) > 0 {
-		err := fmt.Errorf("%w its output %s", errNoOutput, list(quoted(unmatched)))
+	s.warnOfCoveredCode(outputs.code)
+	s.result.Removed = outputs.removed
+	s.scriptWarnings = s.warnings.all()[before:]
+
+	undeclared, _ := s.workspace.Undeclared(ctx, outputs.files) // They serve only as hints.
+	written, downloaded := s.splitDownloads(undeclared)
+	s.result.Undeclared, s.result.Downloaded = notable(written), notable(downloaded)
+	if len(outputs.unmatched) > 0 {
+		err := fmt.Errorf("%w its output %s", errNoOutput, list(quoted(outputs.unmatched)))
 		if len(s.result.Undeclared) > 0 {
 			err = fmt.Errorf("%w; it wrote %s", err, list(s.result.Undeclared))
 		}
@@ -41,11 +42,57 @@ func (s *stepRun) collect(ctx context.Context) error {
 	if s.stored == nil && s.step == &s.work.Steps[len(s.work.Steps)-1] {
 		return nil // Nobody can read them.
 	}
-	s.result.Outputs, s.outputs, err = s.passing.Put(ctx, s.workspace.Dir(), outputs, s.meter("storing outputs"))
+	s.result.Outputs, s.outputs, err = s.passing.Put(ctx, s.workspace.Dir(), outputs.files, s.meter("storing outputs"))
 	if err != nil {
 		return fmt.Errorf("could not store its outputs: %w", err)
 	}
 	return nil
+}
+
+// takeValues puts what the script wrote to $ROI_VALUES into the result.
+func (s *stepRun) takeValues() {
+	w := readValues(s.path(valuesFile))
+	s.result.Values, s.result.Series, s.result.BadValues = w.values, w.series(), w.bad
+	switch {
+	case w.badLines == 1:
+		s.warn("%s; this fails only a step that reads the value", w.firstProblem)
+	case w.badLines > 1:
+		s.warn("%s; %d lines were ignored in all, which fails only a step that reads their values", w.firstProblem, w.badLines)
+	}
+}
+
+// splitDownloads tells the files that the script wrote from those that it started with as downloads.
+func (s *stepRun) splitDownloads(paths []string) (written, downloaded []string) {
+	for _, name := range paths {
+		if s.downloaded[name] {
+			downloaded = append(downloaded, name)
+		} else {
+			written = append(written, name)
+		}
+	}
+	return written, downloaded
+}
+
+// saveUnfinished stores the values and the outputs of a script that gave no result, for people to look at.
+func (s *stepRun) saveUnfinished(ctx context.Context) {
+	if s.stored == nil || len(s.result.Values)+len(s.step.Outputs) == 0 && s.result.Attempt <= 1 {
+		return
+	}
+	left := store.Result{Values: s.result.Values, Series: s.result.Series, Attempt: s.result.Attempt, Started: s.result.Started}
+	// The values go first, since a pod that is told to stop may have no time for the files.
+	err := s.stored.SaveUnfinished(ctx, s.id, left)
+	var outputs made
+	if err == nil {
+		outputs, err = s.scanOutputs(ctx)
+	}
+	if err == nil && len(outputs.files) > 0 {
+		if left.Outputs, _, err = s.stored.Put(ctx, s.workspace.Dir(), outputs.files, s.meter("storing what it left")); err == nil {
+			err = s.stored.SaveUnfinished(ctx, s.id, left)
+		}
+	}
+	if err != nil {
+		s.notice("what it left was not stored: %v", err)
+	}
 }
 
 // notable returns the files that a user most likely meant to pass on: those nearest the top.
@@ -56,13 +103,11 @@ func notable(paths []string) []string {
 }
 
 func (s *stepRun) commit(ctx context.Context) error {
-	s.result.Finished = time.Now()
-	if !s.scriptEnd.IsZero() {
-		s.result.Storing = s.result.Finished.Sub(s.scriptEnd)
-	}
+	s.stamp()
 	if s.stored == nil {
 		return nil
 	}
+	s.result.Warnings = s.warnings.all()
 	standing, err := s.stored.Commit(ctx, s.id, s.result)
 	if err == nil && !s.step.Legacy {
 		err = s.adopt(ctx, standing)
@@ -71,7 +116,16 @@ func (s *stepRun) commit(ctx context.Context) error {
 		return fmt.Errorf("could not store its result: %w", err)
 	}
 	s.checkpoint.drop(ctx)
+	s.checkpoint, s.committed = nil, true
 	return nil
+}
+
+// stamp records that the step ends now.
+func (s *stepRun) stamp() {
+	s.result.Finished = time.Now()
+	if !s.scriptEnd.IsZero() {
+		s.result.Storing = s.result.Finished.Sub(s.scriptEnd)
+	}
 }
 
 // adoptCommitted takes the result that an earlier attempt committed, if there is one.
@@ -86,7 +140,11 @@ func (s *stepRun) adoptCommitted(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, fmt.Errorf("could not read its earlier result: %w", err)
 	}
-	s.notice("it finished in an earlier attempt, and does not run again")
+	if s.committed = true; len(result.Pending) > 0 {
+		s.notice("its script finished in an earlier attempt, so only its uploads are left")
+	} else {
+		s.notice("it finished in an earlier attempt, and does not run again")
+	}
 	return true, nil
 }
 
@@ -98,5 +156,8 @@ func (s *stepRun) adopt(ctx context.Context, result store.Result) (err error) {
 		}
 	}
 	s.result = result
+	for _, text := range result.Warnings {
+		s.warn("%s", text)
+	}
 	return nil
 }

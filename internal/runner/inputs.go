@@ -7,23 +7,32 @@ import (
 	"path"
 	"slices"
 
+	"github.com/roiergasias/roiergasias/internal/segment"
 	"github.com/roiergasias/roiergasias/internal/tree"
 )
 
 // inputs is what a step starts with.
 type inputs struct {
 	files tree.Tree
-	// unmatched holds the patterns that selected nothing.
-	unmatched []string
+	// code and ancestors are where the files come from.
+	code      tree.Tree
+	ancestors []*ancestor
 }
 
-// layer is the part of an ancestor's outputs that a step selects.
-type layer struct {
-	from  *ancestor
-	files tree.Tree
+// isCode reports whether the step's file at name comes from the code, and not from an ancestor.
+func (in *inputs) isCode(name string) bool {
+	for ; name != "."; name = path.Dir(name) { // A link in the code may have become a copy of a directory.
+		if slices.ContainsFunc(in.ancestors, func(a *ancestor) bool { _, ok := a.files.Find(name); return ok }) {
+			return false
+		}
+		if e, ok := in.code.Find(name); ok {
+			return e.Kind != tree.Dir
+		}
+	}
+	return false
 }
 
-// gather lays the ancestors' outputs over the code, as far as the step's inputs select them.
+// gather lays the ancestors' outputs over the code, and narrows that to the step's inputs.
 func (s *stepRun) gather(ctx context.Context) (*inputs, error) {
 	if s.step.Inputs != nil && len(s.step.Inputs) == 0 {
 		return &inputs{}, nil
@@ -32,90 +41,65 @@ func (s *stepRun) gather(ctx context.Context) (*inputs, error) {
 	if err != nil {
 		return nil, fmt.Errorf("could not get its inputs: %w", err)
 	}
-	var layers []layer
-	var trees []tree.Tree
-	for _, a := range slices.Concat([]*ancestor{{files: s.code}}, ancestors) {
-		files := a.files
-		if s.step.Inputs != nil {
-			if files, _, err = files.Select(s.step.Inputs); err != nil {
-				return nil, fmt.Errorf("has bad inputs: %w", err)
-			}
+	all, conflicts := merge(s.code, ancestors)
+	files, unmatched, err := s.narrow(conflicts.leaveOut(all))
+	if err != nil {
+		return nil, fmt.Errorf("has bad inputs: %w", err)
+	}
+	if len(conflicts) > 0 && !s.work.Finally {
+		if err := s.checkJoin(conflicts, ancestors, all, files); err != nil {
+			return nil, err
 		}
-		layers, trees = append(layers, layer{a, files}), append(trees, files)
 	}
-	in := &inputs{files: trees[0]}
-	if len(trees) > 1 {
-		in.files = tree.Overlay(trees...)
+	// finally also runs when the step that makes a file did not.
+	if !s.work.Finally || s.lineage.allSucceeded() {
+		for _, pattern := range unmatched {
+			s.warn("%s", segment.UnmatchedInput(pattern, s.step.Hidden[pattern]))
+		}
 	}
-	if in.files, err = settleConflicts(in.files, layers[1:], s.work.Finally); err != nil {
-		return nil, err
-	}
-	if s.step.Inputs != nil {
-		_, in.unmatched, err = in.files.Select(s.step.Inputs)
-	}
-	return in, err
+	return &inputs{files: s.dated(files), code: s.code, ancestors: ancestors}, nil
 }
 
-// settleConflicts fails if unrelated ancestors disagree on a path of files, or with leaveOut drops that path.
-func settleConflicts(files tree.Tree, layers []layer, leaveOut bool) (tree.Tree, error) {
-	conflicts := findConflicts(layers)
-	if len(conflicts) == 0 {
-		return files, nil
+// narrow applies the step's inputs. A link whose target they leave out brings the target's bytes.
+func (s *stepRun) narrow(all tree.Tree) (files tree.Tree, unmatched []string, err error) {
+	if s.step.Inputs == nil {
+		return all, nil, nil
 	}
-	var paths []string
-	parents := files.Parents()
-	for _, name := range slices.Sorted(maps.Keys(conflicts)) {
-		// A later step may have put a file in place of the whole directory.
-		if _, ok := files.Find(name); ok || parents[name] {
-			paths = append(paths, name)
-		}
-	}
-	if len(paths) > 0 && !leaveOut {
-		steps := conflicts[paths[0]]
-		paths = slices.DeleteFunc(paths, func(name string) bool { return conflicts[name] != steps })
-		return nil, fmt.Errorf("cannot join steps %s and %s, whose outputs differ at %s; rename one, or leave it out with inputs",
-			steps[0], steps[1], list(paths))
-	}
-	return slices.DeleteFunc(slices.Clone(files), func(e tree.Entry) bool {
-		name := e.Path
-		for name != "." && conflicts[name] == [2]string{} {
-			name = path.Dir(name)
-		}
-		return name != "."
-	}), nil
+	files, unmatched, err = all.Select(s.step.Inputs)
+	return files.Follow(all), unmatched, err
 }
 
-// findConflicts returns two steps for each path whose last writers disagree.
-func findConflicts(layers []layer) map[string][2]string {
-	inLine := true
-	for i := 1; i < len(layers); i++ {
-		inLine = inLine && layers[i].from.descendsFrom(layers[i-1].from)
+// checkJoin fails if the step would read a path at which its ancestors disagree. agreed is what it gets without those.
+func (s *stepRun) checkJoin(c conflicts, ancestors []*ancestor, all, agreed tree.Tree) error {
+	patterns, err := tree.Compile(s.step.Inputs)
+	if err != nil {
+		return err
 	}
-	if inLine {
-		return nil
-	}
-	type claim struct {
-		from  *ancestor
-		entry tree.Entry
-	}
-	claims := map[string][]claim{}
-	for _, l := range layers {
-		stake := func(e tree.Entry) {
-			standing := slices.DeleteFunc(claims[e.Path], func(c claim) bool { return l.from.descendsFrom(c.from) })
-			claims[e.Path] = append(standing, claim{l.from, e})
+	covered := func(e tree.Entry) bool { return patterns.Covers(e.Path) }
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(c)), func(name string) bool {
+		return s.step.Inputs != nil && !patterns.Covers(name) &&
+			!slices.ContainsFunc(ancestors, func(a *ancestor) bool { return slices.ContainsFunc(a.files.Within(name), covered) })
+	})
+	if len(paths) == 0 {
+		// It may still read one through a link.
+		if files, _, _ := s.narrow(all); files.Digest() == agreed.Digest() {
+			return nil
 		}
-		for _, e := range l.files {
-			stake(e)
-		}
-		for dir := range l.files.Parents() {
-			stake(tree.Entry{Path: dir, Kind: tree.Dir})
+		paths = slices.Sorted(maps.Keys(c))
+	}
+	steps := c[paths[0]]
+	paths = slices.DeleteFunc(paths, func(name string) bool { return c[name] != steps })
+	return fmt.Errorf("cannot join steps %s and %s, whose outputs differ at %s; rename one, or leave it out with inputs",
+		steps[0], steps[1], list(paths))
+}
+
+// dated gives the time of the code to the files that have none of their own.
+func (r *segmentRun) dated(files tree.Tree) tree.Tree {
+	files = slices.Clone(files)
+	for i := range files {
+		if files[i].Modified == 0 {
+			files[i].Modified = r.codeTime.UnixNano()
 		}
 	}
-	conflicts := map[string][2]string{}
-	for name, rivals := range claims {
-		if i := slices.IndexFunc(rivals, func(c claim) bool { return !c.entry.Same(rivals[0].entry) }); i > 0 {
-			conflicts[name] = [2]string{rivals[0].from.Name, rivals[i].from.Name}
-		}
-	}
-	return conflicts
+	return files
 }

@@ -29,7 +29,7 @@ func (s *stepRun) placeTask(ctx context.Context) (string, error) {
 		return dir, nil
 	}
 	if !s.ownDir && s.TaskDir == "" {
-		dir = s.path(workspaceDir)
+		dir = s.path(WorkspaceDir)
 	}
 	if s.taskPlaced {
 		return dir, nil

@@ -1,13 +1,13 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"math/big"
 	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -36,8 +36,10 @@ type ancestor struct {
 	// descent has a bit for the position of each of its own ancestors.
 	descent big.Int
 	// results has one result, or one for each of the Combinations.
-	results   []store.Result
-	files     tree.Tree
+	results []store.Result
+	files   tree.Tree
+	// removed lists the files that its descendants do not get.
+	removed   []string
 	filesRead bool
 }
 
@@ -63,8 +65,8 @@ func newLineage(work *segment.Work, run *store.Run) *lineage {
 // add records a step of this segment, which descends from all before it.
 func (l *lineage) add(name string, result store.Result, files tree.Tree) {
 	a := &ancestor{
-		Ancestor: segment.Ancestor{Name: name, Outputs: len(files) > 0},
-		results:  []store.Result{result}, files: files, filesRead: true,
+		Ancestor: segment.Ancestor{Name: name, Run: l.work.Run.UID, Outputs: len(files)+len(result.Removed) > 0},
+		results:  []store.Result{result}, files: files, removed: result.Removed, filesRead: true,
 	}
 	one := big.NewInt(1)
 	a.descent.Sub(a.descent.Lsh(one, uint(len(l.ancestors))), one)
@@ -74,6 +76,10 @@ func (l *lineage) add(name string, result store.Result, files tree.Tree) {
 func (l *lineage) append(a *ancestor) {
 	a.position = len(l.ancestors)
 	l.ancestors, l.byName[a.Name] = append(l.ancestors, a), a
+}
+
+func (l *lineage) allSucceeded() bool {
+	return !slices.ContainsFunc(l.ancestors, func(a *ancestor) bool { return a.Run == "" })
 }
 
 // readResults leaves an ancestor without results if it did not succeed, or if there is no store.
@@ -114,6 +120,10 @@ func (l *lineage) readFiles(ctx context.Context, a *ancestor) error {
 		return fmt.Errorf("the outputs of step %s: %w", a.Name, err)
 	}
 	a.files, a.filesRead = tree.Overlay(trees...), true
+	// The combinations of a sweep without a winner change only their own directories.
+	if a.Combinations == 0 && len(a.results) == 1 {
+		a.removed = a.results[0].Removed
+	}
 	return nil
 }
 
@@ -164,10 +174,14 @@ func (l *lineage) neverWritten(r ref.Ref, result store.Result) error {
 	if r.Kind != ref.Steps {
 		return fmt.Errorf("reads %s, which has no value in this run", r)
 	}
+	writer := segment.Label(r.Step, result.Step.Index)
+	if cause := cmp.Or(result.BadValues[r.Name], result.BadValues[wholeFile]); cause != "" {
+		return fmt.Errorf("reads %s, which step %s did not write correctly: %s", r, writer, cause)
+	}
 	names := slices.Collect(maps.Keys(result.Values))
 	for text := range l.work.Values {
-		if name, ok := strings.CutPrefix(text, "steps."+r.Step+"."); ok {
-			names = append(names, name)
+		if known, err := ref.Parse(text); err == nil && known.Step == r.Step {
+			names = append(names, known.Name)
 		}
 	}
 	slices.Sort(names)
@@ -176,7 +190,7 @@ func (l *lineage) neverWritten(r ref.Ref, result store.Result) error {
 	if hint == "" && len(names) > 0 {
 		hint = "; it wrote " + list(names)
 	}
-	return fmt.Errorf("reads %s, which step %s never wrote to $ROI_VALUES%s", r, segment.Label(r.Step, result.Step.Index), hint)
+	return fmt.Errorf("reads %s, which step %s never wrote to $ROI_VALUES%s", r, writer, hint)
 }
 
 func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {

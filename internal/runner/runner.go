@@ -20,8 +20,10 @@ import (
 
 // What the runner keeps in Options.Scratch.
 const (
-	workspaceDir  = "workspace"
+	// WorkspaceDir is where scripts run.
+	WorkspaceDir  = "workspace"
 	checkpointDir = "checkpoint"
+	snapshotDir   = "snapshot"
 	downloadsDir  = "downloads"
 	storeDir      = "store"
 	valuesFile    = "values"
@@ -93,10 +95,14 @@ type segmentRun struct {
 	// uncommitted is when the first step was found to have no result, if it was.
 	uncommitted time.Time
 	// The rest is set up by the first step that has to run.
-	workspace, checkpoints *store.Workspace
-	code                   tree.Tree
-	lineage                *lineage
-	taskPlaced             bool
+	workspace *store.Workspace
+	code      tree.Tree
+	lineage   *lineage
+	// codeTime is the modification time of every file of the code.
+	codeTime time.Time
+	// pipefail says of each sh that was asked whether it has that option.
+	pipefail   map[string]bool
+	taskPlaced bool
 
 	mu     sync.Mutex // for the report and the callbacks
 	report segment.Report

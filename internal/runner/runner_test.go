@@ -187,21 +187,25 @@ func TestAnEvictedSegmentSkipsItsFinishedStepsAndKeepsItsCheckpoint(t *testing.T
 	equal(t, string(text), "saved\n")
 }
 
-// checkpoint returns the files of the step's stored checkpoint.
+// checkpoint returns the files of the step's stored checkpoint, or nil if it was replaced while it was read.
 func (p *pod) checkpoint() map[string]string {
 	s, err := store.OpenVolume(p.work.StoreDir)
 	if err != nil {
 		return nil
 	}
-	saved, _ := s.Run("uid").Checkpoint(context.Background(), store.Step{Name: "a"})
+	step := store.Step{Name: "a"}
+	saved, _ := s.Run("uid").Checkpoint(context.Background(), step)
+	s = s.Run("uid").CheckpointStore(step, saved)
 	entries, _ := s.Tree(context.Background(), saved.Manifest)
 	files := map[string]string{}
 	for _, e := range entries {
-		if file, err := s.OpenFile(context.Background(), e); err == nil {
-			text, _ := io.ReadAll(file)
-			files[e.Path] = string(text)
-			file.Close()
+		file, err := s.OpenFile(context.Background(), e)
+		if err != nil {
+			return nil
 		}
+		text, _ := io.ReadAll(file)
+		files[e.Path] = string(text)
+		file.Close()
 	}
 	return files
 }

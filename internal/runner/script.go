@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,7 +16,7 @@ import (
 )
 
 // standardPath is searched after a step's own PATH for the default shell.
-const standardPath = ":/usr/local/bin:/usr/bin:/bin"
+var standardPath = ":/usr/local/bin:/usr/bin:/bin"
 
 var errNoShell = errors.New("could not start: there is no bash or sh to run the script; " +
 	"use an image with a shell, or name another interpreter with shell")
@@ -26,6 +27,14 @@ func (s *stepRun) runScript(ctx context.Context, env variables) error {
 	program, args, err := findInterpreter(s.step.Shell, env["PATH"], dir)
 	if err != nil {
 		return err
+	}
+	if len(s.step.Shell) == 0 && args[0] == "sh" {
+		if s.hasPipefail(ctx, program, env) {
+			args = []string{"sh", "-eo", "pipefail"}
+		} else if s.step.Pipes {
+			s.warn("its script has a pipe, and the only shell here has no pipefail, so a command that fails on the left of | goes unnoticed; " +
+				"use an image with bash, or write to a file in place of the pipe")
+		}
 	}
 	script := s.path(s.step.Name + ".run")
 	if err := os.WriteFile(script, []byte(s.step.Script), 0o600); err != nil {
@@ -40,6 +49,19 @@ func (s *stepRun) runScript(ctx context.Context, env variables) error {
 		Path: program, Args: append(slices.Clip(args), script), Env: env.environ(), Dir: dir,
 		Stdout: s.out.tee(s.Stdout), Stderr: s.out.tee(s.Stderr),
 	})
+}
+
+// hasPipefail asks a shell, once for each segment, whether it has that option.
+func (s *stepRun) hasPipefail(ctx context.Context, program string, env variables) bool {
+	if s.pipefail == nil {
+		s.pipefail = map[string]bool{}
+	}
+	if _, known := s.pipefail[program]; !known {
+		s.pipefail[program] = s.execute(ctx, &process.Command{
+			Path: program, Args: []string{"sh", "-c", "set -o pipefail"}, Env: env.environ(), Dir: s.workspace.Dir(), Stdout: io.Discard,
+		}) == nil
+	}
+	return s.pipefail[program]
 }
 
 func isPython(word string) bool { return strings.HasPrefix(filepath.Base(word), "python") }
@@ -79,6 +101,9 @@ func (e *exitError) Error() string {
 		return text + ": it ran out of memory"
 	case e.oomKill:
 		return text + ", after the kernel killed a process for lack of memory"
+	case e.Code == 128+int(syscall.SIGPIPE):
+		return text + " (broken pipe): a command went on writing after the next one, such as head, had stopped reading, " +
+			"and with pipefail that fails the script; write { COMMAND || true; } | head"
 	case e.Signal != 0:
 		return fmt.Sprintf("%s (signal %d: %v)", text, e.Signal, e.Signal)
 	}

@@ -1,10 +1,12 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/roiergasias/roiergasias/internal/code"
 	"github.com/roiergasias/roiergasias/internal/store"
@@ -32,10 +34,10 @@ func (r *segmentRun) setUp(ctx context.Context) (err error) {
 	if r.passing = scratchRun; r.stored != nil {
 		r.passing, durable = r.stored, r.stored.Store()
 	}
-	if r.checkpoints, err = store.NewWorkspace(r.path(checkpointDir), durable); err != nil {
-		return err
-	}
-	if r.workspace, err = store.NewWorkspace(r.path(workspaceDir), scratch, durable); err != nil {
+	// Some file systems keep times in steps of two seconds. Whatever a script writes must still be newer.
+	const coarsest = 2 * time.Second
+	r.codeTime = cmp.Or(r.work.Run.Started, time.Now()).Truncate(coarsest).Add(-coarsest)
+	if r.workspace, err = store.NewWorkspace(r.path(WorkspaceDir), scratch, durable); err != nil {
 		return err
 	}
 	if r.code, err = r.storedCode(ctx); err != nil || len(r.work.CodeArchives) == 0 {

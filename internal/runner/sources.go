@@ -71,7 +71,7 @@ func (s *stepRun) unstage(from source) error {
 	}
 	defer scratch.Close()
 	for _, e := range from.files {
-		target := path.Join(workspaceDir, e.Path)
+		target := path.Join(WorkspaceDir, e.Path)
 		if e.Kind == tree.Dir {
 			err = scratch.MkdirAll(target, 0o777)
 		} else if err = scratch.MkdirAll(path.Dir(target), 0o777); err == nil {

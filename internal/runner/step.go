@@ -33,6 +33,14 @@ type stepRun struct {
 	// cacheNote says why the cache missed.
 	cacheNote string
 	warnings  warnings
+	// scriptWarnings are those that follow from what the script did, and so hold for a cache hit too.
+	scriptWarnings []string
+	// downloaded holds the paths of the step's downloads, if it has any.
+	downloaded map[string]bool
+	// ran means that the script has started, and committed that the store has the step's result.
+	ran, committed bool
+	// uploadsInPlace is the manifest of uploads that lie in the workspace.
+	uploadsInPlace tree.Digest
 
 	result  store.Result
 	outputs tree.Tree
@@ -90,8 +98,10 @@ func (s *stepRun) attempt(ctx, finishing context.Context) error {
 	// Only the first step without a result can have had an earlier attempt.
 	resumed := s.resuming && s.stored != nil && !s.step.Legacy
 	if resumed && time.Since(s.uncommitted) > freshFor {
-		if done, err := s.adoptCommitted(ctx); done || err != nil {
+		if done, err := s.adoptCommitted(ctx); err != nil {
 			return err
+		} else if done {
+			return s.publish(ctx, finishing, nil)
 		}
 	}
 	s.resuming = false
@@ -104,21 +114,25 @@ func (s *stepRun) attempt(ctx, finishing context.Context) error {
 		return fmt.Errorf("could not start its log: %w", err)
 	}
 	stop := sync.OnceFunc(s.watchOutput(ctx))
+	var c *call
 	if s.step.Legacy {
 		err = s.runTask(ctx)
 	} else {
-		err = s.produce(ctx, finishing, resumed, stop)
+		c, err = s.produce(ctx, finishing, resumed, stop)
 	}
 	stop()
 	if err != nil {
 		return err
 	}
 	s.closeLog(finishing)
-	return s.commit(finishing)
+	if err := s.commit(finishing); err != nil {
+		return err
+	}
+	return s.publish(ctx, finishing, c)
 }
 
-// produce makes the step's result, by its script or from the cache, and does its uploads.
-func (s *stepRun) produce(ctx, finishing context.Context, resumed bool, stopWatching func()) error {
+// produce makes the step's result, by its script or from the store, and leaves it ready to commit.
+func (s *stepRun) produce(ctx, finishing context.Context, resumed bool, stopWatching func()) (*call, error) {
 	timed := ctx
 	if s.step.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -127,40 +141,46 @@ func (s *stepRun) produce(ctx, finishing context.Context, resumed bool, stopWatc
 	}
 	call, entry, err := s.obtain(timed, resumed)
 	if err != nil && errors.Is(context.Cause(timed), errTimeout) {
-		return errTimeout
+		return nil, errTimeout
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s.scriptEnd = time.Now()
 	if s.log != nil && len(s.step.Outputs)+len(s.step.Upload) > 0 {
 		stopWatching() // Its flush may hold the log for as long as an outage lasts.
 		defer meanwhile(ctx, func(ctx context.Context) { _ = s.log.Flush(ctx) })()
 	}
-	if !s.result.Cached {
+	if s.ran {
 		if err := s.collect(finishing); err != nil {
-			return err
+			return nil, err
+		}
+		if err := s.storeUploads(finishing, call); err != nil {
+			return nil, err
 		}
 	}
-	if err := s.checkRoom(); err != nil {
-		return err
-	}
-	if err := s.upload(ctx, call); err != nil {
-		return err
-	}
 	if entry != nil {
-		s.remember(finishing, call, entry)
+		s.remember(finishing, entry)
 	}
-	return nil
+	s.result.Pending = nil
+	for _, t := range call.upload {
+		s.result.Pending = append(s.result.Pending, t.Path)
+	}
+	return call, s.checkRoom()
 }
 
-// obtain takes the result from the cache, or else runs the script.
+// obtain takes the result from an earlier run or the cache, or else runs the script.
 func (s *stepRun) obtain(ctx context.Context, resumed bool) (call *call, entry *cacheEntry, err error) {
 	if call, err = s.resolve(ctx); err != nil {
 		return nil, nil, err
 	}
 	if err := s.setUp(ctx); err != nil {
 		return nil, nil, fmt.Errorf("could not start: %w", err)
+	}
+	if s.stored != nil {
+		if taken, err := s.takePending(ctx); taken || err != nil {
+			return call, nil, err
+		}
 	}
 	if s.inputs, err = s.gather(ctx); err != nil {
 		return nil, nil, err
@@ -185,6 +205,7 @@ func (s *stepRun) obtain(ctx context.Context, resumed bool) (call *call, entry *
 	defer s.checkpoint.saveEvery(ctx, call.checkpointInterval)()
 	s.result.Fetching = time.Since(s.result.Started)
 	s.emit(Event{Kind: Running})
+	s.ran = true
 	return call, entry, s.runScript(ctx, s.environment(call))
 }
 
@@ -217,6 +238,12 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 	case errors.As(err, &exit) && !exit.outOfMemory(), errors.Is(err, errNoOutput):
 		message += s.hints(ctx)
 	}
+	unfinished := s.ran && !s.committed
+	if unfinished && s.result.Values == nil {
+		// A script that was cut short may have left half a line, so a bad one is no warning here.
+		w := readValues(s.path(valuesFile))
+		s.result.Values, s.result.Series = w.values, w.series()
+	}
 	s.update(func(r *segment.Report) {
 		r.Steps[len(r.Steps)-1], r.Message = s.account(state), message
 		r.Tail, _ = s.out.tail()
@@ -227,13 +254,17 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 	var saves sync.WaitGroup
 	saves.Go(func() { s.closeLog(saving) })
 	s.checkpoint.saveLast(saving, exit != nil && exit.Code < 128)
+	if unfinished {
+		s.saveUnfinished(saving)
+	}
 	saves.Wait()
 }
 
 // account describes a step that has no result.
 func (s *stepRun) account(state segment.State) segment.StepReport {
 	account := segment.StepReport{
-		State: state, Start: s.result.Started, Fetch: s.result.Fetching, Note: s.cacheNote, Warnings: s.warnings.all(),
+		State: state, Start: s.result.Started, Fetch: s.result.Fetching, Values: s.result.Values,
+		Note: s.cacheNote, Warnings: s.warnings.all(),
 	}
 	if state != segment.Started {
 		account.Took = time.Since(s.result.Started)
@@ -245,7 +276,7 @@ func (s *stepRun) account(state segment.State) segment.StepReport {
 func Account(result store.Result, note string) segment.StepReport {
 	account := segment.StepReport{
 		State: segment.Succeeded, Start: result.Started, Took: result.Finished.Sub(result.Started),
-		Fetch: result.Fetching, Store: result.Storing, Values: result.Values, Note: note,
+		Fetch: result.Fetching, Store: result.Storing, Values: result.Values, Note: note, Warnings: result.Warnings,
 	}
 	if result.Cached {
 		account.State = segment.Cached

@@ -22,6 +22,9 @@ func (s *stepRun) download(ctx context.Context, c *call, entry *cacheEntry) erro
 			return err
 		}
 	}
+	if len(c.download) > 0 {
+		s.downloaded = s.workspace.Added()
+	}
 	if entry != nil {
 		entry.stale = s.sourcesChanged(ctx, c, entry.downloads)
 	}

@@ -10,11 +10,6 @@ import (
 	"math"
 	"os"
 	"strconv"
-	"strings"
-	"unicode/utf8"
-
-	"github.com/roiergasias/roiergasias/internal/ref"
-	"github.com/roiergasias/roiergasias/internal/segment"
 )
 
 // The limits on what one step writes to $ROI_VALUES.
@@ -38,14 +33,52 @@ type written struct {
 	// numbers holds the writes of each name that only ever had numbers.
 	numbers map[string]*series
 	size    int
+
+	// bad says, by name, why a value's last write was ignored. Its earlier writes do not count either.
+	bad map[string]string
+	// badLines counts the ignored writes and lines, and firstProblem tells of the first.
+	badLines     int
+	firstProblem string
+}
+
+// wholeFile stands in written.bad for every name, if the file could not be read.
+const wholeFile = ""
+
+func newWritten() *written {
+	return &written{values: map[string]string{}, numbers: map[string]*series{}}
+}
+
+func (w *written) ignore(problem string) {
+	if w.badLines++; w.badLines == 1 {
+		w.firstProblem = problem
+	}
+}
+
+func (w *written) spoil(name, problem string) {
+	w.size -= len(w.values[name])
+	delete(w.values, name)
+	delete(w.numbers, name)
+	if w.bad == nil {
+		w.bad = map[string]string{}
+	}
+	if len(w.bad) < MaxValues {
+		w.bad[name] = problem
+	}
+}
+
+func unreadable(cause error) *written {
+	w, problem := newWritten(), "$ROI_VALUES was ignored: "+cause.Error()
+	w.ignore(problem)
+	w.spoil(wholeFile, problem)
+	return w
 }
 
 // parseValues reads name=value lines and name<<END blocks. A bare CR ends a line only in a file that
 // is all such lines: elsewhere it is part of a value, as from a progress bar.
-func parseValues(file io.ReaderAt) (*written, error) {
+func parseValues(file io.ReaderAt) *written {
 	if endsInCRWithoutLF(file) {
-		if w, err := parseLines(file, '\r'); err == nil {
-			return w, nil
+		if w := parseLines(file, '\r'); w.badLines == 0 {
+			return w
 		}
 	}
 	return parseLines(file, '\n')
@@ -69,21 +102,26 @@ func endsInCRWithoutLF(file io.ReaderAt) bool {
 	}
 }
 
-func parseLines(file io.ReaderAt, lineEnd byte) (*written, error) {
-	p := valuesParser{lines: bufio.NewScanner(io.NewSectionReader(file, 0, math.MaxInt64))}
-	p.lines.Buffer(nil, MaxValue+1024)
-	p.lines.Split(splitAt(lineEnd))
-	w := &written{values: map[string]string{}, numbers: map[string]*series{}}
+func parseLines(file io.ReaderAt, lineEnd byte) *written {
+	p := valuesParser{lines: bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), MaxValue+1024), lineEnd: lineEnd}
+	w := newWritten()
 	for {
 		name, value, err := p.entry()
+		if p.readErr != nil {
+			return unreadable(p.readErr)
+		}
 		if errors.Is(err, io.EOF) {
-			return w, nil
+			return w
 		}
 		if err == nil {
 			err = w.set(name, value)
 		}
-		if err != nil {
-			return nil, fmt.Errorf("line %d of $ROI_VALUES: %w", p.number, err)
+		if err == nil {
+			continue
+		}
+		problem := fmt.Sprintf("line %d of $ROI_VALUES was ignored: %v", p.start, err)
+		if w.ignore(problem); name != "" {
+			w.spoil(name, problem)
 		}
 	}
 }
@@ -100,6 +138,7 @@ func (w *written) set(name, value string) error {
 		return fmt.Errorf("a step's values have at most %d MiB together; pass more as a file in outputs", MaxValuesSize>>20)
 	}
 	w.values[name], w.size = value, size
+	delete(w.bad, name)
 	if !known {
 		w.numbers[name] = &series{stride: 1}
 	}
@@ -146,23 +185,23 @@ func (s *series) add(value string) {
 }
 
 // readValues reads the file that a script knew as $ROI_VALUES.
-func readValues(path string) (*written, error) {
+func readValues(path string) *written {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return &written{}, nil
+		return newWritten()
 	case err != nil:
-		return nil, err
+		return unreadable(err)
 	case !info.Mode().IsRegular():
-		return nil, errors.New("$ROI_VALUES is no longer a plain file")
+		return unreadable(errors.New("it is no longer a plain file"))
 	case info.Size() == 0:
-		return &written{}, nil
+		return newWritten()
 	case info.Size() > MaxValuesFile:
-		return nil, fmt.Errorf("$ROI_VALUES has more than %d MiB, which is its limit", MaxValuesFile>>20)
+		return unreadable(fmt.Errorf("it has more than %d MiB, which is its limit", MaxValuesFile>>20))
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return unreadable(err)
 	}
 	defer file.Close()
 	return parseValues(file)
@@ -178,94 +217,3 @@ func resetValues(path string) error {
 	}
 	return os.WriteFile(path, nil, 0o600)
 }
-
-type valuesParser struct {
-	lines  *bufio.Scanner
-	number int
-}
-
-// splitAt keeps a carriage return before a line feed, which bufio.ScanLines would drop from a block too.
-func splitAt(lineEnd byte) bufio.SplitFunc {
-	return func(data []byte, atEOF bool) (int, []byte, error) {
-		if i := bytes.IndexByte(data, lineEnd); i >= 0 {
-			return i + 1, data[:i], nil
-		}
-		if atEOF && len(data) > 0 {
-			return len(data), data, nil
-		}
-		return 0, nil, nil
-	}
-}
-
-func (p *valuesParser) line() (string, error) {
-	p.number++
-	if !p.lines.Scan() {
-		switch err := p.lines.Err(); {
-		case errors.Is(err, bufio.ErrTooLong):
-			return "", errValueSize
-		case err != nil:
-			return "", err
-		}
-		return "", io.EOF
-	}
-	line := p.lines.Text()
-	if strings.Contains(line, "\x00") {
-		return "", errors.New("it holds a NUL byte; values are text, in UTF-8")
-	}
-	if !utf8.ValidString(line) {
-		return "", errors.New("it is not valid UTF-8")
-	}
-	return line, nil
-}
-
-func (p *valuesParser) entry() (name, value string, err error) {
-	var line string
-	for trim(line) == "" {
-		if line, err = p.line(); err != nil {
-			return "", "", err
-		}
-		// Each program that appends may begin with a byte order mark of its own.
-		line = strings.TrimPrefix(line, "\ufeff")
-	}
-	name, value, plain := strings.Cut(line, "=")
-	block := strings.Contains(name, "<<")
-	if block {
-		name, value, _ = strings.Cut(line, "<<")
-	}
-	name, value = trim(name), trim(value)
-	switch {
-	case !plain && !block, block && value == "":
-		return "", "", fmt.Errorf("%q is neither name=value nor name<<END", segment.Head(trim(line), 80))
-	case !ref.ValidName(name):
-		return "", "", fmt.Errorf("%q cannot name a value: use up to 63 letters, digits, _ and -, starting with a letter or _",
-			segment.Head(name, 80))
-	case block:
-		value, err = p.block(name, value, strings.HasSuffix(line, "\r"))
-	}
-	return name, value, err
-}
-
-// block reads the lines up to end. They stay exactly as written, unless the file has Windows line ends.
-func (p *valuesParser) block(name, end string, crlf bool) (string, error) {
-	var lines []string
-	for start, size := p.number, -1; size <= MaxValue; {
-		line, err := p.line()
-		if errors.Is(err, io.EOF) {
-			p.number = start
-			return "", fmt.Errorf("no line %q ends the value of %s", segment.Head(end, 80), name)
-		}
-		if err != nil {
-			return "", err
-		}
-		if strings.TrimSuffix(line, "\r") == end {
-			return strings.Join(lines, "\n"), nil
-		}
-		if crlf {
-			line = strings.TrimSuffix(line, "\r")
-		}
-		lines, size = append(lines, line), size+len(line)+1
-	}
-	return "", errValueSize
-}
-
-func trim(text string) string { return strings.Trim(text, " \t\r") }

@@ -1,7 +1,10 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -22,6 +25,8 @@ var goodValues = map[string]map[string]string{
 	"a<<END\nkept\r\n\ufeff\nEND\nb<<E\nE":  {"a": "kept\r\n\ufeff", "b": ""},
 	"a=\"q\" 'q' $(id) ${{ params.x }} \\n": {"a": `"q" 'q' $(id) ${{ params.x }} \n`},
 
+	"val/loss=1\nacc@1=2\nmetrics/mAP50-95(B)=3": {"val/loss": "1", "acc@1": "2", "metrics/mAP50-95(B)": "3"},
+
 	// A bare CR ends a line only where it ends them all.
 	"a=1\rb=2\r":                 {"a": "1", "b": "2"},
 	"p=loss=3\rloss=2":           {"p": "loss=3\rloss=2"},
@@ -34,18 +39,27 @@ var goodValues = map[string]map[string]string{
 }
 
 var badValues = map[string]string{
-	"a=1\n\nnonsense\n":        `line 3 of $ROI_VALUES: "nonsense" is neither name=value nor name<<END`,
-	"=1":                       `line 1 of $ROI_VALUES: "" cannot name a value`,
-	"Epoch 1: loss=3":          `line 1 of $ROI_VALUES: "Epoch 1: loss" cannot name a value`,
-	"a<<\nx\n":                 `line 1 of $ROI_VALUES: "a<<" is neither`,
-	"a=1\nb<<END\nx\nEN\n":     `line 2 of $ROI_VALUES: no line "END" ends the value of b`,
-	"a=1\nb=x\x00y":            "line 2 of $ROI_VALUES: it holds a NUL byte",
-	"a<<END\nok\ncaf\xe9\nEND": "line 3 of $ROI_VALUES: it is not valid UTF-8",
+	"a=1\n\nnonsense\n":        `line 3 of $ROI_VALUES was ignored: "nonsense" is neither name=value nor name<<END`,
+	"=1":                       `line 1 of $ROI_VALUES was ignored: "" cannot name a value`,
+	"Epoch 1: loss=3":          `line 1 of $ROI_VALUES was ignored: "Epoch 1: loss" cannot name a value`,
+	"a<<\nx\n":                 `line 1 of $ROI_VALUES was ignored: "a<<" is neither`,
+	"a=1\nb<<END\nx\nEN\n":     `line 2 of $ROI_VALUES was ignored: no line "END" ends the value of b`,
+	"a=1\nb=x\x00y":            "line 2 of $ROI_VALUES was ignored: it holds a NUL byte",
+	"a<<END\nok\ncaf\xe9\nEND": "line 1 of $ROI_VALUES was ignored: it is not valid UTF-8",
+}
+
+// parse returns the first problem as an error.
+func parse(text string) (*written, error) {
+	w := parseValues(strings.NewReader(text))
+	if w.badLines > 0 {
+		return w, errors.New(w.firstProblem)
+	}
+	return w, nil
 }
 
 func TestValuesFile(t *testing.T) {
 	for text, want := range goodValues {
-		got, err := parseValues(strings.NewReader(text))
+		got, err := parse(text)
 		if err != nil {
 			t.Errorf("%q: %v", text, err)
 		} else if diff := cmp.Diff(want, got.values); diff != "" {
@@ -53,9 +67,20 @@ func TestValuesFile(t *testing.T) {
 		}
 	}
 	for text, want := range badValues {
-		if _, err := parseValues(strings.NewReader(text)); !strings.HasPrefix(fmt.Sprint(err), want) {
+		if _, err := parse(text); !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestABadWriteSpoilsOnlyItsOwnValue(t *testing.T) {
+	huge := strings.Repeat("x", 1<<20)
+	got, _ := parse("a=1\nb=1\nc=1\nd=1\nnonsense\na=caf\xe9\nb=" + huge + "\nc<<END\n" + huge + "\nx=1\nEND\nd=\x00\nd=2\ne=3\n")
+	if diff := cmp.Diff(map[string]string{"d": "2", "e": "3"}, got.values); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	if names := slices.Sorted(maps.Keys(got.bad)); got.badLines != 5 || !slices.Equal(names, []string{"a", "b", "c"}) {
+		t.Errorf("%d bad lines, spoiled %q", got.badLines, names)
 	}
 }
 
@@ -70,7 +95,7 @@ func numbered(n int, format string) string {
 func TestTheFirstLineFeedCountsHoweverLateItComes(t *testing.T) {
 	writes := numbered(5000, "loss=%d\r")
 	for text, want := range map[string]string{writes: "4999", writes + "\n": writes[len("loss=") : len(writes)-1]} {
-		got, err := parseValues(strings.NewReader(text))
+		got, err := parse(text)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -84,17 +109,17 @@ func TestValuesPastALimitAreRefused(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{"a=" + strings.Repeat("x", 10<<20), "at most 120 KiB"},
 		{"a<<END\n" + strings.Repeat("\n", 10<<20), "at most 120 KiB"},
-		{numbered(MaxValues+1, "v%d=1\n"), "line 1001 of $ROI_VALUES: a step has at most 1000 values"},
+		{numbered(MaxValues+1, "v%d=1\n"), "line 1001 of $ROI_VALUES was ignored: a step has at most 1000 values"},
 		{numbered(50, "v%d="+strings.Repeat("x", 100<<10)+"\n"), "at most 4 MiB together"},
 	} {
-		if _, err := parseValues(strings.NewReader(c.text)); !strings.Contains(fmt.Sprint(err), c.want) {
+		if _, err := parse(c.text); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
 	}
 }
 
 func TestALongSeriesIsThinnedEvenly(t *testing.T) {
-	got, err := parseValues(strings.NewReader("once=1\nmixed=1\nmixed=x\nmixed=2\nmixed=3\n" + numbered(3*MaxSeries, "loss=%d\n")))
+	got, err := parse("once=1\nmixed=1\nmixed=x\nmixed=2\nmixed=3\n" + numbered(3*MaxSeries, "loss=%d\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -116,7 +141,7 @@ func FuzzValuesFile(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		got, err := parseValues(strings.NewReader(text))
+		got, err := parse(text)
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), "line ") || !utf8.ValidString(err.Error()) {
 				t.Fatalf("unclear error %q", err)
@@ -125,13 +150,13 @@ func FuzzValuesFile(f *testing.F) {
 		}
 		var blocks strings.Builder
 		for name, value := range got.values {
-			if !ref.ValidName(name) || !utf8.ValidString(value) || strings.Contains(value, "\x00") || len(value) > MaxValue {
+			if !ref.ValidValue(name) || !utf8.ValidString(value) || strings.Contains(value, "\x00") || len(value) > MaxValue {
 				t.Fatalf("accepted %q=%q", name, value)
 			}
 			end := digest(value)
 			fmt.Fprintf(&blocks, "%s<<%s\n%s\n%s\n", name, end, value, end)
 		}
-		again, err := parseValues(strings.NewReader(blocks.String()))
+		again, err := parse(blocks.String())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -16,6 +16,10 @@ func (c *onCluster) Result(ctx context.Context, run *Run, step Step) (*Result, e
 	return readResult(ctx, func() (*store.Store, error) { return c.storeOf(ctx, run, "outputs and values") }, run, step)
 }
 
+func (c *onCluster) HasCheckpoint(ctx context.Context, run *Run, step string) (bool, error) {
+	return hasCheckpoint(ctx, func() (*store.Store, error) { return c.storeOf(ctx, run, "checkpoints") }, run, step)
+}
+
 func (c *onCluster) Code(ctx context.Context, run *Run) (*Files, error) {
 	shipped, err := c.shippedCode(ctx, run)
 	if err != nil {

@@ -38,7 +38,9 @@ func (f *Files) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 // Outputs is the files that a step passed on.
 type Outputs struct {
 	Files
-	store *store.Store
+	// Unfinished means that the step's script failed or was stopped.
+	Unfinished bool
+	store      *store.Store
 }
 
 // Extract writes the files into dir, verified. Unless options allow it to overwrite, anything in the way

@@ -108,6 +108,10 @@ func (l *onLaptop) Result(ctx context.Context, run *Run, step Step) (*Result, er
 	return readResult(ctx, l.project.Store, run, step)
 }
 
+func (l *onLaptop) HasCheckpoint(ctx context.Context, run *Run, step string) (bool, error) {
+	return hasCheckpoint(ctx, l.project.Store, run, step)
+}
+
 func (l *onLaptop) Code(ctx context.Context, run *Run) (*Files, error) {
 	s, err := l.project.Store()
 	if err != nil {

@@ -9,17 +9,22 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/segment"
 	"github.com/roiergasias/roiergasias/internal/store"
 	"github.com/roiergasias/roiergasias/internal/tree"
 )
 
-// Result is what a step that succeeded left in the store.
+// Result is what a step left in the store.
 type Result struct {
 	// Values are all that the step wrote, whatever their size.
 	Values map[string]string
 	// Series holds every write, in order, of each value that was written more than once.
 	Series map[string][]string
+	// Unfinished means that its script failed or was stopped, so files may be missing or half written.
+	Unfinished bool
+	// UploadsPending means that its script finished, and its uploads did not.
+	UploadsPending bool
 
 	store *store.Store
 	// manifests holds the step's outputs, or with sweep those of each combination.
@@ -39,7 +44,7 @@ func (r *Result) Outputs(ctx context.Context) (*Outputs, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Outputs{Files{tree.Overlay(trees...), r.store.OpenFile}, r.store}, nil
+	return &Outputs{Files{tree.Overlay(trees...), r.store.OpenFile}, r.Unfinished, r.store}, nil
 }
 
 func inParallel[T any](count int, read func(i int) (T, error)) ([]T, error) {
@@ -66,15 +71,20 @@ func readResult(ctx context.Context, open opener, run *Run, step Step) (*Result,
 	// A step that shares a pod commits its result before the status can tell.
 	phase := run.Status(step).Phase
 	whole := step.Index == nil && run.IsSweep(step.Name)
-	if phase != v1alpha1.Succeeded && (whole || phase.Final() || run.StepRun(step) == nil) {
+	if phase != v1alpha1.Succeeded && (whole || phase == v1alpha1.Skipped || run.StepRun(step) == nil) {
 		return nil, noResult(run, step)
 	}
 	s, err := open()
 	if err != nil {
 		return nil, err
 	}
+	stored, unfinished := s.Run(run.storedUnder(summary)), false
 	read := func(step Step) (store.Result, error) {
-		result, err := s.Run(run.storedUnder(summary)).Result(impatient(ctx), store.Step(step))
+		result, err := stored.Result(impatient(ctx), store.Step(step))
+		if errors.Is(err, store.ErrNotFound) && (phase == v1alpha1.Failed || phase == v1alpha1.Cancelled) {
+			unfinished = true
+			result, err = stored.Unfinished(impatient(ctx), store.Step(step))
+		}
 		if errors.Is(err, store.ErrNotFound) {
 			err = noResult(run, step)
 		}
@@ -94,7 +104,23 @@ func readResult(ctx context.Context, open opener, run *Run, step Step) (*Result,
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Values: result.Values, Series: result.Series, store: s, manifests: []tree.Digest{result.Outputs}}, nil
+	return &Result{
+		Values: result.Values, Series: result.Series, Unfinished: unfinished, UploadsPending: len(result.Pending) > 0,
+		store: s, manifests: []tree.Digest{result.Outputs},
+	}, nil
+}
+
+func hasCheckpoint(ctx context.Context, open opener, run *Run, step string) (bool, error) {
+	s, err := open()
+	if err != nil {
+		return false, err
+	}
+	for _, uid := range plan.CheckpointRuns(run.Workflow, step) {
+		if found, err := s.Run(uid).HasCheckpoint(impatient(ctx), step); found || err != nil {
+			return found, err
+		}
+	}
+	return false, nil
 }
 
 // gather gives a sweep's values as lists, with "" where a combination did not write one.
@@ -121,9 +147,11 @@ func noResult(run *Run, step Step) error {
 	case phase == v1alpha1.Succeeded:
 		return fail(ErrNothingStored, "the store has no result of step %s of run %s; check that this machine reaches the same store as the run did",
 			step, run.Workflow.Name)
-	case phase.Final():
-		return fail(ErrNothingStored, "step %s of run %s %s, and only a step that succeeds leaves outputs and values",
+	case phase.Final() && step.Index == nil && len(run.Instances(step.Name)) > 0 && run.IsSweep(step.Name):
+		return fail(ErrNothingStored, "step %s of run %s %s; to see what one combination left, name it, as in %[1]s[0]",
 			step, run.Workflow.Name, pastTense(phase))
+	case phase.Final():
+		return fail(ErrNothingStored, "step %s of run %s %s, and left no outputs or values", step, run.Workflow.Name, pastTense(phase))
 	default:
 		return fail(ErrNothingStored, "step %s of run %s has not finished; ask again when it has", step, run.Workflow.Name)
 	}

@@ -21,6 +21,8 @@ type Work struct {
 	Run     Run `json:"run"`
 	// Index is the combination's index when the segment is one step of a sweep.
 	Index *int `json:"index,omitempty"`
+	// Axes tell the combinations of a cached sweep apart in the cache key.
+	Axes map[string]string `json:"axes,omitempty"`
 	// Finally makes a missing value empty, and leaves out a path on which unrelated ancestors disagree.
 	Finally bool `json:"finally,omitempty"`
 	// StoreURL and StoreDir locate a pod's store; with neither it has none. A laptop brings its own.
@@ -48,6 +50,8 @@ type Run struct {
 	Origin   string `json:"origin"`
 	// Reuses lists the UIDs of the runs whose results this one takes over.
 	Reuses []string `json:"reuses,omitempty"`
+	// Started dates the code, so that it has the same modification time in every pod.
+	Started time.Time `json:"started,omitzero"`
 }
 
 // NearAncestors is how many of the latest ancestors a segment is always told of. Its runner looks
@@ -73,6 +77,8 @@ type Step struct {
 	Name   string   `json:"name"`
 	Script string   `json:"script,omitempty"`
 	Shell  []string `json:"shell,omitempty"`
+	// Pipes says that Script has a pipe, whose failure a shell without pipefail would hide.
+	Pipes bool `json:"pipes,omitempty"`
 	// Bindings are the variables that Script expands in place of its references.
 	Bindings []Binding         `json:"bindings,omitempty"`
 	Env      map[string]string `json:"env,omitempty"`
@@ -85,6 +91,12 @@ type Step struct {
 	// Its text is the warning to give if the upload is a directory. It is empty if the planner has warned.
 	SharedUploads map[int]string `json:"sharedUploads,omitempty"`
 	Timeout       time.Duration  `json:"timeout,omitempty"`
+	// Hidden says, for a pattern of Inputs, which ignore rule keeps what it would match out of the code.
+	Hidden map[string]string `json:"hidden,omitempty"`
+	// UploadsFrom and CheckpointFrom list earlier runs by UID, the latest first. The step takes over a
+	// result whose uploads one of the former did not finish, or else a checkpoint of one of the latter.
+	UploadsFrom    []string `json:"uploadsFrom,omitempty"`
+	CheckpointFrom []string `json:"checkpointFrom,omitempty"`
 	// Cache looks the result up and records it; with Rerun it only records it. Image is part of the key.
 	Cache bool   `json:"cache,omitempty"`
 	Rerun bool   `json:"rerun,omitempty"`
@@ -111,6 +123,14 @@ type Binding struct {
 type Transfer struct {
 	URL  string `json:"url"`
 	Path string `json:"path"`
+}
+
+// UnmatchedInput words the warning about a pattern of inputs that selects nothing. rule may be empty.
+func UnmatchedInput(pattern, rule string) string {
+	if rule != "" {
+		return fmt.Sprintf("nothing matches its input %q: %s", Head(pattern, 100), rule)
+	}
+	return fmt.Sprintf("nothing matches its input %q; correct the pattern, or list the file in the outputs of an earlier step", Head(pattern, 100))
 }
 
 // Encode returns the stored form of the work.

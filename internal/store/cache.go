@@ -44,10 +44,8 @@ func (r *Run) Cached(ctx context.Context, key tree.Digest) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	for _, manifest := range []tree.Digest{entry.Result.Outputs, entry.Result.Uploads} {
-		if _, err := r.Keep(ctx, manifest); err != nil {
-			return Result{}, err
-		}
+	if err := r.KeepResult(ctx, entry.Result); err != nil {
+		return Result{}, err
 	}
 	return entry.Result, r.SaveCached(ctx, key, entry.Result)
 }

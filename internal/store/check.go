@@ -18,7 +18,7 @@ func (r *Run) Keep(ctx context.Context, manifest tree.Digest) (tree.Tree, error)
 		return nil, err
 	}
 	objects := objectsOf(t)
-	_, suspects, err := r.pin(ctx, manifest.Hex(), append(keysOf(objects), manifestKey(manifest)))
+	suspects, err := r.pin(ctx, manifest, append(keysOf(objects), manifestKey(manifest)))
 	if err != nil {
 		return nil, err
 	}
@@ -27,6 +27,16 @@ func (r *Run) Keep(ctx context.Context, manifest tree.Digest) (tree.Tree, error)
 		return nil, r.store.readFailed(manifestKey(manifest), "", err)
 	}
 	return t, r.store.check(ctx, objects, suspects)
+}
+
+// KeepResult is Keep for the files of another run's result.
+func (r *Run) KeepResult(ctx context.Context, result Result) error {
+	for _, manifest := range []tree.Digest{result.Outputs, result.Uploads} {
+		if _, err := r.Keep(ctx, manifest); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Check returns a DamagedError unless the store holds all the bytes of t. It

@@ -50,6 +50,7 @@ func (s *Store) Extract(ctx context.Context, t tree.Tree, dir string, opts Extra
 		}
 	}
 	f := &fetcher{root: root, stores: []*Store{s}, forUser: true}
+	defer setOtherTimes(root, t)
 	return f.fetch(ctx, found.needed, opts.Progress)
 }
 

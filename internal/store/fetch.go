@@ -146,7 +146,10 @@ func (f *fetcher) write(cursor *tree.Cursor, e tree.Entry, content io.Reader) er
 		if err != nil {
 			return err
 		}
-		if _, err = io.Copy(file, content); err == nil && !f.forUser {
+		if _, err = io.Copy(file, content); err == nil {
+			setTime(dir, name, e.Modified)
+		}
+		if err == nil && !f.forUser {
 			err = f.finish(file, e)
 		}
 		if err = errors.Join(err, file.Close()); err != nil {

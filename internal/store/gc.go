@@ -160,7 +160,7 @@ func (c *collector) pretendGone(keys ...string) {
 // dropStrays removes what a dying pod wrote after its run's record had gone.
 func (c *collector) dropStrays(ctx context.Context) error {
 	latest := map[string]time.Time{}
-	for _, dir := range []string{pinsDir, resultsDir, logsDir, checkpointsDir} {
+	for _, dir := range []string{pinsDir, resultsDir, unfinishedDir, logsDir, checkpointsDir} {
 		keys, err := c.store.keys(ctx, dir)
 		if err != nil {
 			return err

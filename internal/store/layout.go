@@ -21,6 +21,7 @@ const (
 	runsDir        = "v1/runs/"
 	pinsDir        = "v1/pins/"
 	resultsDir     = "v1/results/"
+	unfinishedDir  = "v1/unfinished/"
 	logsDir        = "v1/logs/"
 	checkpointsDir = "v1/checkpoints/"
 
@@ -101,6 +102,7 @@ func contentKey(e tree.Entry) string {
 func manifestKey(manifest tree.Digest) string { return manifestsDir + manifest.Hex() }
 
 // damagedKey names the notice that a reader found an object's bytes wrong.
-func damagedKey(key string) string {
-	return damagedPrefix + strings.ReplaceAll(strings.TrimPrefix(key, "v1/"), "/", "-")
-}
+func damagedKey(key string) string { return damagedPrefix + flatten(key) }
+
+// flatten turns v1/blobs/HEX into blobs-HEX, to be part of another key.
+func flatten(key string) string { return strings.ReplaceAll(strings.TrimPrefix(key, "v1/"), "/", "-") }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/roiergasias/roiergasias/internal/tree"
 )
 
 // pinRecord lists objects that a run refers to, or is about to.
@@ -23,26 +25,25 @@ type condemnation struct {
 // pin is the writer's half of the protocol with GC. It records the keys, then
 // waits for any GC that has condemned one of them. From then on none is deleted,
 // so what the caller finds in the store, or puts there, stays.
-func (r *Run) pin(ctx context.Context, name string, keys []string) (pin string, _ suspects, _ error) {
+func (r *Run) pin(ctx context.Context, manifest tree.Digest, keys []string) (suspects, error) {
 	if !r.begun {
-		return "", nil, errors.New("a run must Begin before it stores files")
+		return nil, errors.New("a run must Begin before it stores files")
 	}
-	pin = r.dir(pinsDir) + name + ".json"
-	if err := r.store.save(ctx, pin, pinRecord{keys}); err != nil {
-		return "", nil, err
+	if err := r.store.save(ctx, r.dir(pinsDir)+manifest.Hex()+".json", pinRecord{keys}); err != nil {
+		return nil, err
 	}
 	notices, err := r.store.keys(ctx, noticesDir)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	for _, notice := range notices {
 		if strings.HasPrefix(notice.key, condemnedPrefix) {
 			if err := r.store.awaitGC(ctx, notice.key, keys); err != nil {
-				return "", nil, err
+				return nil, err
 			}
 		}
 	}
-	return pin, suspectsIn(notices), nil
+	return suspectsIn(notices), nil
 }
 
 func (s *Store) awaitGC(ctx context.Context, notice string, keys []string) error {

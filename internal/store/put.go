@@ -24,57 +24,47 @@ var packBuffers = sync.Pool{New: func() any { return new([maxPack]byte) }}
 // with the place of each file's bytes: only that tree can be read back. If a
 // file is no longer as t describes it, the error is tree.ErrChanged.
 func (r *Run) Put(ctx context.Context, dir string, t tree.Tree, progress Progress) (tree.Digest, tree.Tree, error) {
-	stored, err := r.put(ctx, dir, t, "", progress)
-	return stored.manifest, stored.tree, err
+	return r.store.put(ctx, dir, t, progress, r.pin)
 }
 
-// storedTree is a tree with the places of its bytes, and the pin that keeps them.
-type storedTree struct {
-	tree     tree.Tree
-	manifest tree.Digest
-	pin      string
-}
+// protect keeps GC from removing the objects of a manifest, and returns those that readers found altered.
+type protect func(ctx context.Context, manifest tree.Digest, keys []string) (suspects, error)
 
-// put is Put. A pin with a tag is shared with no other call, so it can be removed.
-func (r *Run) put(ctx context.Context, dir string, t tree.Tree, tag string, progress Progress) (stored storedTree, _ error) {
+func (s *Store) put(ctx context.Context, dir string, t tree.Tree, progress Progress, pin protect) (tree.Digest, tree.Tree, error) {
 	if len(t) == 0 {
-		return storedTree{}, nil
+		return "", nil, nil
 	}
 	placed, ownPacks := pack(t)
 	data, err := encode(placed)
 	if err != nil {
-		return storedTree{}, err
+		return "", nil, err
 	}
 	manifest := manifestObject(data)
 	objects := append(objectsOf(placed), manifest)
-	pin, suspects, err := r.pin(ctx, manifest.files[0].Digest.Hex()+tag, keysOf(objects))
+	suspects, err := pin(ctx, manifest.files[0].Digest, keysOf(objects))
 	if err != nil {
-		return storedTree{}, err
+		return "", nil, err
 	}
-	defer func() {
-		if tag != "" && stored.pin != pin {
-			_ = r.store.remove(ctx, pin) // Nothing came of it.
-		}
-	}()
-	lacking, err := r.store.lacking(ctx, objects, suspects)
+	lacking, err := s.lacking(ctx, objects, suspects)
 	if err != nil {
-		return storedTree{}, err
+		return "", nil, err
 	}
 	// A pack that came with t may hold other files too, so we cannot make it again.
 	if repack, ok := unplace(placed, lacking, ownPacks); ok {
-		return r.put(ctx, dir, repack, tag, progress)
+		return s.put(ctx, dir, repack, progress, pin)
 	}
+
 	contents := slices.DeleteFunc(slices.Clone(lacking), func(o object) bool { return o.key == manifest.key })
-	err = r.store.upload(ctx, dir, contents, progress)
+	err = s.upload(ctx, dir, contents, progress)
 	if err == nil && len(contents) < len(lacking) {
 		// The manifest goes last, so that nobody finds one whose files are still to come.
-		err = r.store.failed("writing", manifest.key, r.store.writeSealed(ctx, manifest.key, data))
+		err = s.failed("writing", manifest.key, s.writeSealed(ctx, manifest.key, data))
 	}
 	if err != nil {
-		return storedTree{}, err
+		return "", nil, err
 	}
-	r.store.clearSuspicion(ctx, lacking, suspects)
-	return storedTree{placed, manifest.files[0].Digest, pin}, nil
+	s.clearSuspicion(ctx, lacking, suspects)
+	return manifest.files[0].Digest, placed, nil
 }
 
 func manifestObject(data []byte) object {

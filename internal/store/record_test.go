@@ -131,15 +131,20 @@ func TestACheckpointIsReplacedWholeOrNotAtAll(t *testing.T) {
 		must(t, save(1, epoch(1), epoch(1)))
 		must(t, save(2, epoch(2), epoch(2)))
 		must(t, save(1, epoch(3), epoch(3))) // from a pod that was given up
-		equal(t, 6, got(s.GC(ctx, GCOptions{}))(t).Objects)
+		// The record, and the manifest and two files of the last save: no GC is needed for the rest to go.
+		equal(t, 4, len(got(s.keys(ctx, checkpointsDir))(t)))
+		equal(t, 0, got(s.GC(ctx, GCOptions{}))(t).KeptObjects)
 		failsWith(t, save(2, epoch(4), files{"epoch": "4", "weights4": large(5)}), tree.ErrChanged)
 		got(s.GC(ctx, GCOptions{}))(t)
-		epoch(2).areStored(t, s, got(run.Checkpoint(ctx, train))(t).Manifest)
+		last := got(run.Checkpoint(ctx, train))(t)
+		epoch(2).areStored(t, run.CheckpointStore(train, last), last.Manifest)
+		must(t, save(2, epoch(5), epoch(5)))
+		equal(t, 4, len(got(s.keys(ctx, checkpointsDir))(t)))
 
 		must(t, run.DropCheckpoint(ctx, train))
 		_, err := run.Checkpoint(ctx, train)
 		failsWith(t, err, ErrNotFound)
-		equal(t, 0, got(s.GC(ctx, GCOptions{}))(t).KeptObjects)
+		equal(t, 0, len(got(s.keys(ctx, checkpointsDir))(t)))
 	})
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,7 +13,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/tree"
 )
 
-// Result is what a step that succeeded leaves behind.
+// Result is what a script that succeeded leaves behind.
 type Result struct {
 	// Step is set by Commit.
 	Step   Step              `json:"step"`
@@ -20,11 +21,19 @@ type Result struct {
 	// Series holds, in order, every write of a value that was written more than once.
 	Series map[string][]string `json:"series,omitempty"`
 	// Outputs is the manifest of the step's outputs, and Uploads that of the files
-	// which a cache hit must upload. Each comes from Put or Keep of the same run.
+	// which it uploads. Each comes from Put or Keep of the same run.
 	Outputs tree.Digest `json:"outputs,omitempty"`
 	Uploads tree.Digest `json:"uploads,omitempty"`
-	// Undeclared names a few files that the step wrote but did not declare.
+	// Removed lists, sorted, the files that the step started with, that its outputs cover and that it removed.
+	Removed []string `json:"removed,omitempty"`
+	// Pending lists the paths that are still to be uploaded. The step has not succeeded until it is empty.
+	Pending []string `json:"pending,omitempty"`
+	// Undeclared names a few files that the step wrote but did not declare, and Downloaded a few that it downloaded.
 	Undeclared []string `json:"undeclared,omitempty"`
+	Downloaded []string `json:"downloaded,omitempty"`
+	// BadValues says, by name, why the last write of a value could not be read.
+	BadValues map[string]string `json:"badValues,omitempty"`
+	Warnings  []string          `json:"warnings,omitempty"`
 	// Cached means that the script did not run.
 	Cached   bool      `json:"cached,omitempty"`
 	Attempt  int       `json:"attempt,omitempty"`
@@ -42,6 +51,9 @@ func (r Result) Validate() error {
 			return fmt.Errorf("value %q is not valid UTF-8; pass it on in a file", name)
 		}
 	}
+	if !slices.IsSorted(r.Removed) {
+		return errors.New("the list of removed files is not sorted")
+	}
 	return checkDigests(r.Outputs, r.Uploads)
 }
 
@@ -55,6 +67,25 @@ func (r *Run) Commit(ctx context.Context, step Step, result Result) (Result, err
 // Result returns a step's committed result, or ErrNotFound.
 func (r *Run) Result(ctx context.Context, step Step) (Result, error) {
 	return load[Result](ctx, r.store, r.stepKey(resultsDir, step))
+}
+
+// Uploaded records that the uploads of a committed result are done. result is the one that Commit returned,
+// so every pod that gets this far writes the same files and values.
+func (r *Run) Uploaded(ctx context.Context, result Result) error {
+	result.Pending = nil
+	return r.store.save(ctx, r.stepKey(resultsDir, result.Step), result)
+}
+
+// SaveUnfinished keeps what a failed or cancelled attempt left, for people to look at. It is no result:
+// no step and no cache entry ever gets it.
+func (r *Run) SaveUnfinished(ctx context.Context, step Step, left Result) error {
+	left.Step = step
+	return r.store.save(ctx, r.stepKey(unfinishedDir, step), left)
+}
+
+// Unfinished returns what a step's last failed or cancelled attempt left, or ErrNotFound.
+func (r *Run) Unfinished(ctx context.Context, step Step) (Result, error) {
+	return load[Result](ctx, r.store, r.stepKey(unfinishedDir, step))
 }
 
 // Results returns all the committed results, by step name and index.

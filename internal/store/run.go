@@ -122,7 +122,7 @@ func (s *Store) DeleteRun(ctx context.Context, uid string) error {
 // drop removes the run's keys and returns their size. The record goes last, so
 // that a drop that is cut short is taken up again.
 func (r *Run) drop(ctx context.Context, dryRun bool) (size int64, err error) {
-	for _, prefix := range []string{r.dir(resultsDir), r.dir(checkpointsDir), r.dir(logsDir), r.dir(pinsDir), r.recordKey()} {
+	for _, prefix := range []string{r.dir(resultsDir), r.dir(unfinishedDir), r.dir(checkpointsDir), r.dir(logsDir), r.dir(pinsDir), r.recordKey()} {
 		keys, err := r.store.keys(ctx, prefix)
 		if err == nil && !dryRun {
 			err = r.store.deleteAll(ctx, keys)

@@ -130,7 +130,7 @@ func (w *world) run(ctx context.Context, c *client, random *rand.Rand) error {
 			err = errors.Join(err, run.SaveCheckpoint(ctx, train, 1, files.dir, files.tree, nil))
 		}
 		checkpoint, readErr := run.Checkpoint(ctx, train)
-		manifest, err = checkpoint.Manifest, errors.Join(err, readErr)
+		s, manifest, err = run.CheckpointStore(train, checkpoint), checkpoint.Manifest, errors.Join(err, readErr)
 	} else if hit, miss := run.Cached(ctx, files.tree.Digest()); miss == nil {
 		manifest = hit.Outputs
 	} else if manifest, _, err = run.Put(ctx, files.dir, files.tree, nil); err == nil && random.IntN(2) == 0 {

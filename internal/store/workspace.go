@@ -47,7 +47,7 @@ func (w *Workspace) Sync(ctx context.Context, t tree.Tree, progress Progress) er
 	if err := t.Validate(); err != nil {
 		return err
 	}
-	root, err := w.open()
+	root, err := w.Open()
 	if err != nil {
 		return err
 	}
@@ -59,14 +59,15 @@ func (w *Workspace) Sync(ctx context.Context, t tree.Tree, progress Progress) er
 	}
 	w.synced = t
 	err = f.fetch(ctx, slices.DeleteFunc(slices.Clone(t), func(e tree.Entry) bool { return kept[e.Path] }), progress)
+	setOtherTimes(root, t)
 	for _, file := range f.written {
 		w.hashes.Remember(file.info, file.digest)
 	}
 	return err
 }
 
-// open also undoes what a step may have done to the directory itself.
-func (w *Workspace) open() (*os.Root, error) {
+// Open opens the directory. It first undoes what a step may have done to the directory itself.
+func (w *Workspace) Open() (*os.Root, error) {
 	info, err := os.Lstat(w.dir)
 	switch {
 	case err != nil:
@@ -117,15 +118,17 @@ func (w *Workspace) prune(ctx context.Context, f *fetcher, t tree.Tree) (kept ma
 	return kept, err
 }
 
-// keep reports whether found can serve as e, and mends its mode if so.
+// keep reports whether found can serve as e, and corrects its mode and time if so.
 func (w *Workspace) keep(ctx context.Context, f *fetcher, cursor *tree.Cursor, found tree.Found, e tree.Entry) bool {
 	// Through a hard link, the next step or our chmod would change another file too.
 	if found.Info.Sys().(*syscall.Stat_t).Nlink > 1 || !holds(ctx, &w.hashes, cursor, found, e) {
 		return false
 	}
-	if e.Kind != tree.File || found.Info.Mode() == modeOf(e) {
+	rightTime := e.Modified == 0 || e.Modified == found.Info.ModTime().UnixNano()
+	if e.Kind != tree.File || found.Info.Mode() == modeOf(e) && rightTime {
 		return true
 	}
+	setTime(f.root, e.Path, e.Modified)
 	file, err := cursor.Open(e.Path)
 	return err == nil && errors.Join(f.finish(file, e), file.Close()) == nil
 }
@@ -137,12 +140,12 @@ func (w *Workspace) Scan(ctx context.Context, patterns []string) (t tree.Tree, u
 	if len(patterns) == 0 {
 		return nil, nil, nil
 	}
-	root, err := w.open()
+	root, err := w.Open()
 	if err != nil {
 		return nil, nil, err
 	}
 	_ = root.Close()
-	t, unmatched, err = tree.Scan(ctx, w.dir, patterns, &w.hashes)
+	t, unmatched, err = tree.ScanWithTimes(ctx, w.dir, patterns, &w.hashes)
 	places := map[tree.Digest]tree.Entry{}
 	for _, e := range w.synced {
 		places[e.Digest] = e
@@ -153,10 +156,22 @@ func (w *Workspace) Scan(ctx context.Context, patterns []string) (t tree.Tree, u
 	return t, unmatched, err
 }
 
+// Added returns the paths that were made since Sync. It reads no file, and passes over directories it cannot read.
+func (w *Workspace) Added() map[string]bool {
+	added := map[string]bool{}
+	_ = fs.WalkDir(os.DirFS(w.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if _, synced := w.synced.Find(name); err == nil && !synced && !entry.IsDir() {
+			added[name] = true
+		}
+		return nil
+	})
+	return added
+}
+
 // Undeclared returns, sorted, the files and symlinks that were made or changed
 // since Sync and are not in declared. It passes over directories it cannot read.
 func (w *Workspace) Undeclared(ctx context.Context, declared tree.Tree) ([]string, error) {
-	root, err := w.open()
+	root, err := w.Open()
 	if err != nil {
 		return nil, err
 	}

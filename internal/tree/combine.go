@@ -38,23 +38,15 @@ func below(set map[string]bool, name string) bool {
 	return false
 }
 
-// Conflicts returns the paths at which a and b disagree, so that the order of
-// an Overlay would matter.
-func Conflicts(a, b Tree) []string {
-	var paths []string
-	dirsOfA, dirsOfB := a.Parents(), b.Parents()
-	for _, e := range a {
-		if other, ok := b.Find(e.Path); ok && !e.Same(other) || e.Kind != Dir && dirsOfB[e.Path] {
-			paths = append(paths, e.Path)
-		}
+// Without returns t less the entries at the given paths, which must be sorted.
+func (t Tree) Without(paths []string) Tree {
+	if len(paths) == 0 {
+		return t
 	}
-	for _, e := range b {
-		if e.Kind != Dir && dirsOfA[e.Path] {
-			paths = append(paths, e.Path)
-		}
-	}
-	slices.Sort(paths)
-	return paths
+	return slices.DeleteFunc(slices.Clone(t), func(e Entry) bool {
+		_, found := slices.BinarySearch(paths, e.Path)
+		return found
+	})
 }
 
 // Changes lists the paths at which two Trees differ.

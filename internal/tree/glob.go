@@ -12,33 +12,45 @@ import (
 
 // CheckPattern reports why pattern cannot select files, if it cannot.
 func CheckPattern(pattern string) error {
+	glob := strings.TrimPrefix(pattern, "!")
 	switch {
-	case pattern == "":
+	case glob == "":
 		return errors.New("a pattern is empty")
-	case path.IsAbs(pattern) || slices.Contains(strings.Split(pattern, "/"), ".."):
+	case path.IsAbs(glob) || slices.Contains(strings.Split(glob, "/"), ".."):
 		return fmt.Errorf("pattern %q must be relative and stay inside the workspace", pattern)
-	case strings.HasPrefix(pattern, "!"):
-		return fmt.Errorf(`pattern %q cannot exclude files; list what to take, or write \! for a name that starts so`, pattern)
-	case !doublestar.ValidatePattern(pattern):
+	case !doublestar.ValidatePattern(glob):
 		return fmt.Errorf(`pattern %q is malformed; write \[ or \{ for a bracket that is part of a name`, pattern)
 	}
 	return nil
 }
 
+// Excludes reports whether a pattern leaves out what it matches.
+func Excludes(pattern string) bool { return strings.HasPrefix(pattern, "!") }
+
+// Including returns the patterns that take files. A list that only excludes starts from everything.
+func Including(patterns []string) []string {
+	including := slices.DeleteFunc(slices.Clone(patterns), Excludes)
+	if len(including) == 0 && len(patterns) > 0 {
+		return []string{"."}
+	}
+	return including
+}
+
 // Select returns the entries that match a pattern or lie in a directory that
 // does, and the patterns that matched nothing. Patterns are doublestar globs;
 // a leading "./" and a trailing "/" make no difference, and "." is everything.
+// What a pattern with a leading "!" matches is left out, wherever that pattern stands.
 func (t Tree) Select(patterns []string) (selected Tree, unmatched []string, err error) {
-	globs, err := compile(patterns)
+	globs, err := Compile(patterns)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, e := range t {
-		if globs.match(e.Path) {
+		if globs.Match(e.Path) {
 			selected = append(selected, e)
 		}
 	}
-	return selected, globs.unmatched(), nil
+	return selected, globs.Unmatched(), nil
 }
 
 type glob struct {
@@ -48,28 +60,53 @@ type glob struct {
 	matched bool
 }
 
-type globs []*glob
+// Patterns is a compiled list of patterns. It remembers which have matched.
+type Patterns struct{ take, leave []*glob }
 
-func compile(patterns []string) (globs, error) {
-	all := make(globs, len(patterns))
-	for i, written := range patterns {
+// Compile reads patterns as Select does.
+func Compile(patterns []string) (*Patterns, error) {
+	p := &Patterns{}
+	for _, written := range patterns {
 		if err := CheckPattern(written); err != nil {
 			return nil, err
 		}
-		pattern := path.Clean(written)
-		if pattern == "." {
-			pattern = "**"
+		if Excludes(written) {
+			p.leave = append(p.leave, newGlob(written[1:]))
+		} else {
+			p.take = append(p.take, newGlob(written))
 		}
-		all[i] = &glob{written: written, pattern: pattern, literal: !strings.ContainsAny(pattern, `*?[{\`)}
 	}
-	return all, nil
+	if len(p.take) == 0 && len(p.leave) > 0 {
+		p.take = []*glob{{pattern: "**", matched: true}}
+	}
+	return p, nil
 }
 
-// match tries name against every glob that has yet to match, so that none is
+func newGlob(written string) *glob {
+	pattern := path.Clean(written)
+	if pattern == "." {
+		pattern = "**"
+	}
+	return &glob{written: written, pattern: pattern, literal: !strings.ContainsAny(pattern, `*?[{\`)}
+}
+
+func anyCovers(globs []*glob, name string) bool {
+	return slices.ContainsFunc(globs, func(g *glob) bool { return g.covers(name) })
+}
+
+// Covers reports whether the patterns select name.
+func (p *Patterns) Covers(name string) bool {
+	return anyCovers(p.take, name) && !anyCovers(p.leave, name)
+}
+
+// Match is Covers for a name that exists. It tries every pattern that has yet to match, so that none is
 // reported as unmatched only because another came first.
-func (gs globs) match(name string) bool {
+func (p *Patterns) Match(name string) bool {
+	if anyCovers(p.leave, name) {
+		return false
+	}
 	found := false
-	for _, g := range gs {
+	for _, g := range p.take {
 		if (!found || !g.matched) && g.covers(name) {
 			found, g.matched = true, true
 		}
@@ -93,9 +130,9 @@ func (g *glob) covers(name string) bool {
 	return doublestar.MatchUnvalidated(g.pattern, name)
 }
 
-// reach reports whether anything in dir could match.
-func (gs globs) reach(dir string) bool {
-	return slices.ContainsFunc(gs, func(g *glob) bool {
+// Reach reports whether anything in dir could match.
+func (p *Patterns) Reach(dir string) bool {
+	return !anyCovers(p.leave, dir) && slices.ContainsFunc(p.take, func(g *glob) bool {
 		if g.covers(dir) || within(g.pattern, dir) {
 			return true
 		}
@@ -106,9 +143,10 @@ func (gs globs) reach(dir string) bool {
 	})
 }
 
-func (gs globs) unmatched() []string {
+// Unmatched returns the patterns that take files, and that no call of Match has met.
+func (p *Patterns) Unmatched() []string {
 	var patterns []string
-	for _, g := range gs {
+	for _, g := range p.take {
 		if !g.matched {
 			patterns = append(patterns, g.written)
 		}

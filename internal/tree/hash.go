@@ -31,7 +31,7 @@ func (c *HashCache) Describe(ctx context.Context, cursor *Cursor, f Found) (Entr
 }
 
 func (c *HashCache) digest(ctx context.Context, cursor *Cursor, f Found) (Digest, error) {
-	before := stampOf(f.Info)
+	before := c.stampOf(f.Info)
 	if before.Size == 0 {
 		return emptyDigest, nil
 	}
@@ -52,7 +52,7 @@ func (c *HashCache) digest(ctx context.Context, cursor *Cursor, f Found) (Digest
 	if err != nil {
 		return "", err
 	}
-	if stampOf(info) != before {
+	if c.stampOf(info) != before {
 		return "", ErrChanged
 	}
 	if settled {

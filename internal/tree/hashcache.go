@@ -21,6 +21,10 @@ const (
 // and times stay the same. The zero value is an empty cache in memory, and a
 // nil one remembers nothing. It is safe for concurrent use.
 type HashCache struct {
+	// IgnoreChangeTime is for files that are read through hard links. Making a link, or removing the
+	// file's other name, sets its change time though its bytes stay the same.
+	IgnoreChangeTime bool
+
 	path string
 
 	mu    sync.Mutex
@@ -74,7 +78,7 @@ func (c *HashCache) Save() error {
 // Remember records the digest of a file that the caller has written, and that
 // nobody else can write before Remember returns.
 func (c *HashCache) Remember(info fs.FileInfo, digest Digest) {
-	if s := stampOf(info); c != nil && s.settle() {
+	if s := c.stampOf(info); c != nil && s.settle() {
 		c.add(s, digest)
 	}
 }

@@ -16,20 +16,36 @@ import (
 // patterns that matched nothing. It follows no symlink, and leaves out sockets,
 // pipes and devices. hashes may be nil.
 func Scan(ctx context.Context, dir string, patterns []string, hashes *HashCache) (t Tree, unmatched []string, err error) {
-	globs, err := compile(patterns)
-	if err != nil || len(globs) == 0 {
+	return scanPatterns(ctx, dir, patterns, hashes.Describe)
+}
+
+// ScanWithTimes is Scan, and also records when each entry was modified.
+func ScanWithTimes(ctx context.Context, dir string, patterns []string, hashes *HashCache) (t Tree, unmatched []string, err error) {
+	return scanPatterns(ctx, dir, patterns, func(ctx context.Context, cursor *Cursor, f Found) (Entry, error) {
+		e, err := hashes.Describe(ctx, cursor, f)
+		e.Modified = max(f.Info.ModTime().UnixNano(), 1)
+		return e, err
+	})
+}
+
+func scanPatterns(ctx context.Context, dir string, patterns []string, describe describer) (t Tree, unmatched []string, err error) {
+	globs, err := Compile(patterns)
+	if err != nil || len(patterns) == 0 {
 		return nil, nil, err
 	}
-	t, err = scan(ctx, dir, hashes, func(root *os.Root) (found []Found, err error) {
-		err = Walk(root, func(f Found) (bool, error) {
-			if f.Kind() != "" && globs.match(f.Path) {
-				found = append(found, f)
-			}
-			return f.Info.IsDir() && globs.reach(f.Path), ctx.Err()
-		})
-		return found, err
+	t, err = scanWith(ctx, dir, describe, func(root *os.Root) ([]Found, error) { return globs.Find(ctx, root) })
+	return t, globs.Unmatched(), err
+}
+
+// Find lists what the patterns match in root, directories included. It reads no file.
+func (p *Patterns) Find(ctx context.Context, root *os.Root) (found []Found, err error) {
+	err = Walk(root, func(f Found) (bool, error) {
+		if f.Kind() != "" && p.Match(f.Path) {
+			found = append(found, f)
+		}
+		return f.Info.IsDir() && p.Reach(f.Path), ctx.Err()
 	})
-	return t, globs.unmatched(), err
+	return found, err
 }
 
 // ScanAll returns everything in dir. hashes may be nil.

@@ -26,6 +26,14 @@ func stampOf(info fs.FileInfo) stamp {
 	}
 }
 
+func (c *HashCache) stampOf(info fs.FileInfo) stamp {
+	s := stampOf(info)
+	if c != nil && c.IgnoreChangeTime {
+		s.Changed = s.Modified
+	}
+	return s
+}
+
 // File times come from a clock that ticks every 10 ms at worst, or every one
 // or two seconds on file systems that keep no fractions.
 const (

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"path"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -32,6 +33,9 @@ type Entry struct {
 	Digest     Digest `json:"digest,omitempty"`
 	// Target is where a symlink points.
 	Target string `json:"target,omitempty"`
+	// Modified is the modification time in nanoseconds since 1970, or 0 if it was not kept.
+	// It is no part of the content: Same and Digest ignore it.
+	Modified int64 `json:"modified,omitempty"`
 	// Pack and Offset say where a small file's bytes lie once it is stored.
 	// A file without a Pack is stored alone, under its Digest.
 	Pack   Digest `json:"pack,omitempty"`
@@ -74,6 +78,22 @@ func (t Tree) Find(name string) (Entry, bool) {
 		return Entry{}, false
 	}
 	return t[i], true
+}
+
+// Within returns the entries that lie in the directory dir.
+func (t Tree) Within(dir string) Tree {
+	if dir == "." {
+		return t
+	}
+	start := sort.Search(len(t), func(i int) bool { return t[i].Path >= dir+"/" })
+	end := sort.Search(len(t), func(i int) bool { return t[i].Path >= dir+"0" }) // "0" follows "/".
+	return t[start:end]
+}
+
+// Has reports whether name is an entry, or a directory with entries.
+func (t Tree) Has(name string) bool {
+	_, found := t.Find(name)
+	return found || len(t.Within(name)) > 0
 }
 
 // Paths returns the path of each entry.
@@ -125,6 +145,11 @@ func (t Tree) Under(prefix string) Tree {
 		moved[i].Path = path.Join(prefix, moved[i].Path)
 	}
 	return moved
+}
+
+// IsPlaceholder reports whether name is one of the files by which git keeps an empty directory.
+func IsPlaceholder(name string) bool {
+	return slices.Contains([]string{".gitkeep", ".keep", ".gitignore"}, path.Base(name))
 }
 
 // ancestors yields the directories above name, nearest first, without the root.

@@ -95,19 +95,49 @@ func TestNewKeepsOnlyEmptyDirectories(t *testing.T) {
 }
 
 func TestOverlay(t *testing.T) {
-	for _, c := range []struct{ first, second, want, conflicts string }{
-		{"a=1 b=1", "b=2 c=2", "a=1 b=2 c=2", "b"},
-		{"d/x d/y", "d=file", "d=file", "d"},
-		{"d=file", "d/x", "d/x", "d"},
-		{"d->e", "d/x", "d/x", "d"},
-		{"d=file", "d/", "d/", "d"},
-		{"d/x", "d/", "d/x", ""},
-		{"d/", "d/x", "d/x", ""},
-		{"a=1 d/x", "a=1 d/y", "a=1 d/x d/y", ""},
+	for _, c := range []struct{ first, second, want string }{
+		{"a=1 b=1", "b=2 c=2", "a=1 b=2 c=2"},
+		{"d/x d/y", "d=file", "d=file"},
+		{"d=file", "d/x", "d/x"},
+		{"d->e", "d/x", "d/x"},
+		{"d=file", "d/", "d/"},
+		{"d/x", "d/", "d/x"},
+		{"d/", "d/x", "d/x"},
+		{"a=1 d/x", "a=1 d/y", "a=1 d/x d/y"},
 	} {
 		equal(t, of(c.want), Overlay(of(c.first), of(c.second)))
-		equal(t, strings.Fields(c.conflicts), Conflicts(of(c.first), of(c.second)))
-		equal(t, strings.Fields(c.conflicts), Conflicts(of(c.second), of(c.first)))
+	}
+}
+
+func TestAnExclusionWinsWhereverItStands(t *testing.T) {
+	all := of("!odd a.py data/big/x data/small data/y.tmp")
+	for patterns, want := range map[string]string{
+		"data !data/big": "data/small data/y.tmp",
+		"!**/*.tmp data": "data/big/x data/small",
+		"!data":          "!odd a.py",
+		`\!odd !nothing`: "!odd",
+	} {
+		selected, unmatched, err := all.Select(strings.Fields(patterns))
+		if err != nil || len(unmatched) > 0 {
+			t.Errorf("%s: unmatched %q, %v", patterns, unmatched, err)
+		}
+		equal(t, of(want), selected)
+	}
+	_, unmatched, _ := all.Select([]string{"data/big", "!data"})
+	equal(t, []string{"data/big"}, unmatched)
+}
+
+func TestALinkThatIsCutOffFromItsTargetBecomesACopy(t *testing.T) {
+	all := of("best->last last->run/w run/w=1 run/up->.. dir->run lost->nowhere")
+	for patterns, want := range map[string]string{
+		"best":          "best=1",
+		"best last":     "best=1 last=1",
+		"best last run": "best->last last->run/w run/w=1 run/up->..",
+		"dir":           "dir/w=1",
+		"lost":          "lost->nowhere",
+	} {
+		selected, _, _ := all.Select(strings.Fields(patterns))
+		equal(t, of(want), selected.Follow(all))
 	}
 }
 

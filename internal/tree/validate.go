@@ -62,9 +62,9 @@ func (e Entry) validate() error {
 	switch {
 	case e.Kind == File && e.Target == "":
 		return e.validateFile()
-	case e == Entry{Path: e.Path, Kind: Dir}:
+	case e == Entry{Path: e.Path, Kind: Dir, Modified: e.Modified}:
 		return nil
-	case e == Entry{Path: e.Path, Kind: Symlink, Target: e.Target}:
+	case e == Entry{Path: e.Path, Kind: Symlink, Target: e.Target, Modified: e.Modified}:
 		return e.validateTarget()
 	}
 	return fmt.Errorf("not a valid entry of kind %.20q", e.Kind)

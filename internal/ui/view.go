@@ -28,15 +28,16 @@ type state struct {
 
 type listedRun struct {
 	state
-	Key       string                 `json:"key"`
-	Name      string                 `json:"name"`
-	Namespace string                 `json:"namespace,omitempty"`
-	Pipeline  string                 `json:"pipeline,omitempty"`
-	Created   int64                  `json:"created"`
-	Params    map[string]string      `json:"params,omitempty"`
-	Labels    map[string]string      `json:"labels,omitempty"`
-	Counts    map[v1alpha1.Phase]int `json:"counts"`
-	Headline  map[string]string      `json:"headline,omitempty"`
+	Key          string                 `json:"key"`
+	Name         string                 `json:"name"`
+	Namespace    string                 `json:"namespace,omitempty"`
+	Pipeline     string                 `json:"pipeline,omitempty"`
+	Created      int64                  `json:"created"`
+	Params       map[string]string      `json:"params,omitempty"`
+	Labels       map[string]string      `json:"labels,omitempty"`
+	Counts       map[v1alpha1.Phase]int `json:"counts"`
+	Headline     map[string]string      `json:"headline,omitempty"`
+	WarningCount int                    `json:"warningCount,omitempty"`
 }
 
 type runView struct {
@@ -68,6 +69,7 @@ type stepView struct {
 	ExitCode       *int32            `json:"exitCode,omitempty"`
 	LastLines      string            `json:"lastLines,omitempty"`
 	Values         map[string]string `json:"values,omitempty"`
+	Warnings       []string          `json:"warnings,omitempty"`
 	ReusedFrom     string            `json:"reusedFrom,omitempty"`
 	Sweep          *sweepView        `json:"sweep,omitempty"`
 	Instances      []instanceView    `json:"instances"`
@@ -112,6 +114,7 @@ func listed(key string, workflow *v1alpha1.Workflow) listedRun {
 	}
 	for _, step := range workflow.Status.Steps {
 		run.Counts[cmp.Or(step.Phase, v1alpha1.Pending)]++
+		run.WarningCount += len(step.Warnings)
 	}
 	return run
 }
@@ -198,7 +201,7 @@ func stepViewOf(run *runs.Run, s shape) stepView {
 	}
 	step := stepView{
 		shape: s, state: stateOf(summary.State), Node: summary.Node, ExitCode: summary.ExitCode,
-		LastLines: summary.LastLines, Values: summary.Values, Instances: []instanceView{},
+		LastLines: summary.LastLines, Values: summary.Values, Warnings: summary.Warnings, Instances: []instanceView{},
 	}
 	if summary.ReusedFrom != nil {
 		step.ReusedFrom = summary.ReusedFrom.Name

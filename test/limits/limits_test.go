@@ -124,17 +124,22 @@ var forACluster = []limit{
 	}, `yaml.* 524288`},
 }
 
-// writes returns a workflow that runs a program of awk's into $ROI_VALUES. pad(n) is n bytes.
+// readsV returns a workflow whose second step reads the value v of a script.
+func readsV(run string) string {
+	return fmt.Sprintf("spec: {steps: [{name: a, run: %q}, {name: b, run: ': ${{ steps.a.v }}'}]}\n", run)
+}
+
+// writes returns a workflow that runs a program of awk's into $ROI_VALUES, and reads v. pad(n) is n bytes.
 func writes(format string, args ...any) string {
-	return script(`awk 'function pad(n, s) { for (s = "x"; length(s) < n; ) s = s s; return substr(s, 1, n) }
+	return readsV(`awk 'function pad(n, s) { for (s = "x"; length(s) < n; ) s = s s; return substr(s, 1, n) }
 		BEGIN { ` + fmt.Sprintf(format, args...) + ` }' >> "$ROI_VALUES"`)
 }
 
 var ofARun = []limit{
 	{"A value", func(n int) string { return writes(`print "v=" pad(%d)`, n) }, `at most 120 KiB`},
-	{"Values of a step", func(n int) string { return writes(`for (i = 0; i < %d; i++) print "v" i "=1"`, n) }, `at most 1000 values`},
+	{"Values of a step", func(n int) string { return writes(`for (i = 1; i < %d; i++) print "v" i "=1"; print "v=1"`, n) }, `at most 1000 values`},
 	{"A step's values together", func(n int) string {
-		return writes(`for (n = %d; n > 0; n -= 65536) print "v" n "=" pad(n < 65536 ? n : 65536)`, n)
+		return writes(`for (n = %d; n > 0; n -= 65536) print "v" (n > 65536 ? n : "") "=" pad(n < 65536 ? n : 65536)`, n)
 	}, `at most 4 MiB together`},
 	{"A step's values that decide what runs next, as JSON", func(n int) string {
 		return fmt.Sprintf(`spec: {steps: [{name: a, run: 'echo v=%s >> "$ROI_VALUES"'}, {name: b, run: ':', when: steps.a.v != ""}]}`, text(n-len(`{"v":""}`)))
@@ -187,7 +192,7 @@ func TestWhatIsFarPastALimitCostsNoMore(t *testing.T) {
 		"a nested script":                 {script(strings.Repeat("$(", 200000) + "${{ run.name }}"), 2, `nested too deeply`},
 		"a nested condition":              {step("when: " + strings.Repeat("(", 2000) + "true" + strings.Repeat(")", 2000)), 2, `recursion|nest`},
 		"a costly condition":              {step("when: '" + strings.Repeat("[0,1,2,3,4,5,6,7,8,9].all(x, ", 9) + "true" + strings.Repeat(")", 9) + "'"), 2, `bad condition`},
-		"a huge values file":              {script(`dd if=/dev/null of="$ROI_VALUES" bs=1048576 seek=4096`), 1, `256 MiB`},
+		"a huge values file":              {readsV(`dd if=/dev/null of="$ROI_VALUES" bs=1048576 seek=4096`), 1, `256 MiB`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

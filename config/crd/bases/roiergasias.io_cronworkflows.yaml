@@ -600,6 +600,11 @@ spec:
                             maxProperties: 32
                             type: object
                         type: object
+                      resume:
+                        description: |-
+                          Resume gives each step that runs again its checkpoint from the Workflow in reuse, even if the step or
+                          the code has changed. It is read when the run starts, and later edits are ignored.
+                        type: boolean
                       reuse:
                         description: Reuse names an earlier Workflow in this namespace
                           whose finished, unchanged steps are not run again.
@@ -619,6 +624,11 @@ spec:
                               code.
                             maxLength: 256
                             type: string
+                          digestWithoutFile:
+                            description: DigestWithoutFile is Digest without the workflow
+                              file itself. A retry keeps checkpoints if it is unchanged.
+                            maxLength: 256
+                            type: string
                           inputs:
                             additionalProperties:
                               description: Line is a short text, such as a glob or
@@ -635,6 +645,17 @@ spec:
                               holds the code.
                             maxLength: 256
                             type: string
+                          unmatched:
+                            additionalProperties:
+                              description: Line is a short text, such as a glob or
+                                an argument.
+                              maxLength: 4096
+                              type: string
+                            description: Unmatched holds the patterns of inputs that
+                              match no code, each with the ignore rule that hid its
+                              files, if any.
+                            maxProperties: 256
+                            type: object
                           warnings:
                             description: Warnings are about the code as a whole. Status
                               shows them on the first step.

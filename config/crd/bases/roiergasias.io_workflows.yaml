@@ -509,6 +509,11 @@ spec:
                     maxProperties: 32
                     type: object
                 type: object
+              resume:
+                description: |-
+                  Resume gives each step that runs again its checkpoint from the Workflow in reuse, even if the step or
+                  the code has changed. It is read when the run starts, and later edits are ignored.
+                type: boolean
               reuse:
                 description: Reuse names an earlier Workflow in this namespace whose
                   finished, unchanged steps are not run again.
@@ -527,6 +532,11 @@ spec:
                     description: Digest identifies the content of all the code.
                     maxLength: 256
                     type: string
+                  digestWithoutFile:
+                    description: DigestWithoutFile is Digest without the workflow
+                      file itself. A retry keeps checkpoints if it is unchanged.
+                    maxLength: 256
+                    type: string
                   inputs:
                     additionalProperties:
                       description: Line is a short text, such as a glob or an argument.
@@ -541,6 +551,15 @@ spec:
                       the code.
                     maxLength: 256
                     type: string
+                  unmatched:
+                    additionalProperties:
+                      description: Line is a short text, such as a glob or an argument.
+                      maxLength: 4096
+                      type: string
+                    description: Unmatched holds the patterns of inputs that match
+                      no code, each with the ignore rule that hid its files, if any.
+                    maxProperties: 256
+                    type: object
                   warnings:
                     description: Warnings are about the code as a whole. Status shows
                       them on the first step.
@@ -1095,6 +1114,46 @@ spec:
                       the laptop, in the store.
                     maxLength: 256
                     type: string
+                  resumes:
+                    description: Resumes says which steps go on with the unfinished
+                      work of earlier runs.
+                    items:
+                      description: Resume lists the earlier runs whose unfinished
+                        work a step may go on with, by UID, the latest first.
+                      properties:
+                        checkpoints:
+                          description: Checkpoints are the runs whose checkpoint it
+                            may start from.
+                          items:
+                            description: Line is a short text, such as a glob or an
+                              argument.
+                            maxLength: 4096
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        step:
+                          description: Step is the step's name.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        uploads:
+                          description: Uploads are the runs in which its script may
+                            have finished before an upload failed.
+                          items:
+                            description: Line is a short text, such as a glob or an
+                              argument.
+                            maxLength: 4096
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - step
+                      type: object
+                    maxItems: 1100
+                    type: array
+                    x-kubernetes-list-type: atomic
                   segments:
                     description: Segments gives for each entry of status.steps the
                       number of its segment, from 1.

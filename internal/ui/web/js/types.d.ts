@@ -31,6 +31,7 @@ interface ListedRun extends State {
   counts: Partial<Record<Phase, number>>;
   /** The values that decided its sweeps, or else those of its last step with numbers. */
   headline?: Texts;
+  warningCount?: number;
 }
 
 interface Run extends ListedRun {
@@ -54,6 +55,7 @@ interface Step extends State {
   awaitsApproval?: boolean;
   exitCode?: number;
   lastLines?: string;
+  warnings?: string[];
   values?: Texts;
   reusedFrom?: string;
   sweep?: Sweep;

@@ -39,6 +39,14 @@ function facts(run) {
   );
 }
 
+/** @param {Run} run */
+function warnings(run) {
+  const items = run.steps.flatMap((step) =>
+    (step.warnings ?? []).map((text) => h("li", {}, h("b", {}, `Warning, step ${step.name}: `), text)),
+  );
+  return items.length > 0 && banner("warn", h("ul", { id: "warnings", tabindex: 0 }, items));
+}
+
 /**
  * @param {() => Run} current
  * @returns {View}
@@ -117,6 +125,7 @@ export function runHeader(current) {
       explained &&
         run.message &&
         banner(run.phase === "Failed" ? "bad" : "info", h("span", { class: "message" }, run.message)),
+      warnings(run),
       failure !== undefined && problem(failure),
     );
   }

@@ -49,8 +49,9 @@ function pickBox(label, keys, picked) {
 function row(run, picked) {
   const total = Object.values(run.counts).reduce((sum, count) => sum + count, 0);
   // The message of a run that awaits approval is about the command line.
-  const why =
+  const cause =
     run.phase !== "Succeeded" && ((run.reason !== "AwaitingApproval" && run.message) || words(run.reason ?? ""));
+  const why = cause || (run.warningCount === 1 ? "1 warning" : run.warningCount ? `${run.warningCount} warnings` : "");
   return h(
     "tr",
     { "data-run": run.name, class: picked.includes(run.key) && "picked" },

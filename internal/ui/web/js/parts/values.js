@@ -53,7 +53,7 @@ export function valuesView(target, current, signal) {
   }
 
   function update() {
-    if (current().phase === "Succeeded") stored.want("");
+    if (ended(current())) stored.want("");
     draw();
   }
   return { element, update };

@@ -1,0 +1,70 @@
+package runner_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+func TestARestartedPodFinishesTheUploads(t *testing.T) {
+	p := newPod(t, segment.Step{Name: "a", Script: "echo ran; echo weights > model"}, segment.Step{Name: "b", Script: "echo next"})
+	p.withS3()
+	blocked := filepath.Join(p.out, "models")
+	must(t, os.WriteFile(blocked, nil, 0o644))
+	p.work.Steps[0].Upload = []segment.Transfer{{Path: "model", URL: "file://" + blocked + "/"}}
+	equal(t, p.fails("could not upload model").stdout, "ran\n")
+	equal(t, p.fails("could not upload model").stdout, "")
+
+	must(t, os.Remove(blocked))
+	p.prints("next\n")
+	text, err := os.ReadFile(filepath.Join(blocked, "model"))
+	must(t, err)
+	equal(t, string(text), "weights\n")
+
+	must(t, os.RemoveAll(blocked))
+	p.prints("")
+	if _, err := os.Stat(blocked); err == nil {
+		t.Error("uploads that were done were done again")
+	}
+}
+
+func TestACheckpointThatIsReplacedFasterThanItIsStoredIsSaved(t *testing.T) {
+	p := newPod(t, segment.Step{Name: "a", Env: map[string]string{"ROI_CHECKPOINT_INTERVAL": "10ms"}, Script: `
+		cd $ROI_CHECKPOINT
+		while :; do n=$((n + 1)); echo $n > s.tmp; truncate -s 100M s.tmp; mv s.tmp s; sleep 0.02; done`}).withClaim()
+	p.interruptWhen(func() bool {
+		_, err := os.Stat(filepath.Join(p.work.StoreDir, "v1/checkpoints/uid/a.json"))
+		return err == nil
+	})
+}
+
+func TestACheckpointThatNeverRestsGetsAWarning(t *testing.T) {
+	p := newPod(t, segment.Step{Name: "a", Env: map[string]string{"ROI_CHECKPOINT_INTERVAL": "1ms"}, Script: `
+		cd $ROI_CHECKPOINT; truncate -s 20M log
+		while :; do echo line >> log; done`}).withClaim()
+	var warned atomic.Bool
+	p.progress = func(r *segment.Report) {
+		text := strings.Join(r.Steps[0].Warnings, "")
+		warned.Store(strings.Contains(text, "checkpoint was not saved 5 times in a row") && strings.Contains(text, "log:"))
+	}
+	p.interruptWhen(warned.Load)
+}
+
+func TestACheckpointKeepsItsTimesAndLinks(t *testing.T) {
+	p := newPod(t, segment.Step{Name: "a", Script: `
+		cd $ROI_CHECKPOINT
+		if [ -e last ]; then echo $(ls -t) $(cat last); exit; fi
+		echo w > 2; ln -s $PWD/2 last; ln -s $OUT out; touch -t 202001010000 1; touch -t 202001020000 2; exit 1`}).withClaim()
+	if warnings := p.fails("code 1").Steps[0].Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "leaves out out") {
+		t.Errorf("warnings: %q", warnings)
+	}
+	p.prints("last 2 1 w\n")
+}
+
+func TestExitCode141IsExplained(t *testing.T) {
+	newPod(t, segment.Step{Name: "a", Script: "seq 1000000 | head -1"}).fails("code 141 (broken pipe)")
+}

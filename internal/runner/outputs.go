@@ -1,0 +1,81 @@
+package runner
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/roiergasias/roiergasias/internal/tree"
+)
+
+// made is what a script did to the files that its outputs cover.
+type made struct {
+	files   tree.Tree
+	removed []string
+	// code lists the files of the code that the outputs cover and the script did not write.
+	code []string
+	// unmatched lists the patterns that cover nothing, not even a removed file.
+	unmatched []string
+}
+
+// scanOutputs describes the step's outputs, once its script has ended.
+func (s *stepRun) scanOutputs(ctx context.Context) (m made, err error) {
+	if len(s.step.Outputs) == 0 {
+		return m, nil
+	}
+	patterns, err := tree.Compile(s.step.Outputs)
+	if err != nil {
+		return m, err
+	}
+	root, err := s.workspace.Open()
+	if err != nil {
+		return m, err
+	}
+	defer root.Close()
+	found, err := patterns.Find(ctx, root)
+	if err != nil {
+		return m, err
+	}
+	found = slices.DeleteFunc(found, func(f tree.Found) bool { return f.Kind() != tree.Symlink || s.untouchedCode(root, f.Path) })
+	links := &linker{root: root, travels: func(name string) bool {
+		return name == "." || patterns.Covers(name) && !s.untouchedCode(root, name)
+	}}
+	if err := links.settle(ctx, found, true); err != nil {
+		return m, err
+	}
+	s.warnOfLinks(links, "outputs")
+
+	files, _, err := s.workspace.Scan(ctx, s.step.Outputs)
+	if err != nil {
+		return m, err
+	}
+	for _, e := range s.inputs.files {
+		now, present := files.Find(e.Path)
+		switch {
+		case present && now.Same(e) && now.Modified == e.Modified && s.inputs.isCode(e.Path):
+			m.code = append(m.code, e.Path)
+		case !present && !files.Has(e.Path) && patterns.Match(e.Path):
+			m.removed = append(m.removed, e.Path)
+		}
+	}
+	m.files, m.unmatched = files.Without(m.code), patterns.Unmatched()
+	return m, nil
+}
+
+// untouchedCode reports whether name is a file of the code that the script has not written.
+func (s *stepRun) untouchedCode(root *os.Root, name string) bool {
+	e, ok := s.inputs.files.Find(name)
+	if !ok || !s.inputs.isCode(name) {
+		return false
+	}
+	info, err := root.Lstat(name)
+	return err == nil && info.ModTime().UnixNano() == e.Modified
+}
+
+func (s *stepRun) warnOfCoveredCode(names []string) {
+	names = slices.DeleteFunc(slices.Clone(names), tree.IsPlaceholder)
+	if len(names) > 0 {
+		s.warn("its outputs cover %s, which it did not write: later steps get that from the code. If it is left from an earlier run, "+
+			`delete it or add it to .gitignore; otherwise narrow outputs, or add "!%s" there`, list(names), names[0])
+	}
+}

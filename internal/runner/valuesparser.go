@@ -1,0 +1,100 @@
+package runner
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/segment"
+)
+
+// valuesParser reads $ROI_VALUES one write at a time, and can go on after a bad one.
+type valuesParser struct {
+	lines   *bufio.Reader
+	lineEnd byte
+	// number is that of the last line read, and start that of the current write's first line.
+	number, start int
+	readErr       error
+}
+
+// line returns the next line, with any carriage return before its end, and what is wrong with it.
+// Of a line that is too long it returns the start.
+func (p *valuesParser) line() (string, error) {
+	p.number++
+	data, err := p.lines.ReadSlice(p.lineEnd)
+	line, tooLong := strings.TrimSuffix(string(data), string(p.lineEnd)), errors.Is(err, bufio.ErrBufferFull)
+	for errors.Is(err, bufio.ErrBufferFull) {
+		_, err = p.lines.ReadSlice(p.lineEnd)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		p.readErr = err
+	}
+	switch {
+	case len(data) == 0 || p.readErr != nil:
+		return "", io.EOF
+	case tooLong:
+		return line, errValueSize
+	case strings.Contains(line, "\x00"):
+		return line, errors.New("it holds a NUL byte; values are text, in UTF-8")
+	case !utf8.ValidString(line):
+		return line, errors.New("it is not valid UTF-8; pass other bytes as a file in outputs")
+	}
+	return line, nil
+}
+
+// entry returns the next write. With an error other than io.EOF, name is that of the spoiled value, or empty.
+func (p *valuesParser) entry() (name, value string, err error) {
+	var line string
+	for trim(line) == "" && err == nil {
+		line, err = p.line()
+		// Each program that appends may begin with a byte order mark of its own.
+		line = strings.TrimPrefix(line, "\ufeff")
+	}
+	p.start = p.number
+	name, value, plain := strings.Cut(line, "=")
+	block := strings.Contains(name, "<<")
+	if block {
+		name, value, _ = strings.Cut(line, "<<")
+	}
+	name, value = trim(name), trim(value)
+	switch {
+	case !plain && !block, block && value == "":
+		return "", "", cmp.Or(err, fmt.Errorf("%q is neither name=value nor name<<END; print other text to stderr", segment.Head(trim(line), 80)))
+	case !ref.ValidValue(name):
+		return "", "", cmp.Or(err, fmt.Errorf("%q cannot name a value; %s", segment.Head(name, 80), ref.ValueRule))
+	case block && err == nil:
+		value, err = p.block(name, value, strings.HasSuffix(line, "\r"))
+	}
+	return name, value, err
+}
+
+// block reads the lines up to end. They stay exactly as written, unless the file has Windows line ends.
+func (p *valuesParser) block(name, end string, crlf bool) (string, error) {
+	var lines []string
+	var problem error
+	for size := -1; ; {
+		line, err := p.line()
+		if errors.Is(err, io.EOF) {
+			return "", cmp.Or(problem, fmt.Errorf("no line %q ends the value of %s, so the rest of the file is lost too", segment.Head(end, 80), name))
+		}
+		if strings.TrimSuffix(line, "\r") == end {
+			return strings.Join(lines, "\n"), problem
+		}
+		if crlf {
+			line = strings.TrimSuffix(line, "\r")
+		}
+		if size += len(line) + 1; size > MaxValue {
+			err = errValueSize
+		}
+		if problem = cmp.Or(problem, err); problem == nil {
+			lines = append(lines, line)
+		}
+	}
+}
+
+func trim(text string) string { return strings.Trim(text, " \t\r") }

@@ -1,0 +1,73 @@
+package tree
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// maxHops is how many symlinks Linux follows in one path.
+const maxHops = 40
+
+// resolve returns the path that name leads to once every symlink is followed, if t has anything there.
+func (t Tree) resolve(name string) (string, bool) {
+	at, rest := ".", strings.Split(name, "/")
+	for hops := 0; len(rest) > 0; {
+		next := path.Join(at, rest[0])
+		rest = rest[1:]
+		e, _ := t.Find(next)
+		if e.Kind != Symlink {
+			at = next
+			continue
+		}
+		if hops++; hops > maxHops {
+			return "", false
+		}
+		rest = append(strings.Split(e.Target, "/"), rest...)
+	}
+	return at, t.Has(at)
+}
+
+// Dangles reports whether name leads to nothing in t.
+func (t Tree) Dangles(name string) bool {
+	_, ok := t.resolve(name)
+	return !ok
+}
+
+// Follow takes a selection from all. It replaces each symlink that the selection has cut off from
+// its target with a copy of that target.
+func (t Tree) Follow(all Tree) Tree {
+	var copies []Entry
+	var replaced []string
+	for _, e := range t {
+		if e.Kind != Symlink || !t.Dangles(e.Path) {
+			continue
+		}
+		if target, ok := all.resolve(e.Path); ok {
+			copies, replaced = all.appendCopy(copies, target, e.Path, nil), append(replaced, e.Path)
+		}
+	}
+	if len(replaced) == 0 {
+		return t
+	}
+	return sorted(append(t.Without(replaced), copies...))
+}
+
+// appendCopy adds the file or directory at from, under the name to. copying lists the directories
+// that are being copied, since a link may lead back into one.
+func (t Tree) appendCopy(copies []Entry, from, to string, copying []string) []Entry {
+	if e, ok := t.Find(from); ok {
+		e.Path = to
+		return append(copies, e)
+	}
+	copying = append(copying, from)
+	for _, e := range t.Within(from) {
+		target, ok := t.resolve(e.Path)
+		loops := target == "." || slices.ContainsFunc(copying, func(dir string) bool { return within(dir, target) })
+		// Validate refuses a tree that has passed the limit.
+		if ok && !loops && len(copies) <= MaxEntries {
+			copies = t.appendCopy(copies, target, to+strings.TrimPrefix(e.Path, from), copying)
+		}
+	}
+	return copies
+}

@@ -18,7 +18,8 @@ func newDoctorCommand(a *app) *cobra.Command {
 		Use:   "doctor [FILE]",
 		Short: "Check the cluster, and say how to mend it",
 		Long: `Check the connection, the CRDs, the operator, its version and your permissions, and
-the node labels and the store that the workflow file asks for. It changes nothing.
+the node labels, the store and the Secrets and ConfigMaps in envFrom that the workflow
+file asks for. It changes nothing.
 
 The exit status is 1 if something is broken.`,
 		Example: `  roiergasias doctor

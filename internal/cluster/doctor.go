@@ -71,6 +71,7 @@ func (c *Client) Diagnose(ctx context.Context, spec *v1alpha1.WorkflowSpec, repo
 	tell("permissions", c.checkPermissions(ctx))
 	tell("nodes", c.checkNodes(ctx, spec))
 	tell("store", c.checkStore(ctx, spec)...)
+	tell("envFrom", c.checkEnvFrom(ctx, spec)...)
 }
 
 // unchecked is for a request that failed. What the user may not see can still be in order.
@@ -134,24 +135,54 @@ func (c *Client) checkOperator(ctx context.Context) (*appsv1.Deployment, Finding
 		return nil, Finding{Verdict: Broken, Fact: "no namespace has its Deployment", Mend: installIt}
 	}
 	at := slices.IndexFunc(found.Items, func(d appsv1.Deployment) bool {
-		watched := d.Spec.Template.Annotations["olm.targetNamespaces"]
-		return watched == "" || slices.Contains(strings.Split(watched, ","), c.Namespace)
+		watched, _ := watchedNamespaces(&d)
+		return len(watched) == 0 || slices.Contains(watched, c.Namespace)
 	})
 	operator := &found.Items[max(at, 0)]
 	name := operator.Namespace + "/" + operator.Name
+	_, setting := watchedNamespaces(operator)
 	switch {
 	case at < 0:
 		return operator, Finding{
 			Verdict: Broken, Fact: fmt.Sprintf("%s does not watch namespace %s", name, c.Namespace),
-			Mend: "add the namespace to its OperatorGroup, or choose another with -n",
+			Mend: "add the namespace to " + setting + ", or choose another with -n",
 		}
 	case operator.Status.ReadyReplicas == 0:
 		return operator, Finding{
 			Verdict: Broken, Fact: name + " has no ready pod",
 			Mend: fmt.Sprintf("see why: kubectl -n %s describe pods -l control-plane=controller-manager", operator.Namespace),
 		}
+	case setting == "":
+		return operator, Finding{
+			Verdict: Doubtful, Fact: name + " is ready, but its " + watchVariable + " comes from a source that was not checked",
+			Mend: "see that it is empty or has " + c.Namespace,
+		}
 	}
 	return operator, Finding{Fact: name + " is ready"}
+}
+
+const watchVariable = "WATCH_NAMESPACE"
+
+// watchedNamespaces returns the namespaces that an operator watches, none for all, and the setting that decides
+// them. That is empty if the Deployment alone does not tell.
+func watchedNamespaces(operator *appsv1.Deployment) (namespaces []string, setting string) {
+	const annotation = "olm.targetNamespaces"
+	pod := &operator.Spec.Template
+	list, setting := pod.Annotations[annotation], "its OperatorGroup"
+	for _, container := range pod.Spec.Containers {
+		for _, variable := range container.Env {
+			switch from := variable.ValueFrom; {
+			case variable.Name != watchVariable:
+			case from == nil:
+				list, setting = variable.Value, watchVariable+" in its Deployment"
+			case from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace":
+				list, setting = operator.Namespace, watchVariable+" in its Deployment"
+			case from.FieldRef == nil || !strings.Contains(from.FieldRef.FieldPath, annotation):
+				list, setting = "", ""
+			}
+		}
+	}
+	return strings.Fields(strings.ReplaceAll(list, ",", " ")), setting
 }
 
 func checkVersion(operator string) Finding {

@@ -1,16 +1,20 @@
 package cluster
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/version"
 )
 
@@ -47,6 +51,37 @@ func TestDoctorTellsWhatKeepsTheOperatorFromWork(t *testing.T) {
 	operator.Status.Replicas, operator.Status.ReadyReplicas = 1, 1
 	must(t, c.Status().Update(t.Context(), operator))
 	want("operator", Healthy, "is ready")
+
+	setVariable := func(value string, from *corev1.EnvVarSource) {
+		operator.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "WATCH_NAMESPACE", Value: value, ValueFrom: from}}
+		must(t, c.Update(t.Context(), operator))
+	}
+	setVariable("one,two", nil)
+	want("operator", Broken, "does not watch")
+	setVariable("one, "+c.Namespace, nil)
+	want("operator", Healthy, "is ready")
+	setVariable("", &corev1.EnvVarSource{ConfigMapKeyRef: &corev1.ConfigMapKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: "c"}, Key: "k"}})
+	want("operator", Doubtful, "not checked")
+}
+
+func TestDoctorLooksForWhatEnvFromNeeds(t *testing.T) {
+	c := newAdmin(t)
+	must(t, c.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: "there"}}))
+	var spec v1alpha1.WorkflowSpec
+	must(t, yaml.UnmarshalStrict([]byte(`
+envFrom: [{secretRef: {name: there}}, {secretRef: {name: token}}, {secretRef: {name: extra, optional: true}}]
+steps: [{name: a, run: x}, {name: b, run: x}]
+finally: [{name: z, run: x, jobTemplate: {spec: {template: {spec: {containers: [{envFrom: [{configMapRef: {name: settings}}]}]}}}}}]`), &spec))
+	var got []string
+	c.Diagnose(t.Context(), &spec, func(finding Finding) {
+		if finding.Check == "envFrom" {
+			got = append(got, fmt.Sprint(finding.Verdict == Broken, " ", strings.TrimSuffix(finding.Fact, " in namespace "+c.Namespace)))
+		}
+	})
+	want := []string{"false the Secret there exists", "true there is no Secret token", "true there is no ConfigMap settings"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
 
 func TestDoctorDoubtsAKubernetesOlderThanTheBundleAllows(t *testing.T) {

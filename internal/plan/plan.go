@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/ref"
 	"github.com/roiergasias/roiergasias/internal/script"
@@ -133,6 +135,18 @@ func (p *Plan) Overlaps(step *Step) bool {
 	return step.Sweep() || slices.ContainsFunc(p.Steps, func(other *Step) bool {
 		return other != step && !other.ancestors.has(step.Index) && !step.ancestors.has(other.Index)
 	})
+}
+
+// EnvSources lists the envFrom entries of every container in the steps' pods, jobTemplates included. One may repeat.
+func (p *Plan) EnvSources() []corev1.EnvFromSource {
+	var sources []corev1.EnvFromSource
+	for _, step := range p.Steps {
+		pod := &step.pod.template.Spec.Template.Spec
+		for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
+			sources = append(sources, container.EnvFrom...)
+		}
+	}
+	return sources
 }
 
 // Step returns the step of that name, or nil.

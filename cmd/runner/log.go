@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"io"
 	"sync"
 	"time"
@@ -18,7 +19,18 @@ type podLog struct {
 	moving   string
 	nextMove time.Time
 	toldMove bool
+	// step is the note that started the current step.
+	step segment.Note
+	// lines and size count all that was written, and marked is the size at the last mark.
+	lines, size, marked int64
 }
+
+const (
+	// markInterval is how much of the node's log file lies between two marks. A smaller log gets none.
+	markInterval = 1 << 20
+	// lineOverhead is what the container runtime adds to each line in that file.
+	lineOverhead = 40
+)
 
 // moveInterval keeps short transfers out of the log, and long ones from filling it.
 const moveInterval = 2 * time.Second
@@ -26,10 +38,35 @@ const moveInterval = 2 * time.Second
 func (l *podLog) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(p) > 0 {
-		l.midLine = p[len(p)-1] != '\n'
+	end := bytes.LastIndexByte(p, '\n') + 1
+	if end == 0 || l.size-l.marked < markInterval {
+		return l.write(p)
 	}
+	if n, err := l.write(p[:end]); err != nil {
+		return n, err
+	}
+	l.mark()
+	n, err := l.write(p[end:])
+	return end + n, err
+}
+
+func (l *podLog) write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	lines := int64(bytes.Count(p, []byte("\n")))
+	l.midLine, l.lines, l.size = p[len(p)-1] != '\n', l.lines+lines, l.size+int64(len(p))+lines*lineOverhead
 	return l.out.Write(p)
+}
+
+// mark lets a reader tell whether it has missed lines. It is called at the start of a line.
+func (l *podLog) mark() {
+	l.marked = l.size
+	l.say(segment.Mark(l.step.Step, l.step.Index, l.lines+1).String())
+}
+
+func (l *podLog) say(line string) {
+	_, _ = l.write([]byte(line + "\n")) // There is nowhere else to say it.
 }
 
 func (l *podLog) tell(e runner.Event) {
@@ -42,11 +79,17 @@ func (l *podLog) tell(e runner.Event) {
 	if !ok {
 		return
 	}
-	line := note.String() + "\n"
 	if l.midLine {
-		line, l.midLine = "\n"+line, false
+		l.say("")
 	}
-	_, _ = io.WriteString(l.out, line) // There is nowhere else to say it.
+	if note.Kind == segment.NoteStart {
+		l.step = note
+	}
+	if note.Kind == segment.NoteEnd && l.size >= markInterval {
+		l.step = note
+		l.mark()
+	}
+	l.say(note.String())
 }
 
 func (l *podLog) moveNote(e runner.Event, now time.Time) (note segment.Note, due bool) {

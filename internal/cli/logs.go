@@ -85,6 +85,7 @@ func (a *app) logs(ctx context.Context, l located, rest []string, o logsOptions)
 	} else {
 		o.Tail = max(o.Tail, 0)
 	}
+	o.Missed = a.warnOfGap(l)
 	printer := &logPrinter{app: a, located: l, options: o.LogOptions, begun: map[string]chan struct{}{}}
 	printer.merged = &interleaver{out: a.Out}
 	if len(rest) > 0 {

@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/podlog"
 	"github.com/roiergasias/roiergasias/internal/runs"
 )
 
@@ -23,20 +25,39 @@ type podListener struct {
 }
 
 func (l podListener) Missed(err error) {
+	var gap podlog.Gap
+	if errors.As(err, &gap) {
+		l.warnOfGap(l.watched)(gap)
+		return
+	}
 	l.warnf("some output is not shown: %v", l.watched.client.Explain(err))
+}
+
+// warnOfGap returns a function that tells of missing lines, and where to find them.
+func (a *app) warnOfGap(l located) func(podlog.Gap) {
+	return func(gap podlog.Gap) {
+		cure := "set store.url to keep whole logs"
+		if store := l.run.Workflow.Spec.Store; store != nil && store.URL != "" {
+			cure = "once the step has ended, this prints all of it: " + a.command(l, "logs", gap.Label)
+		}
+		a.warnf("some output is not shown: %v; %s", gap, cure)
+	}
 }
 
 // CutShort takes from the store what a pod's log lacks: the rest of one step, and the steps after it.
 func (l podListener) CutShort(pod string, step runs.Step, shown int64) {
 	run, attempt := l.recorded(pod, step)
 	if attempt == 0 {
+		if l.ctx.Err() == nil {
+			l.Missed(fmt.Errorf("the log of pod %s stops before the end of step %s", pod, step))
+		}
 		return
 	}
 	// A runner that was killed has stored no more than it printed.
 	if outcome := run.Attempts(step)[attempt-1].Outcome; outcome != string(v1alpha1.Succeeded) && outcome != string(v1alpha1.Failed) {
 		return
 	}
-	options, steps := runs.LogOptions{}, run.StepRun(step).Spec.Steps
+	options, steps := runs.LogOptions{Missed: l.warnOfGap(l.watched)}, run.StepRun(step).Spec.Steps
 	if attempt < len(run.Attempts(step)) {
 		options.Attempt = attempt
 	}

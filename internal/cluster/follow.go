@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -45,7 +46,7 @@ type Listener interface {
 	CutShort(pod string, step runs.Step, shown int64)
 }
 
-// Follower streams the output of a run's pods: each pod's once and whole, and after that of the pods which
+// Follower streams the output of a run's pods: each pod's once, with notice of any gap, and after that of the pods which
 // ended before it started.
 type Follower struct {
 	client   *Client
@@ -71,6 +72,9 @@ type podStream struct {
 	// open is the step between its start and its end, and shown the size of its output so far.
 	open  *runs.Step
 	shown int64
+	// steps are all that the pod runs. over says that the last note ended one, and torn that the open step has a gap.
+	steps      []string
+	over, torn bool
 }
 
 // Follow starts to watch the pods of a Workflow. The caller must tell it of the StepRuns, and call Finish.
@@ -138,12 +142,20 @@ func (f *Follower) Finish() {
 	for _, stream := range streams {
 		<-stream.done
 	}
+	var gone []string
 	for _, name := range slices.Sorted(maps.Keys(stepRuns)) {
 		for _, attempt := range stepRuns[name].Status.Attempts {
 			if attempt.StartTime != nil && streams[attempt.Pod] == nil && f.ctx.Err() == nil {
-				f.refused.Do(func() { f.listener.Missed(fmt.Errorf("pod %s was gone before its log was read", attempt.Pod)) })
+				gone = append(gone, attempt.Pod)
 			}
 		}
+	}
+	if len(gone) > 0 {
+		more := ""
+		if len(gone) > 1 {
+			more = fmt.Sprintf("; so were %d more", len(gone)-1)
+		}
+		f.refused.Do(func() { f.listener.Missed(fmt.Errorf("pod %s was gone before its log was read%s", gone[0], more)) })
 	}
 }
 
@@ -198,7 +210,7 @@ func (f *Follower) start(pod *corev1.Pod) {
 	}
 	spec := f.stepRunOf(pod).Spec
 	stream := &podStream{
-		pod: pod.Name, container: containerName(pod), label: spec.Steps[0],
+		pod: pod.Name, container: containerName(pod), label: spec.Steps[0], steps: spec.Steps,
 		ended: make(chan struct{}), done: make(chan struct{}),
 	}
 	if spec.Index != nil {
@@ -218,10 +230,21 @@ func (f *Follower) start(pod *corev1.Pod) {
 		if err := f.deliver(stream); err != nil && f.ctx.Err() == nil {
 			f.listener.Missed(err)
 		}
-		if stream.open != nil && f.ctx.Err() == nil {
-			f.listener.CutShort(stream.pod, *stream.open, stream.shown)
+		if f.ctx.Err() == nil {
+			f.checkEnd(stream)
 		}
 	}()
+}
+
+// checkEnd deals with a log that stops before the runner's last note.
+func (f *Follower) checkEnd(s *podStream) {
+	switch {
+	case !s.over && (s.torn || s.cursor.MayLack()):
+		// After a gap there is no telling where in the stored log to go on.
+		f.listener.Missed(podlog.Gap{Label: s.label})
+	case s.open != nil:
+		f.listener.CutShort(s.pod, *s.open, s.shown)
+	}
 }
 
 // deliver follows a log while its container runs. A followed log can end early without an error, so only
@@ -284,18 +307,35 @@ func (f *Follower) emit(s *podStream, piece []byte) {
 	s.midLine = !bytes.HasSuffix(piece, []byte("\n"))
 	if wholeLine && bytes.HasPrefix(piece, []byte(segment.NotePrefix)) {
 		if note, ok := segment.ParseNote(string(piece)); ok {
-			switch note.Kind {
-			case segment.NoteStart:
-				s.label, s.open, s.shown = segment.Label(note.Step, note.Index), &runs.Step{Name: note.Step, Index: note.Index}, 0
-			case segment.NoteEnd:
-				s.open = nil
-			}
-			f.listener.Note(note)
+			f.takeNote(s, note)
 			return
 		}
 	}
 	s.shown += int64(len(piece))
 	f.listener.Output(s.label, piece)
+}
+
+func (f *Follower) takeNote(s *podStream, note segment.Note) {
+	label := segment.Label(note.Step, note.Index)
+	if line, ok := note.MarkedLine(); ok {
+		if missing := s.cursor.Mark(line); missing > 0 {
+			s.label, s.over, s.torn = label, false, true
+			f.listener.Missed(podlog.Gap{Label: label, Lines: missing})
+		}
+		return
+	}
+	switch note.Kind {
+	case segment.NoteStart:
+		s.label, s.open, s.shown = label, &runs.Step{Name: note.Step, Index: note.Index}, 0
+		s.over, s.torn = false, false
+	case segment.NoteEnd:
+		s.open, s.shown, s.over = nil, 0, true
+		goesOn := strings.HasPrefix(note.Text, "succeeded") || strings.HasPrefix(note.Text, "cached")
+		if next := slices.Index(s.steps, note.Step) + 1; goesOn && 0 < next && next < len(s.steps) {
+			s.open = &runs.Step{Name: s.steps[next]} // The log may stop before its start.
+		}
+	}
+	f.listener.Note(note)
 }
 
 func containerName(pod *corev1.Pod) string {

@@ -150,3 +150,26 @@ func TestAGrowingLogIsShownOnceThoughWatchesExpire(t *testing.T) {
 	follower.Finish()
 	s.want("train: one", "train: two", "train: three")
 }
+
+func TestLinesThatTheNodeDroppedAreCounted(t *testing.T) {
+	s := newStage(t)
+	s.addStepRun("train", nil)
+	mark := func(line int64) string { return segment.Mark("train", nil, line).String() }
+	s.pod("pod", "train", true, "[roiergasias] start train", "2", mark(3), "4", "9", mark(10), "11", mark(12), "[roiergasias] end train: succeeded")
+	follower := intercepted(t, s.admin, s.serve).Follow(t.Context(), "flow", s)
+	follower.Sync(s.stepRuns)
+	follower.Finish()
+	s.want("start train", "train: 2", "train: 4", "train: 9",
+		"missed: about 4 lines of step train are missing, because the node did not keep all of the pod's log", "train: 11", "end train")
+}
+
+func TestALogThatStopsBetweenTwoStepsIsCutShort(t *testing.T) {
+	s := newStage(t)
+	s.addStepRun("a", nil)
+	s.stepRuns[0].Spec.Steps = []string{"a", "b"}
+	s.pod("pod", "a", true, "[roiergasias] start a", "one", "[roiergasias] end a: succeeded")
+	follower := intercepted(t, s.admin, s.serve).Follow(t.Context(), "flow", s)
+	follower.Sync(s.stepRuns)
+	follower.Finish()
+	s.want("start a", "a: one", "end a", "pod cut b short after 0 bytes")
+}

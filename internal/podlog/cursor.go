@@ -1,4 +1,4 @@
-// Package podlog reads a container's log across broken connections.
+// Package podlog reads a container's log across broken connections, and tells where it has gaps.
 package podlog
 
 import (
@@ -20,6 +20,11 @@ type Cursor struct {
 	// delivered says how many bytes have gone out under each recent timestamp.
 	delivered []stamped
 	newest    time.Time
+	// brokeOff says that a read did not reach back to the one before it, and no mark has come since.
+	brokeOff bool
+	// lines counts the log's lines up to here, and partial says that some at its start were not counted.
+	lines   int64
+	partial bool
 }
 
 type stamped struct {
@@ -43,6 +48,8 @@ func (c *Cursor) Copy(r io.Reader, emit func(piece []byte)) error {
 	}
 	reader := bufio.NewReaderSize(r, 16<<10)
 	var stamp time.Time
+	// The kubelet serves only the newest file, so a read that starts later than the last one ended may have left a gap.
+	resumed, last := !c.newest.IsZero(), c.newest
 	for lineStart := true; ; {
 		piece, err := reader.ReadSlice('\n')
 		ended := bytes.HasSuffix(piece, []byte("\n"))
@@ -55,12 +62,17 @@ func (c *Cursor) Copy(r io.Reader, emit func(piece []byte)) error {
 			}
 		}
 		lineStart = ended
+		if resumed && (len(piece) > 0 || errors.Is(err, io.EOF)) {
+			resumed, c.brokeOff = false, c.brokeOff || len(piece) == 0 || stamp.After(last)
+		}
 		known := min(skip[stamp.UnixNano()], len(piece))
 		if known > 0 {
 			skip[stamp.UnixNano()] -= known
 		}
 		if piece = piece[known:]; len(piece) > 0 {
-			c.record(stamp, len(piece))
+			if c.record(stamp, len(piece)); ended {
+				c.lines++
+			}
 			emit(piece)
 		}
 		switch {

@@ -38,7 +38,7 @@ func (r *Run) Attempts(step Step) []v1alpha1.Attempt {
 func (c *onCluster) copyLog(ctx context.Context, run *Run, step Step, options LogOptions, w io.Writer) error {
 	pod, podErr := c.findPodLog(ctx, run, step, options)
 	if pod != nil && (!run.over(step) || pod.whole(options.Tail) && !pod.lostItsEnd(run)) {
-		return pod.flush(options.Tail, w)
+		return pod.show(options.Tail, w)
 	}
 	s, err := c.storeOf(ctx, run, "logs after their pods are gone")
 	if err == nil {
@@ -50,7 +50,7 @@ func (c *onCluster) copyLog(ctx context.Context, run *Run, step Step, options Lo
 	attempts := len(run.Attempts(step))
 	switch {
 	case pod != nil:
-		return pod.flush(options.Tail, w)
+		return pod.showUnfinished(options.Tail, w)
 	case podErr != nil:
 		return podErr
 	case options.Attempt > attempts && attempts > 0:
@@ -72,7 +72,7 @@ func (c *onCluster) findPodLog(ctx context.Context, run *Run, step Step, options
 		attempts = attempts[options.Attempt-1 : options.Attempt]
 	}
 	for _, attempt := range slices.Backward(attempts) {
-		pod := c.newPodLog(run, step, attempt.Pod)
+		pod := c.newPodLog(run, step, attempt.Pod, options)
 		if err := pod.readSoFar(ctx, options.Tail); err != nil {
 			return nil, c.explainLog(err, run)
 		}
@@ -115,7 +115,7 @@ func (c *onCluster) followLog(ctx context.Context, live *liveRun, step Step, opt
 			continue
 		}
 		if len(attempts) >= next {
-			pod := c.newPodLog(run, step, attempts[next-1].Pod)
+			pod := c.newPodLog(run, step, attempts[next-1].Pod, options)
 			if err := c.followPod(ctx, live, pod, options.Tail, w); err != nil || pod.settled {
 				return err
 			}
@@ -146,7 +146,7 @@ func (c *onCluster) followPod(ctx context.Context, live *liveRun, pod *podLog, t
 	}
 	last := ended()
 	err := pod.readSoFar(ctx, tail)
-	if err := pod.flush(tail, w); err != nil {
+	if err := pod.show(tail, w); err != nil {
 		return err
 	}
 	for {
@@ -176,19 +176,27 @@ func (c *onCluster) followPod(ctx context.Context, live *liveRun, pod *podLog, t
 func (c *onCluster) addLostEnd(ctx context.Context, live *liveRun, pod *podLog, w io.Writer) error {
 	run, err := live.now()
 	attempts := run.Attempts(pod.step)
-	if err != nil || !pod.reached || !pod.lostItsEnd(run) || len(attempts) == 0 || attempts[len(attempts)-1].Pod != pod.name {
+	if err != nil || !pod.reached || pod.left {
 		return err
 	}
+	if pod.cursor.MayLack() {
+		pod.began = false
+		pod.tellGap(0)
+	}
+	if !pod.lostItsEnd(run) || len(attempts) == 0 || attempts[len(attempts)-1].Pod != pod.name {
+		return nil
+	}
 	ctx = impatient(ctx)
-	s, err := c.storeOf(ctx, run, "logs")
-	if err != nil {
-		return ctx.Err() // The pod's log is all that there is to have.
+	if s, err := c.storeOf(ctx, run, "logs"); err == nil {
+		stored := newStoredLog(s, run, pod.step)
+		if stored.seek(ctx, run, LogOptions{}) == nil && stored.seekPast(ctx, pod.recent, pod.position()) {
+			return stored.drain(ctx, w)
+		}
 	}
-	stored := newStoredLog(s, run, pod.step)
-	if stored.seek(ctx, run, LogOptions{}) != nil || !stored.seekPast(ctx, pod.recent, pod.position()) {
-		return ctx.Err()
+	if ctx.Err() == nil && pod.sawNote && !pod.cursor.MayLack() {
+		pod.tellGap(0)
 	}
-	return stored.drain(ctx, w)
+	return ctx.Err()
 }
 
 // untilEnded cuts a read off when its pod has ended, since the stream from a lost node never does.

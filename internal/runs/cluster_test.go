@@ -25,6 +25,8 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/code"
+	"github.com/roiergasias/roiergasias/internal/podlog"
+	"github.com/roiergasias/roiergasias/internal/segment"
 	"github.com/roiergasias/roiergasias/internal/store"
 	"github.com/roiergasias/roiergasias/internal/testenv"
 )
@@ -370,4 +372,87 @@ func TestTheStoreHasWhatAPodHasLost(t *testing.T) {
 		_, err := n.Result(t.Context(), run, a)
 		wantError(t, err, ErrNeedsURLStore, "needs a URL store")
 	}
+}
+
+func TestAFollowedLogTellsOfItsGaps(t *testing.T) {
+	mark := func(line int64) string { return segment.Mark("a", nil, line).String() + "\n" }
+	const end = "#end a: succeeded\n"
+	for name, c := range map[string]struct {
+		first, later string
+		tail         int
+		// gaps has the lines of each, or 0 where that is not known.
+		gaps []int64
+	}{
+		"whole":                   {"#start a\n2\n", mark(3) + end, 0, nil},
+		"a gap while it runs":     {"#start a\n2\n", "9\n" + mark(10) + end, 0, []int64{6}},
+		"a start that is gone":    {"7\n8\n", mark(9) + end, 0, []int64{0}},
+		"a tail that is all here": {"7\n8\n", mark(9) + end, 1, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var node kubelet
+			n := newNamespace(t, node.serve)
+			n.startPod(n.addStepRun(n.create("one", oneStep), "one-a", "a"), "pod")
+			node.logs.Store("pod", c.first)
+			var gaps []int64
+			options := LogOptions{Follow: true, Tail: c.tail, Missed: func(gap podlog.Gap) { gaps = append(gaps, gap.Lines) }}
+			run := n.get("one")
+			must(t, n.Log(t.Context(), run, Step{Name: "a"}, options, onWrite(func(text string) {
+				if node.logs.Store("pod", c.first+c.later); strings.Contains(text, segment.NotePrefix) {
+					t.Errorf("a note was printed: %s", text)
+				}
+				n.setStatus(run, v1alpha1.Succeeded, "")
+			})))
+			same(t, c.gaps, gaps)
+		})
+	}
+}
+
+type onWrite func(text string)
+
+func (f onWrite) Write(text []byte) (int, error) {
+	f(string(text))
+	return len(text), nil
+}
+
+func TestAWatchSeesTheEndOfARunThatIsDeletedAtOnce(t *testing.T) {
+	for _, watching := range []bool{true, false} {
+		for _, phase := range []v1alpha1.Phase{v1alpha1.Succeeded, v1alpha1.Running} {
+			t.Run(fmt.Sprint(phase, ", watching: ", watching), func(t *testing.T) {
+				n := newNamespace(t, nil)
+				run := n.create("one", oneStep)
+				endAndDelete := sync.OnceFunc(func() {
+					n.setStatus(run, phase, "")
+					must(t, n.Delete(t.Context(), run))
+				})
+				if !watching {
+					endAndDelete()
+				}
+				var last *Run
+				err := n.Watch(t.Context(), run, func(now *Run) error { last = now; endAndDelete(); return nil })
+				if !phase.Final() {
+					wantError(t, err, ErrNotFound, "was deleted")
+					return
+				}
+				must(t, err)
+				same(t, phase, last.Workflow.Status.Phase)
+			})
+		}
+	}
+}
+
+func TestAForcedCancelThatAnOlderCRDDropsIsAnError(t *testing.T) {
+	var old atomic.Bool
+	n := newNamespace(t, func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodPatch && old.Load() {
+			const pruned = `{"spec":{"cancel":true}}`
+			r.Body, r.ContentLength = io.NopCloser(strings.NewReader(pruned)), int64(len(pruned))
+		}
+		return false
+	})
+	run := n.create("one", oneStep)
+	old.Store(true)
+	wantError(t, n.ForceCancel(t.Context(), run), ErrBadRequest, "too old")
+	old.Store(false)
+	must(t, n.ForceCancel(t.Context(), run))
+	same(t, true, n.get("one").Workflow.Spec.CancelFinally)
 }

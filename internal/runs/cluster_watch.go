@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,6 +21,8 @@ const (
 	rewatchPause  = 500 * time.Millisecond
 	// settleTime merges the changes of a wide sweep, which come in bursts.
 	settleTime = 30 * time.Millisecond
+	// replayTime is the most that lastState waits.
+	replayTime = 10 * time.Second
 )
 
 // Watch reads the run afresh whenever its watches end, so it does not matter why they did.
@@ -27,12 +30,20 @@ func (c *onCluster) Watch(ctx context.Context, run *Run, changed func(*Run) erro
 	reached := time.Now()
 	for {
 		snapshot, err := c.snapshot(ctx, run)
+		if errors.Is(err, ErrNotFound) {
+			if last := c.lastState(ctx, run); last.Ended() {
+				return changed(last)
+			}
+		}
 		if err == nil {
-			if err := changed(snapshot.run); err != nil || snapshot.run.Ended() {
+			if snapshot.run.Ended() {
+				return changed(withEndedStepRuns(snapshot.run, run))
+			}
+			if err := changed(snapshot.run); err != nil {
 				return err
 			}
 			var ended bool
-			ended, err = c.follow(ctx, snapshot, changed)
+			run, ended, err = c.follow(ctx, snapshot, changed)
 			reached = time.Now()
 			if ended {
 				continue
@@ -45,6 +56,42 @@ func (c *onCluster) Watch(ctx context.Context, run *Run, changed func(*Run) erro
 			return err
 		}
 	}
+}
+
+// lastState returns a deleted run as it was at its end, or else as it was last seen. With ttlAfterFinished: "0"
+// a run can end and go between two reads, but the API server can still replay its recent changes.
+func (c *onCluster) lastState(ctx context.Context, seen *Run) *Run {
+	if seen.Ended() || seen.Workflow.ResourceVersion == "" {
+		return seen
+	}
+	ctx, stop := context.WithTimeout(ctx, replayTime)
+	defer stop()
+	replay, err := c.watchFrom(ctx, &v1alpha1.WorkflowList{}, seen.Workflow.ResourceVersion, itself(seen.Workflow))
+	if err != nil {
+		return seen
+	}
+	defer replay.Stop()
+	for event := range replay.ResultChan() {
+		workflow, ok := event.Object.(*v1alpha1.Workflow)
+		if !ok || workflow.UID != seen.Workflow.UID {
+			break
+		}
+		if event.Type == watch.Deleted || workflow.Status.Phase.Final() {
+			setKind(workflow)
+			return NewRun(workflow, slices.Clone(seen.StepRuns))
+		}
+	}
+	return seen
+}
+
+// withEndedStepRuns adds to a run the ended StepRuns of an earlier view that have been deleted since.
+func withEndedStepRuns(run, earlier *Run) *Run {
+	present := map[types.UID]bool{}
+	for i := range run.StepRuns {
+		present[run.StepRuns[i].UID] = true
+	}
+	gone := slices.DeleteFunc(slices.Clone(earlier.StepRuns), func(s v1alpha1.StepRun) bool { return present[s.UID] || !s.Status.Phase.Final() })
+	return NewRun(run.Workflow, slices.Concat(run.StepRuns, gone))
 }
 
 func pause(ctx context.Context, d time.Duration) error {
@@ -80,20 +127,21 @@ func (c *onCluster) snapshot(ctx context.Context, run *Run) (snapshot, error) {
 	return snapshot{now, list.ResourceVersion, version}, err
 }
 
-// follow reports changes until a watch ends or the run does. It leaves the last state to a new
-// snapshot, since the two watches keep no order between them.
-func (c *onCluster) follow(ctx context.Context, from snapshot, changed func(*Run) error) (ended bool, err error) {
+// follow reports changes until a watch ends or the run does, and returns what it saw last. It leaves
+// the report of that to a new snapshot, since the two watches keep no order between them.
+func (c *onCluster) follow(ctx context.Context, from snapshot, changed func(*Run) error) (last *Run, ended bool, err error) {
 	workflow, stepRuns := from.run.Workflow, slices.Clone(from.run.StepRuns)
+	view := func() *Run { return NewRun(workflow, slices.Clone(stepRuns)) }
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	workflowWatch, err := c.watchFrom(ctx, &v1alpha1.WorkflowList{}, from.workflowVersion, itself(workflow))
 	if err != nil {
-		return false, c.explainWatch(err, "workflows", workflow)
+		return from.run, false, c.explainWatch(err, "workflows", workflow)
 	}
 	defer workflowWatch.Stop()
 	stepRunWatch, err := c.watchFrom(ctx, &v1alpha1.StepRunList{}, from.stepRunsVersion, childrenOf(workflow))
 	if err != nil {
-		return false, c.explainWatch(err, "stepruns", workflow)
+		return from.run, false, c.explainWatch(err, "stepruns", workflow)
 	}
 	defer stepRunWatch.Stop()
 
@@ -101,27 +149,30 @@ func (c *onCluster) follow(ctx context.Context, from snapshot, changed func(*Run
 	for {
 		select {
 		case <-ctx.Done():
-			return false, ctx.Err()
+			return view(), false, ctx.Err()
 		case <-settled:
 			settled = nil
-			if err := changed(NewRun(workflow, slices.Clone(stepRuns))); err != nil {
-				return false, err
+			if err := changed(view()); err != nil {
+				return view(), false, err
 			}
 			continue
 		case event := <-workflowWatch.ResultChan():
 			next, ok := event.Object.(*v1alpha1.Workflow)
-			if !ok || event.Type == watch.Deleted || next.Status.Phase.Final() {
-				return ok, nil
+			if !ok {
+				return view(), false, nil
 			}
 			setKind(next)
-			workflow = next
+			if workflow = next; event.Type == watch.Deleted || next.Status.Phase.Final() {
+				return view(), true, nil
+			}
 		case event := <-stepRunWatch.ResultChan():
 			next, ok := event.Object.(*v1alpha1.StepRun)
 			if !ok {
-				return false, nil
+				return view(), false, nil
 			}
 			stepRuns = slices.DeleteFunc(stepRuns, func(s v1alpha1.StepRun) bool { return s.UID == next.UID })
-			if event.Type != watch.Deleted && metav1.IsControlledBy(next, workflow) {
+			// One that has ended may be going with its run, whose own end has yet to be read.
+			if (event.Type != watch.Deleted || next.Status.Phase.Final()) && metav1.IsControlledBy(next, workflow) {
 				stepRuns = append(stepRuns, *next)
 			}
 		}

@@ -31,10 +31,49 @@ type podLog struct {
 	name      string
 	container string
 	cursor    podlog.Cursor
+	missed    func(podlog.Gap)
+	sawMark   bool
 }
 
-func (c *onCluster) newPodLog(run *Run, step Step, pod string) *podLog {
-	return &podLog{cutter: &cutter{step: step, steps: run.StepRun(step).Spec.Steps}, cluster: c, run: run, name: pod}
+func (c *onCluster) newPodLog(run *Run, step Step, pod string, options LogOptions) *podLog {
+	p := &podLog{cluster: c, run: run, name: pod, missed: options.Missed}
+	p.cutter = &cutter{step: step, steps: run.StepRun(step).Spec.Steps, onMark: p.takeMark}
+	return p
+}
+
+func (p *podLog) tellGap(lines int64) {
+	if p.missed != nil {
+		p.missed(podlog.Gap{Label: p.step.String(), Lines: lines})
+	}
+}
+
+// show writes what readSoFar has held back, and says so if its start is gone.
+func (p *podLog) show(tail int, w io.Writer) error {
+	// A version 0.1 template's own command writes no notes, so its log never has a start.
+	if p.reached && !p.whole(tail) && (p.sawNote || p.run.Workflow.Spec.WorkflowYAML == nil) {
+		p.tellGap(0)
+	}
+	if !p.sawMark && !p.cursor.Since().IsZero() && !p.beganPod {
+		p.cursor.SkipStart()
+	}
+	return p.flush(tail, w)
+}
+
+// showUnfinished is show for a step that has ended and whose log the store cannot give.
+func (p *podLog) showUnfinished(tail int, w io.Writer) error {
+	if p.whole(tail) && p.sawNote && p.lostItsEnd(p.run) {
+		p.tellGap(0)
+	}
+	return p.show(tail, w)
+}
+
+// takeMark tells of a gap that may lie in the step's part of the log. show deals with what came before it.
+func (p *podLog) takeMark(note segment.Note, line int64) {
+	p.sawMark = true
+	if missing := p.cursor.Mark(line); missing > 0 && p.out != nil && (p.reached || note.Step == p.step.Name) {
+		p.began = false // The position in the step's log is no longer known.
+		p.tellGap(missing)
+	}
 }
 
 // readSoFar holds back what the pod has written, for flush.
@@ -105,7 +144,10 @@ type cutter struct {
 	// settled says that no later pod will run the step again.
 	settled bool
 
-	sawNote, midLine bool
+	// beganPod says that the log has the start of the pod's first step.
+	beganPod, sawNote, midLine bool
+	// onMark, if set, is given each of the runner's marks and its line number.
+	onMark func(segment.Note, int64)
 	// size counts the step's bytes so far, and recent holds the last of them.
 	size   int64
 	recent []byte
@@ -143,7 +185,11 @@ func (c *cutter) take(piece []byte) {
 }
 
 func (c *cutter) takeNote(note segment.Note) {
+	if line, ok := note.MarkedLine(); ok && c.onMark != nil {
+		c.onMark(note, line)
+	}
 	c.sawNote = true
+	c.beganPod = c.beganPod || note.Kind == segment.NoteStart && note.Step == c.steps[0]
 	if note.Step != c.step.Name {
 		c.left = c.reached
 		if !c.reached {

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/podlog"
 )
 
 // Latest names the newest run wherever a name goes.
@@ -65,4 +66,6 @@ type LogOptions struct {
 	// Follow waits for the step to start, and goes on until it ends. Without an Attempt, it
 	// goes on through later attempts.
 	Follow bool
+	// Missed, if set, is told of lines that are left out because a pod's log no longer has them.
+	Missed func(podlog.Gap)
 }

@@ -24,6 +24,8 @@ func upgraded(t *testing.T, fields string) *sim {
 
 func TestAStartedRunIsNotValidatedAgain(t *testing.T) {
 	for fields, kept := range map[string]string{
+		"run: x, upload: [{path: m, url: 'file://models/m'}]":                               "file://models/m",
+		"run: x, jobTemplate: {metadata: {annotations: {a: '${{ run.name }}'}}}":            "${{ run.name }}",
 		"run: x, upload: [{path: m, url: 'ftp://host/m'}]":                                  "ftp://host/m",
 		"run: '${{ run.phase }}'":                                                           `"run.phase":"`,
 		"run: '${{ run.scheduledTime }}'":                                                   `"run.scheduledTime":"`,

@@ -11,7 +11,7 @@ type Step struct {
 	Run string `json:"run"`
 
 	// Shell is the interpreter and its arguments; the script's path is appended.
-	// The default is bash -eo pipefail where there is a bash, else sh -e.
+	// The default is bash -eo pipefail where there is a bash, else sh -e, with pipefail if sh has it.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
@@ -29,13 +29,14 @@ type Step struct {
 	Env map[string]Text `json:"env,omitempty"`
 
 	// Inputs are globs that narrow the code and the ancestors' outputs that the step starts with.
-	// Absent means all of them; [] means none.
+	// Absent means all of them; [] means none. "!PATTERN" leaves out what it matches.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
 	// +optional
 	Inputs []Line `json:"inputs,omitzero"`
 
 	// Outputs are globs for the files that later steps get. One that matches nothing fails the step.
+	// "!PATTERN" leaves out what it matches. A file that they cover and that the step removes stays removed.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
 	// +optional

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/roiergasias/roiergasias/internal/badutf8"
 	"github.com/roiergasias/roiergasias/internal/store"
 )
 
@@ -99,7 +100,11 @@ func (s *stepRun) saveUnfinished(ctx context.Context) {
 func notable(paths []string) []string {
 	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.Contains(path, "__pycache__/") })
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")) })
-	return slices.Clone(paths[:min(len(paths), maxUndeclared)])
+	var shown []string
+	for _, path := range paths[:min(len(paths), maxUndeclared)] {
+		shown = append(shown, badutf8.Show(path))
+	}
+	return shown
 }
 
 func (s *stepRun) commit(ctx context.Context) error {

@@ -212,7 +212,7 @@ steps:
 	wantError(t, p.Log(t.Context(), run, Step{"flaky", new(0)}, LogOptions{}, io.Discard), ErrNotFound, "not a sweep")
 	wantError(t, p.Log(t.Context(), run, Step{Name: "after"}, LogOptions{}, io.Discard), ErrNothingStored, "did not start")
 	_, err := p.Result(t.Context(), run, flaky)
-	wantError(t, err, ErrNothingStored, "failed")
+	wantError(t, err, ErrNothingStored, "failed, and left no outputs or values")
 }
 
 func TestAFollowedLogWaitsForItsStepAndGoesThroughItsAttempts(t *testing.T) {

@@ -84,6 +84,9 @@ func readResult(ctx context.Context, open opener, run *Run, step Step) (*Result,
 		if errors.Is(err, store.ErrNotFound) && (phase == v1alpha1.Failed || phase == v1alpha1.Cancelled) {
 			unfinished = true
 			result, err = stored.Unfinished(impatient(ctx), store.Step(step))
+			if err == nil && len(result.Values) == 0 && result.Outputs == "" {
+				err = store.ErrNotFound
+			}
 		}
 		if errors.Is(err, store.ErrNotFound) {
 			err = noResult(run, step)

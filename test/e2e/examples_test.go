@@ -21,7 +21,9 @@ import (
 func TestHello(t *testing.T) {
 	inBothPlaces(t, func(t *testing.T, p *place) {
 		p.example("hello")
-		wantText(t, p.succeed("-p", "name=Ada Lovelace").output(), "Hello, Ada Lovelace!\n", "That was 3 words.\n")
+		r := p.succeed("-p", "name=Ada Lovelace")
+		wantText(t, r.output(), "Hello, Ada Lovelace!\n", "That was 3 words.\n")
+		wantNoWarning(t, r)
 	})
 }
 
@@ -47,8 +49,18 @@ func (p *place) wantNodes(workflow string, want ...string) {
 	}
 }
 
+func wantNoWarning(t *testing.T, runs ...run) {
+	t.Helper()
+	for _, r := range runs {
+		if strings.Contains(r.output(), "warning") {
+			t.Errorf("an example has a warning:\n%s", r.output())
+		}
+	}
+}
+
 func wantAccuracy(t *testing.T, r run) {
 	t.Helper()
+	wantNoWarning(t, r)
 	want := map[string]string{"accuracy": "0.9689", "correct": "871", "total": "899"}
 	if got := r.step("evaluate").Values; !maps.Equal(got, want) {
 		t.Errorf("the values are %v, not %v", got, want)
@@ -65,6 +77,17 @@ func TestDigitsOnTwoNodes(t *testing.T) {
 	wantAccuracy(t, r)
 	p.wantInTurn(history, "process", "train", "evaluate")
 	p.wantNodes(r.name, "process on node1", "train on node2", "evaluate on node2")
+}
+
+// The image has no bash, and the script's output goes through a pipe.
+func TestACrashInDigitsFailsTheRunAndUploadsNothing(t *testing.T) {
+	p := cluster(t)
+	p.example("digits")
+	p.write("evaluate.py", "print('accuracy=0.97')\nraise SystemExit('the evaluation crashed')\n")
+	wantText(t, p.start("-p", "models="+p.url+"/out").wait(1), "step evaluate failed: exited with code 1", "the evaluation crashed")
+	if uploaded := p.uploaded(); len(uploaded) > 0 {
+		t.Errorf("it uploaded %q", slices.Collect(maps.Keys(uploaded)))
+	}
 }
 
 func TestDigitsOnALaptop(t *testing.T) {
@@ -118,6 +141,8 @@ prepare Succeeded Cached
 train Succeeded Cached accuracy=0.9689 gamma=0.001
 publish Skipped ConditionFalse`)
 
+		wantNoWarning(t, first, second)
+
 		models := p.uploaded()
 		if len(models) != 1 {
 			t.Fatalf("%d models were published", len(models))
@@ -133,6 +158,7 @@ publish Skipped ConditionFalse`)
 
 func wantSameModel(t *testing.T, disturbed, undisturbed run) {
 	t.Helper()
+	wantNoWarning(t, disturbed, undisturbed)
 	got, want := disturbed.step("train").Values, undisturbed.step("train").Values
 	if want["weights"] == "" || !maps.Equal(got, want) {
 		t.Errorf("the model is %v, but undisturbed it is %v", got, want)

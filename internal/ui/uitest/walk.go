@@ -230,9 +230,9 @@ func (s *session) explain(_ *testing.T, b *Browser) {
 	b.Visit(s.page("thre", ""))
 	b.See("[role=alert]", `did you mean "three"?`)
 	b.Visit(s.page("three", "step=tick&tab=outputs"))
-	b.See("#step .empty", "declares no outputs")
+	b.See("#step .empty", "left no outputs")
 	b.Visit(s.page("one", "step=check&tab=outputs"))
-	b.See("#step .empty", "declares no outputs")
+	b.See("#step .empty", "left no outputs")
 	b.Visit(s.url + "#/nowhere")
 	b.See(".empty", "no such page")
 }

@@ -105,7 +105,7 @@ export function fileBrowser(target, name, signal) {
         param(name) && h("p", { class: "more" }, h("a", { href: here({ [name]: "" }) }, "All files")),
       );
     if (none)
-      return render(notice, empty("No files", target.step ? "The step declares no outputs." : "The run has no code."));
+      return render(notice, empty("No files", target.step ? "The step left no outputs." : "The run has no code."));
     render(notice, !value && loading());
     if (!value) return;
     render(side, directory(value, name));

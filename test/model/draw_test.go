@@ -2,6 +2,7 @@ package model
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,9 @@ var (
 	patterns    = slices.Concat(directories, []string{"**", "**/*.txt", "d/*", "*.txt", "d/**", "*/a", "d/*.txt"}, paths)
 	verbs       = []string{"create", "change", "remove", "link", "rename", "create", "copy", "change"}
 )
+
+// isDirectory also knows the directories under STEP/INDEX/.
+func isDirectory(name string) bool { return slices.Contains([]string{"d", "m", "e"}, path.Base(name)) }
 
 // dice draws from rapid, so that a failing workflow is shrunk.
 type dice struct{ *rapid.T }

@@ -50,7 +50,7 @@ func (w *world) expect(s *step, outcomes map[*step]*outcome) *outcome {
 	}
 	o := &outcome{key: s.script()}
 	if s.inputs != nil {
-		o.key += w.code.pick(s.reads).String()
+		o.key += s.narrow(w.code).String()
 	}
 	if old := w.earlier[s]; old != nil && allKept && old.key == o.key {
 		return &outcome{ok: true, kept: true, passed: old.passed, values: old.values, key: old.key}

@@ -99,33 +99,40 @@ func (fs files) read(from, to string) files {
 }
 
 // pick returns the chosen files. A link that would lose its target becomes a copy, and a dangling link stays.
-func (fs files) pick(chosen func(string) bool) files {
+// If only a link on the way is left behind, an output link is shortened, and an input link becomes a copy.
+func (fs files) pick(patterns []string, outputs bool) files {
+	chosen := func(name string) bool { return covers(patterns, name) && !(outputs && fs[name].code) }
 	picked := files{}
 	for name, f := range fs {
-		switch {
-		case !chosen(name):
-		case f.link == "" || fs.staysLink(f.link, chosen):
+		if !chosen(name) {
+			continue
+		}
+		end, whole := fs.follow(name), true
+		for hop := name; hop != end; hop = fs[hop].link {
+			whole = whole && chosen(hop)
+		}
+		copies := fs.read(name, name)
+		if isDirectory(end) {
+			inside := slices.DeleteFunc(fs.names(), func(name string) bool { return !matches(end, name) })
+			giveUpIf(len(inside) == 0 || chosen(end) && !outputs && !slices.ContainsFunc(inside, chosen), "a link to a directory that may be empty")
+		} else if len(copies) == 0 {
 			picked[name] = f
-		default:
-			for at, copied := range fs.read(name, name) {
-				copied.code = f.code
+			continue
+		}
+		if chosen(end) && (whole || outputs) {
+			if f.link != "" && !chosen(f.link) {
+				f.link = end
+			}
+			picked[name] = f
+			continue
+		}
+		for at, copied := range copies {
+			if copied.code = f.code; covers(patterns, at) {
 				picked[at] = copied
 			}
 		}
 	}
 	return picked
-}
-
-func (fs files) staysLink(target string, chosen func(string) bool) bool {
-	if !slices.Contains(directories, target) {
-		return len(fs.read(target, target)) == 0 || chosen(target)
-	}
-	inside := slices.DeleteFunc(fs.names(), func(name string) bool { return !matches(target, name) })
-	giveUpIf(len(inside) == 0, "a link to a directory that is empty or missing")
-	all := !slices.ContainsFunc(inside, func(name string) bool { return !chosen(name) })
-	giveUpIf(!all && slices.ContainsFunc(append(inside, target), chosen), "a link to a directory that is passed on in part")
-	giveUpIf(!all && len(fs.read(target, target)) < len(inside), "a copy of a directory with a dangling link")
-	return all
 }
 
 // start returns the files that a step starts with, given what its ancestors passed on. It is false after a conflict.
@@ -147,7 +154,7 @@ func start(s *step, code files, passed map[*step]files) (files, bool) {
 		giveUpIf(s.reads(name) && (conflicts[f.link] || conflicts[offered.follow(name)]), "a link to a conflict")
 		giveUpIf(offered[path.Dir(name)].link != "", "a link to a directory meets its own copy")
 	}
-	return offered.pick(s.reads), true
+	return s.narrow(offered), true
 }
 
 // join decides between the steps that pass on one path. The last change wins, and two different ones are a conflict.
@@ -191,10 +198,10 @@ func finish(outputs []string, before, after files) (files, bool) {
 			strings.HasPrefix(pattern, "l"), "an output may match only an empty directory or an excluded file")
 		return nil, false
 	}
-	passed := after.pick(func(name string) bool { return covers(outputs, name) && !after[name].code })
+	passed := after.pick(outputs, true)
 	for name, f := range passed {
 		got, had := before[name]
-		if f.link == "" && got.link != "" && after[name].link == got.link {
+		if f.link == "" && got.link != "" {
 			got, had = before.read(name, name)[name]
 		}
 		f.changed = !had || !f.same(got)

@@ -29,6 +29,13 @@ func (s *step) follows(a *step) bool { return slices.Contains(s.ancestors, a) }
 
 func (s *step) reads(name string) bool { return s.inputs == nil || covers(s.inputs, name) }
 
+func (s *step) narrow(fs files) files {
+	if s.inputs == nil {
+		return fs
+	}
+	return fs.pick(s.inputs, false)
+}
+
 func (s *step) combinations() []string {
 	if s.axis == nil {
 		return []string{""}

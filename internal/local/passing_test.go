@@ -69,6 +69,15 @@ func TestAStepPassesOnWhatItMade(t *testing.T) {
 		"a link to a directory":       {steps: `{name: a, run: 'mkdir d; echo w > d/9; ln -s 9 d/l; ln -s d best', outputs: [best]}`, sees: "best/9=w best/l=w code=0"},
 		"a link with its file":        {steps: `{name: a, run: 'echo w > f; ln -s f l; ln -s $PWD/f m', outputs: [f, l, m]}`, sees: "code=0 f=w l->f m->f"},
 		"a link that inputs cut off":  {steps: `{name: a, run: 'echo w > f; ln -s f l', outputs: [f, l]}`, inputs: "[l]", sees: "l=w"},
+		"inputs that take part of a link's directory": {
+			steps: gather + `{name: b, run: ln -s d l, outputs: [d, l]}`, inputs: "[l, d/x]", sees: "d/x=1 l/x=1 l/y=2",
+		},
+		"an exclusion in the copy of a directory": {
+			steps: gather + `{name: b, run: ln -s d l, outputs: [d, l]}`, inputs: `[l, "!**/y"]`, sees: "l/x=1",
+		},
+		"an exclusion in a link's directory": {
+			steps: gather + `{name: b, run: ln -s d l, outputs: [d, l]}`, inputs: `[l, d, "!d/y"]`, sees: "d/x=1 l->d",
+		},
 		"a link out of the workspace": {
 			steps: `{name: a, run: 'mkdir d; echo w > d/f; touch $OUT/log; ln -s $OUT/log d/log', outputs: [d]}`,
 			sees:  "code=0 d/f=w", warning: "a: its outputs leave out d/log",

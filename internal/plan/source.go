@@ -41,11 +41,11 @@ func inputsDigest(code tree.Tree, inputs []string) string {
 	if len(inputs) == 0 {
 		return ""
 	}
-	selected, _, err := code.Select(inputs)
+	selected, _, err := code.Narrow(inputs)
 	if err != nil || len(selected) == 0 {
 		return "" // Compile reports a bad glob.
 	}
-	return string(selected.Follow(code).Digest())
+	return string(selected.Digest())
 }
 
 // unmatched returns the patterns of inputs that match no code, each with its cause if that is known.

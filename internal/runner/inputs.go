@@ -65,8 +65,7 @@ func (s *stepRun) narrow(all tree.Tree) (files tree.Tree, unmatched []string, er
 	if s.step.Inputs == nil {
 		return all, nil, nil
 	}
-	files, unmatched, err = all.Select(s.step.Inputs)
-	return files.Follow(all), unmatched, err
+	return all.Narrow(s.step.Inputs)
 }
 
 // checkJoin fails if the step would read a path at which its ancestors disagree. agreed is what it gets without those.

@@ -45,12 +45,17 @@ func (t Tree) Select(patterns []string) (selected Tree, unmatched []string, err 
 	if err != nil {
 		return nil, nil, err
 	}
+	selected = t.matching(globs)
+	return selected, globs.Unmatched(), nil
+}
+
+func (t Tree) matching(globs *Patterns) (selected Tree) {
 	for _, e := range t {
 		if globs.Match(e.Path) {
 			selected = append(selected, e)
 		}
 	}
-	return selected, globs.Unmatched(), nil
+	return selected
 }
 
 type glob struct {

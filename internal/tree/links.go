@@ -34,23 +34,35 @@ func (t Tree) Dangles(name string) bool {
 	return !ok
 }
 
-// Follow takes a selection from all. It replaces each symlink that the selection has cut off from
-// its target with a copy of that target.
-func (t Tree) Follow(all Tree) Tree {
+// Narrow is Select, but it replaces each symlink that the patterns cut off from its target with a copy of that target.
+func (t Tree) Narrow(patterns []string) (selected Tree, unmatched []string, err error) {
+	globs, err := Compile(patterns)
+	if err != nil {
+		return nil, nil, err
+	}
+	selected = t.matching(globs)
 	var copies []Entry
 	var replaced []string
-	for _, e := range t {
-		if e.Kind != Symlink || !t.Dangles(e.Path) {
+	for _, e := range selected {
+		if e.Kind != Symlink {
 			continue
 		}
-		if target, ok := all.resolve(e.Path); ok {
-			copies, replaced = all.appendCopy(copies, target, e.Path, nil), append(replaced, e.Path)
+		target, ok := t.resolve(e.Path)
+		if ok && (selected.Dangles(e.Path) || !globs.Covers(target) && t.losesPart(selected, e.Path, target)) {
+			copies, replaced = t.appendCopy(copies, target, e.Path, nil), append(replaced, e.Path)
 		}
 	}
-	if len(replaced) == 0 {
-		return t
+	if len(replaced) > 0 {
+		copies = slices.DeleteFunc(copies, func(e Entry) bool { return !globs.Covers(e.Path) })
+		selected = sorted(append(selected.Without(replaced), copies...))
 	}
-	return sorted(append(t.Without(replaced), copies...))
+	return selected, globs.Unmatched(), nil
+}
+
+// losesPart reports whether link leads to a directory of which only a part is selected.
+// A link to a directory above itself does not count, since it cannot become a copy.
+func (t Tree) losesPart(selected Tree, link, dir string) bool {
+	return dir != "." && !within(link, dir) && len(selected.Within(dir)) < len(t.Within(dir))
 }
 
 // appendCopy adds the file or directory at from, under the name to. copying lists the directories

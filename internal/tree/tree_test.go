@@ -136,8 +136,8 @@ func TestALinkThatIsCutOffFromItsTargetBecomesACopy(t *testing.T) {
 		"dir":           "dir/w=1",
 		"lost":          "lost->nowhere",
 	} {
-		selected, _, _ := all.Select(strings.Fields(patterns))
-		equal(t, of(want), selected.Follow(all))
+		selected, _, _ := all.Narrow(strings.Fields(patterns))
+		equal(t, of(want), selected)
 	}
 }
 

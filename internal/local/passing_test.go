@@ -62,6 +62,16 @@ func TestAStepPassesOnWhatItMade(t *testing.T) {
 			steps: gather + `{name: b, run: rm d/x, outputs: [d]}, {name: c, needs: [a], run: echo 3 > d/y, outputs: [d]}, {name: j, needs: [b, c], run: ':'}`,
 			sees:  "code=0 d/y=3",
 		},
+		"one branch changes code that the other wrote again": {
+			steps: `{name: a, run: echo 1 > code, outputs: [code]}, {name: b, needs: [], run: printf 0 > code, outputs: [code]}, ` +
+				`{name: c, run: ':', outputs: [code]}, {name: j, needs: [a, c], run: ':'}`,
+			sees: "code=1",
+		},
+		"one branch removes a link that the other passed on as a copy": {
+			steps: `{name: a, run: 'echo w > f; ln -s f l', outputs: [f, l]}, {name: b, run: rm l, outputs: [l]}, ` +
+				`{name: c, needs: [a], run: ':', outputs: [l]}, {name: j, needs: [b, c], run: ':'}`,
+			sees: "code=0 f=w",
+		},
 		"code that it rewrote":        {steps: `{name: a, run: echo 0 > code, outputs: [code]}`, sees: "code=0"},
 		"code that it did not write":  {steps: `{name: a, run: echo 1 > f, outputs: ["*"]}`, sees: "code=0 f=1", warning: "a: its outputs cover code, which it did not write"},
 		"code that is excluded":       {steps: `{name: a, run: echo 1 > f, outputs: ["*", "!code"]}`, sees: "code=0 f=1"},

@@ -27,7 +27,7 @@ func (s *stepRun) collect(ctx context.Context) error {
 		return fmt.Errorf("could not pass on its outputs: %w", err)
 	}
 	s.warnOfCoveredCode(outputs.code)
-	s.result.Removed = outputs.removed
+	s.result.Removed, s.result.Unchanged = outputs.removed, s.inputs.unchanged(outputs.files)
 	s.scriptWarnings = s.warnings.all()[before:]
 
 	undeclared, _ := s.workspace.Undeclared(ctx, outputs.files) // They serve only as hints.

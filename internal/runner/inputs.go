@@ -32,6 +32,32 @@ func (in *inputs) isCode(name string) bool {
 	return false
 }
 
+// unchanged lists the outputs that have the bytes which the step got from the code or through a link.
+// A join finds the other unchanged files itself, by comparing a step's outputs with those of its ancestors.
+func (in *inputs) unchanged(outputs tree.Tree) (names []string) {
+	links := map[string]bool{}
+	for _, a := range in.ancestors {
+		for _, e := range a.files {
+			if e.Kind == tree.Symlink {
+				links[e.Path] = true
+			}
+		}
+	}
+	for _, e := range outputs {
+		if _, inCode := in.code.Find(e.Path); !inCode && !links[e.Path] {
+			continue
+		}
+		got, _ := in.files.Find(e.Path)
+		if e.Kind == tree.File {
+			got, _ = in.files.Read(e.Path)
+		}
+		if got.Same(e) {
+			names = append(names, e.Path)
+		}
+	}
+	return names
+}
+
 // gather lays the ancestors' outputs over the code, and narrows that to the step's inputs.
 func (s *stepRun) gather(ctx context.Context) (*inputs, error) {
 	if s.step.Inputs != nil && len(s.step.Inputs) == 0 {

@@ -39,7 +39,9 @@ type ancestor struct {
 	results []store.Result
 	files   tree.Tree
 	// removed lists the files that its descendants do not get.
-	removed   []string
+	removed []string
+	// unchanged is the list of that name in its result.
+	unchanged []string
 	filesRead bool
 }
 
@@ -66,7 +68,7 @@ func newLineage(work *segment.Work, run *store.Run) *lineage {
 func (l *lineage) add(name string, result store.Result, files tree.Tree) {
 	a := &ancestor{
 		Ancestor: segment.Ancestor{Name: name, Run: l.work.Run.UID, Outputs: len(files)+len(result.Removed) > 0},
-		results:  []store.Result{result}, files: files, removed: result.Removed, filesRead: true,
+		results:  []store.Result{result}, files: files, removed: result.Removed, unchanged: result.Unchanged, filesRead: true,
 	}
 	one := big.NewInt(1)
 	a.descent.Sub(a.descent.Lsh(one, uint(len(l.ancestors))), one)
@@ -122,7 +124,7 @@ func (l *lineage) readFiles(ctx context.Context, a *ancestor) error {
 	a.files, a.filesRead = tree.Overlay(trees...), true
 	// The combinations of a sweep without a winner change only their own directories.
 	if a.Combinations == 0 && len(a.results) == 1 {
-		a.removed = a.results[0].Removed
+		a.removed, a.unchanged = a.results[0].Removed, a.results[0].Unchanged
 	}
 	return nil
 }

@@ -53,11 +53,14 @@ func newHistory(ancestors []*ancestor) *history {
 	for _, a := range ancestors {
 		record := func(e tree.Entry) { h.changes[e.Path] = append(h.changes[e.Path], change{a, e}) }
 		h.unchanged[a] = map[string]bool{}
+		for _, name := range a.unchanged {
+			h.unchanged[a][name] = true
+		}
 		var written tree.Tree
 		for _, e := range a.files {
 			if got := h.latest(e.Path, a); len(got) > 0 && !slices.ContainsFunc(got, differsFrom(e)) {
 				h.unchanged[a][e.Path] = true
-			} else {
+			} else if !h.unchanged[a][e.Path] {
 				written = append(written, e)
 				record(e)
 			}
@@ -105,7 +108,7 @@ func (h *history) current(a *ancestor) tree.Tree {
 				return true
 			}
 		}
-		return slices.ContainsFunc(h.latest(e.Path, nil), differsFrom(e))
+		return slices.ContainsFunc(h.latest(e.Path, nil), func(c change) bool { return !a.descendsFrom(c.by) && !c.entry.Same(e) })
 	})
 }
 

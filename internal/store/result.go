@@ -26,6 +26,9 @@ type Result struct {
 	Uploads tree.Digest `json:"uploads,omitempty"`
 	// Removed lists, sorted, the files that the step started with, that its outputs cover and that it removed.
 	Removed []string `json:"removed,omitempty"`
+	// Unchanged lists the outputs that have the bytes which the step got, where its ancestors' outputs
+	// cannot show that: code that it wrote again, and links that have become copies.
+	Unchanged []string `json:"unchanged,omitempty"`
 	// Pending lists the paths that are still to be uploaded. The step has not succeeded until it is empty.
 	Pending []string `json:"pending,omitempty"`
 	// Undeclared names a few files that the step wrote but did not declare, and Downloaded a few that it downloaded.

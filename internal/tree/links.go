@@ -28,6 +28,12 @@ func (t Tree) resolve(name string) (string, bool) {
 	return at, t.Has(at)
 }
 
+// Read returns the entry that name leads to once every symlink is followed.
+func (t Tree) Read(name string) (Entry, bool) {
+	target, _ := t.resolve(name)
+	return t.Find(target)
+}
+
 // Dangles reports whether name leads to nothing in t.
 func (t Tree) Dangles(name string) bool {
 	_, ok := t.resolve(name)

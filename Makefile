@@ -65,6 +65,10 @@ test: ## Run the unit, testscript, browser and envtest suites.
 test-race: ## Run them under the race detector, shuffled.
 	$(MAKE) test CGO_ENABLED=1 TESTFLAGS='-race -shuffle on -count 1 $(TESTFLAGS)'
 
+test-model: ## Check 10,000 drawn workflows against the model of files and values, in ten parts.
+	for part in $$(seq 10); do \
+		go test -count 1 -timeout 30m -v ./test/model -rapid.checks 1000 -rapid.seed $${part}000000 $(TESTFLAGS) || exit; done
+
 fuzz: ## Run each fuzz target for FUZZTIME.
 	git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
 		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $(TESTFLAGS) "./$$(dirname "$$file")"; done

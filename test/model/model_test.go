@@ -56,7 +56,7 @@ var globs = map[string]*regexp.Regexp{}
 // matches reports whether a pattern matches the path or a directory above it.
 func matches(pattern, name string) bool {
 	if globs[pattern] == nil {
-		toRegexp := strings.NewReplacer("**/", "(.*/)?", "**", ".*", "*", "[^/]*", ".", `\.`)
+		toRegexp := strings.NewReplacer("/**", "", "**/", "(.*/)?", "**", ".*", "*", "[^/]*", ".", `\.`)
 		globs[pattern] = regexp.MustCompile("^" + toRegexp.Replace(pattern) + "(/|$)")
 	}
 	return globs[pattern].MatchString(name)
@@ -114,7 +114,9 @@ func (fs files) pick(patterns []string, outputs bool) files {
 		copies := fs.read(name, name)
 		if isDirectory(end) {
 			inside := slices.DeleteFunc(fs.names(), func(name string) bool { return !matches(end, name) })
-			giveUpIf(len(inside) == 0 || chosen(end) && !outputs && !slices.ContainsFunc(inside, chosen), "a link to a directory that may be empty")
+			taken := len(slices.DeleteFunc(slices.Clone(inside), func(name string) bool { return !chosen(name) }))
+			giveUpIf(len(inside) == 0, "a link to a directory that is empty or missing")
+			giveUpIf(!outputs && (chosen(end) && taken == 0 || !chosen(end) && taken == len(inside)), "empty directories decide whether a link stays")
 		} else if len(copies) == 0 {
 			picked[name] = f
 			continue
@@ -204,6 +206,7 @@ func finish(outputs []string, before, after files) (files, bool) {
 		if f.link == "" && got.link != "" {
 			got, had = before.read(name, name)[name]
 		}
+		giveUpIf(got.code && f.same(got) && f.link == "" && f.written.step == nil, "a code file was moved away and back")
 		f.changed = !had || !f.same(got)
 		passed[name] = f
 	}

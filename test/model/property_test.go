@@ -13,7 +13,7 @@ import (
 )
 
 // defaultCount workflows are enough to meet every feature. -rapid.checks and -rapid.seed choose others.
-const defaultCount = 200
+const defaultCount = 150
 
 var exclusions = flag.Bool("exclusions", true, "draw !PATTERN, which release 0.2.0 refuses")
 

@@ -18,6 +18,7 @@ type job struct {
 	value  string // The value that it reads.
 	key    string // All that the cache goes by.
 	cached bool
+	mayRun bool // It may miss the cache for an empty directory, which the model does not know.
 	ok     bool
 }
 
@@ -33,10 +34,11 @@ type outcome struct {
 
 // A world is what the model knows of a project.
 type world struct {
-	code    files
-	run     int                // The current run, from 1.
-	cache   map[string]int     // The run that stored each key.
-	earlier map[*step]*outcome // In a retry, the steps that succeeded before.
+	code     files
+	run      int                // The current run, from 1.
+	reshaped int                // The first run after files of the code were added or removed.
+	cache    map[string]int     // The run that stored each key.
+	earlier  map[*step]*outcome // In a retry, the steps that succeeded before.
 }
 
 // expect returns a step's outcome, given those of the steps before it. It is nil if the step is never reached.
@@ -79,7 +81,8 @@ func (w *world) expect(s *step, outcomes map[*step]*outcome) *outcome {
 func (w *world) do(s *step, j *job) (passed files, value string) {
 	after, now := maps.Clone(j.sees), moment{run: w.run, step: s}
 	if stored := w.cache[j.key]; stored > 0 && s.cache {
-		j.cached, now.run = true, stored
+		j.cached, j.mayRun = true, stored < w.reshaped
+		now.run, now.unknown = stored, j.mayRun
 		for name, f := range after {
 			f.written.unknown = true
 			after[name] = f

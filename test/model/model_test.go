@@ -101,7 +101,7 @@ func (fs files) read(from, to string) files {
 // pick returns the chosen files. A link that would lose its target becomes a copy, and a dangling link stays.
 // If only a link on the way is left behind, an output link is shortened, and an input link becomes a copy.
 func (fs files) pick(patterns []string, outputs bool) files {
-	chosen := func(name string) bool { return covers(patterns, name) && !(outputs && fs[name].code) }
+	chosen := func(name string) bool { return covers(patterns, name) && (!outputs || !fs[name].code) }
 	picked := files{}
 	for name, f := range fs {
 		if !chosen(name) {

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,6 +63,9 @@ func (p *project) setCode(code files) {
 			p.must(os.WriteFile(at, []byte(f.text+"\n"), 0o644))
 		}
 	}
+	if !maps.EqualFunc(p.code, code, func(f, g file) bool { return f.link == g.link }) {
+		p.reshaped = p.run + 1
+	}
 	p.code = code
 	p.history += fmt.Sprintf("code: %s\n", code)
 }
@@ -103,7 +107,7 @@ func (p *project) check(isolate, retry bool) bool {
 }
 
 func (p *project) start(text, reuse, views string) *v1alpha1.Workflow {
-	p.history += fmt.Sprintf("run %d, with reuse %q:\n%s", p.run, reuse, text[strings.Index(text, "    -"):])
+	p.history += fmt.Sprintf("run %d, with reuse %q:\n%s", p.run, reuse, text)
 	p.must(os.Mkdir(views, 0o755))
 	p.must(os.WriteFile(filepath.Join(p.dir, "library"), []byte(library), 0o644))
 	doc, err := load.Bytes("workflow.yaml", []byte(text))
@@ -125,6 +129,27 @@ func (p *project) checkStep(s *step, o *outcome, status v1alpha1.StepSummary, di
 	if o == nil {
 		o = &outcome{}
 	}
+	p.checkPhase(s, o, status)
+	for _, j := range o.jobs {
+		i := slices.IndexFunc(views, func(view string) bool { return strings.HasPrefix(filepath.Base(view), s.name+"."+s.told(j.axis)+".") })
+		switch {
+		case j.cached && (i < 0 || !j.mayRun):
+		case i >= 0:
+			p.checkView(s, j, views[i])
+			views = slices.Delete(views, i, i+1)
+			if j.ok && s.cache {
+				p.cache[j.key] = p.run
+			}
+		case status.Phase == v1alpha1.Succeeded:
+			p.fault("wrong hit", "%s did not run its script for x=%s", s.name, j.axis)
+		}
+	}
+	if len(views) > 0 {
+		p.fault("needless run", "%s ran its script (conflict expected: %t): %s", s.name, o.conflict, status.Message)
+	}
+}
+
+func (p *project) checkPhase(s *step, o *outcome, status v1alpha1.StepSummary) {
 	succeeded := status.Phase == v1alpha1.Succeeded
 	switch {
 	case succeeded && !o.ok:
@@ -133,23 +158,6 @@ func (p *project) checkStep(s *step, o *outcome, status v1alpha1.StepSummary, di
 		p.fault("needless failure", "%s failed: %s", s.name, status.Message)
 	case succeeded && o.kept != (status.Reason == v1alpha1.ReasonReused):
 		p.fault("wrong retry", "%s should be kept: %t", s.name, o.kept)
-	}
-	for _, j := range o.jobs {
-		i := slices.IndexFunc(views, func(view string) bool { return strings.HasPrefix(filepath.Base(view), s.name+"."+s.told(j.axis)+".") })
-		switch {
-		case j.cached:
-		case i >= 0:
-			p.checkView(s, j, views[i])
-			views = slices.Delete(views, i, i+1)
-			if j.ok && s.cache {
-				p.cache[j.key] = p.run
-			}
-		case succeeded:
-			p.fault("wrong hit", "%s did not run its script for x=%s", s.name, j.axis)
-		}
-	}
-	if len(views) > 0 {
-		p.fault("needless run", "%s ran its script (conflict expected: %t): %s", s.name, o.conflict, status.Message)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,9 +31,7 @@ func TestStepsSeeWhatTheModelSays(t *testing.T) {
 	seen, parent := tally{}, t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		p := &project{t: t, seen: seen, world: world{cache: map[string]int{}}}
-		var err error
-		p.dir, err = os.MkdirTemp(parent, "")
-		p.must(err)
+		p.dir = filepath.Join(parent, strconv.Itoa(seen["workflow"]))
 		defer os.RemoveAll(p.dir)
 		seen["workflow"]++
 		p.play(dice{t})
@@ -62,7 +61,8 @@ func (p *project) play(d dice) {
 	case "isolate":
 		_ = p.check(false, false) && p.check(true, false)
 	case "cache":
-		if p.check(d.oneIn(3), false) && p.check(d.oneIn(3), false) {
+		if p.check(d.oneIn(3), false) {
+			p.check(d.oneIn(3), false)
 			p.setCode(d.edit(p.code))
 			p.check(d.oneIn(3), false)
 		}

@@ -146,7 +146,7 @@ func (s *step) script() string {
 
 // manifest returns the workflow file, with one line of JSON for each step.
 func manifest(steps []*step, isolate bool) string {
-	text := "apiVersion: roiergasias.io/v1alpha1\nkind: Workflow\nmetadata: {name: model}\nspec:\n  steps:\n"
+	lines := []string{"apiVersion: roiergasias.io/v1alpha1\nkind: Workflow\nmetadata: {name: model}\nspec:\n  steps:"}
 	for _, s := range steps {
 		needs, env := []string{}, map[string]string{"X": "0"}
 		for _, a := range s.needs {
@@ -171,7 +171,7 @@ func manifest(steps []*step, isolate bool) string {
 			env["IN"] = "${{ steps." + s.valueFrom.name + "." + s.valueName + " }}"
 		}
 		line, _ := json.Marshal(fields)
-		text += "    - " + string(line) + "\n"
+		lines = append(lines, "    - "+string(line))
 	}
-	return text
+	return strings.Join(lines, "\n") + "\n"
 }

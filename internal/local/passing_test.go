@@ -122,6 +122,17 @@ func TestAStepPassesOnWhatItMade(t *testing.T) {
 	}
 }
 
+// All files of the code have one modification time, so the time cannot tell that one has replaced another.
+func TestALinkToCodeThatWasReplacedByOtherCodeStaysALink(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.write("config", "test\n")
+	l.write("other", "prod\n")
+	l.run(`steps:
+- {name: choose, run: 'mv other config; ln -s config current', outputs: [config, current]}
+- {name: use, run: 'cat current; echo tuned > config; cat current'}`).prints("prod\ntuned\n").warns()
+}
+
 func TestBranchesThatDisagreeCannotBeJoined(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)

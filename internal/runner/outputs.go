@@ -36,9 +36,9 @@ func (s *stepRun) scanOutputs(ctx context.Context) (m made, err error) {
 	if err != nil {
 		return m, err
 	}
-	found = slices.DeleteFunc(found, func(f tree.Found) bool { return f.Kind() != tree.Symlink || s.untouchedCode(root, f.Path) })
+	found = slices.DeleteFunc(found, func(f tree.Found) bool { return f.Kind() != tree.Symlink || s.untouchedCode(ctx, root, f.Path) })
 	links := &linker{root: root, travels: func(name string) bool {
-		return name == "." || patterns.Covers(name) && !s.untouchedCode(root, name)
+		return name == "." || patterns.Covers(name) && !s.untouchedCode(ctx, root, name)
 	}}
 	if err := links.settle(ctx, found, true); err != nil {
 		return m, err
@@ -63,13 +63,17 @@ func (s *stepRun) scanOutputs(ctx context.Context) (m made, err error) {
 }
 
 // untouchedCode reports whether name is a file of the code that the script has not written.
-func (s *stepRun) untouchedCode(root *os.Root, name string) bool {
+func (s *stepRun) untouchedCode(ctx context.Context, root *os.Root, name string) bool {
 	e, ok := s.inputs.files.Find(name)
 	if !ok || !s.inputs.isCode(name) {
 		return false
 	}
-	info, err := root.Lstat(name)
-	return err == nil && info.ModTime().UnixNano() == e.Modified
+	if info, err := root.Lstat(name); err != nil || info.ModTime().UnixNano() != e.Modified {
+		return false
+	}
+	// All the code has the same time, so another file of it may have been moved here.
+	now, err := tree.ScanPaths(ctx, root.Name(), []string{name}, nil)
+	return err == nil && len(now) == 1 && now[0].Same(e)
 }
 
 func (s *stepRun) warnOfCoveredCode(names []string) {

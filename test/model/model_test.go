@@ -139,21 +139,24 @@ func (fs files) pick(patterns []string, outputs bool) files {
 
 // start returns the files that a step starts with, given what its ancestors passed on. It is false after a conflict.
 func start(s *step, code files, passed map[*step]files) (files, bool) {
-	offered, writers, conflicts := maps.Clone(code), map[string][]*step{}, map[string]bool{}
+	offered, writers, conflicts := maps.Clone(code), map[string][]*step{}, []string{}
 	for _, a := range s.ancestors {
 		for name := range passed[a] {
 			writers[name] = append(writers[name], a)
 		}
 	}
 	for name, steps := range writers {
-		offered[name], conflicts[name] = join(steps, func(a *step) file { return passed[a][name] })
-		if conflicts[name] && s.reads(name) {
-			return nil, false
+		f, conflict := join(steps, func(a *step) file { return passed[a][name] })
+		if offered[name] = f; conflict {
+			conflicts = append(conflicts, name)
 		}
 	}
+	if slices.ContainsFunc(conflicts, s.reads) {
+		return nil, false
+	}
 	maps.DeleteFunc(offered, func(_ string, f file) bool { return f.gone })
-	for name, f := range offered {
-		giveUpIf(s.reads(name) && (conflicts[f.link] || conflicts[offered.follow(name)]), "a link to a conflict")
+	for name := range offered {
+		giveUpIf(len(conflicts) > 0 && s.reads(name) && slices.Contains(slices.Collect(maps.Values(offered.read(name, name))), file{}), "a link to a conflict")
 		giveUpIf(offered[path.Dir(name)].link != "", "a link to a directory meets its own copy")
 	}
 	return s.narrow(offered), true

@@ -110,7 +110,7 @@ change() { if [ -f "$1" ]; then read -r text < "$1"; value=$text+$me; put "$2" "
 copy() { if [ -f "$1" ]; then read -r text < "$1"; put "$2" "$text"; fi; }
 remove() { rm -rf "$1"; }
 rename() { if [ -f "$1" ] && [ ! -L "$1" ]; then parent "$2"; mv -f "$1" "$2"; fi; }
-link() { parent "$2"; ln -sfn "$1" "$2"; }
+link() { if [ -f "$2" ] || [ -L "$2" ]; then rm "$2"; fi; parent "$2"; ln -s "$1" "$2"; }
 # The clock of a file system moves in ticks. After the next one, all that later steps write is newer.
 end() {
 	echo "v=$value" >> "$ROI_VALUES"

@@ -26,8 +26,8 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/controllers"
-	"github.com/roiergasias/roiergasias/internal/metrics"
-	"github.com/roiergasias/roiergasias/internal/olm"
+	"github.com/roiergasias/roiergasias/internal/operator/metrics"
+	"github.com/roiergasias/roiergasias/internal/operator/olm"
 	"github.com/roiergasias/roiergasias/internal/version"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/metrics"
+	"github.com/roiergasias/roiergasias/internal/operator/metrics"
 )
 
 // saveThenAnnounce tells of a change, in events and metrics, only once it is stored.

@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/code"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/code"
 )
 
 // buildConfigMap returns what a segment's pod reads. Scripts and values travel here, because
@@ -19,7 +19,7 @@ func buildConfigMap(sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec) (*corev1.
 			Name: sr.Name, Namespace: sr.Namespace, Labels: childLabels(sr, nil), OwnerReferences: ownedBy(sr, "StepRun"),
 		},
 		Immutable: new(true),
-		Data:      map[string]string{segment.WorkKey: sr.Spec.Work},
+		Data:      map[string]string{protocol.WorkKey: sr.Spec.Work},
 	}
 	if file := sr.Spec.WorkflowYAML; file != nil {
 		configMap.Data[legacyKey(file)] = file.YAML

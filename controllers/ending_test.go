@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 const withFinally = oneStep + "finally: [{name: z, run: x}]\n"
@@ -76,7 +76,7 @@ func TestTimeInKueueAndInTheScriptDoesNotCountAgainstFinally(t *testing.T) {
 	pod := w.pod(job, running())
 	w.awaitCountdown(job, false)
 	w.skip(time.Hour)
-	w.setStatus(pod, exited(0, "Completed", w.report(job, segment.Succeeded, nil)))
+	w.setStatus(pod, exited(0, "Completed", w.report(job, protocol.Succeeded, nil)))
 	w.complete(job)
 	w.await("run", "^Succeeded")
 }

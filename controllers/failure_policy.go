@@ -6,7 +6,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // This file tells a pod that failed from one that was taken away, twice: for the Job, which sees only exit
@@ -41,13 +41,13 @@ func failurePolicy(runner string, copied bool) *batchv1.PodFailurePolicy {
 	}
 	if runner != "" {
 		rules = append(rules, []batchv1.PodFailurePolicyRule{
-			{Action: ignore, OnExitCodes: &exits{ContainerName: &runner, Operator: in, Values: []int32{segment.ExitInterrupted, exitKilled, exitTerminated}}},
+			{Action: ignore, OnExitCodes: &exits{ContainerName: &runner, Operator: in, Values: []int32{protocol.ExitInterrupted, exitKilled, exitTerminated}}},
 			// Before the rule for any container, as a native sidecar may answer its SIGTERM with any code.
-			{Action: count, OnExitCodes: &exits{ContainerName: &runner, Operator: in, Values: []int32{segment.ExitFailed}}},
+			{Action: count, OnExitCodes: &exits{ContainerName: &runner, Operator: in, Values: []int32{protocol.ExitFailed}}},
 		}...)
 		if copied {
 			rules = append(rules, batchv1.PodFailurePolicyRule{
-				Action: ignore, OnExitCodes: &exits{ContainerName: new(installerName), Operator: notIn, Values: []int32{segment.ExitFailed}},
+				Action: ignore, OnExitCodes: &exits{ContainerName: new(installerName), Operator: notIn, Values: []int32{protocol.ExitFailed}},
 			})
 		}
 		rules = append(rules, batchv1.PodFailurePolicyRule{Action: ignore, OnExitCodes: &exits{Operator: in, Values: []int32{exitVanished}}})
@@ -107,7 +107,7 @@ func takenAway(pod *corev1.Pod) bool {
 		return true
 	case pod.Status.Reason == "Evicted" && len(failedContainers(pod)) > 0:
 		return false // Without that condition, it passed its own limit on disk space.
-	case exit != nil && hasRunner(pod) && slices.Contains([]int32{segment.ExitInterrupted, exitTerminated, exitVanished}, exit.ExitCode):
+	case exit != nil && hasRunner(pod) && slices.Contains([]int32{protocol.ExitInterrupted, exitTerminated, exitVanished}, exit.ExitCode):
 		return true
 	case exit != nil && exit.ExitCode == 0:
 		return false

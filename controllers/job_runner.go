@@ -9,7 +9,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 const (
@@ -31,37 +31,37 @@ type delivery struct {
 // addRunner makes the pod's first container run the runner, and gives it what that reads and writes.
 func addRunner(pod *corev1.PodSpec, sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec, runner delivery) {
 	main := &pod.Containers[0]
-	main.Command, main.Args = []string{segment.RunnerPath, "run", segment.WorkPath}, nil
-	main.TerminationMessagePath = segment.ReportPath
-	if work, err := segment.DecodeWork([]byte(sr.Spec.Work)); err == nil &&
-		slices.ContainsFunc(work.Steps, func(step segment.Step) bool { return step.Cache }) {
+	main.Command, main.Args = []string{protocol.RunnerPath, "run", protocol.WorkPath}, nil
+	main.TerminationMessagePath = protocol.ReportPath
+	if work, err := protocol.DecodeWork([]byte(sr.Spec.Work)); err == nil &&
+		slices.ContainsFunc(work.Steps, func(step protocol.Step) bool { return step.Cache }) {
 		exposeToCacheKey(main)
 	}
 	grace := ptr.Deref(pod.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 	main.Env = append(main.Env, corev1.EnvVar{Name: "ROI_GRACE_SECONDS", Value: strconv.FormatInt(grace, 10)})
 	if sr.Spec.WorkflowYAML != nil && main.WorkingDir != "" {
-		main.Env = append(main.Env, corev1.EnvVar{Name: segment.OwnDirEnv, Value: "true"})
+		main.Env = append(main.Env, corev1.EnvVar{Name: protocol.OwnDirEnv, Value: "true"})
 	}
 
 	if runner.mounted {
-		mount(pod, binVolume, segment.BinDir, corev1.VolumeSource{Image: &corev1.ImageVolumeSource{Reference: runner.image}})
+		mount(pod, binVolume, protocol.BinDir, corev1.VolumeSource{Image: &corev1.ImageVolumeSource{Reference: runner.image}})
 	} else {
-		bin := mount(pod, binVolume, segment.BinDir, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
+		bin := mount(pod, binVolume, protocol.BinDir, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
 		pod.InitContainers = slices.Insert(pod.InitContainers, 0, installer(pod, bin, runner.image))
 	}
-	mount(pod, "work", segment.ScratchDir, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
-	mount(pod, "segment", segment.ConfigDir, configMapVolume(sr.Name))
+	mount(pod, "work", protocol.ScratchDir, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
+	mount(pod, "segment", protocol.ConfigDir, configMapVolume(sr.Name))
 	if spec.Source != nil && spec.Source.ConfigMapName != "" {
-		mount(pod, "source", segment.SourceDir, configMapVolume(spec.Source.ConfigMapName))
+		mount(pod, "source", protocol.SourceDir, configMapVolume(spec.Source.ConfigMapName))
 	}
 	store := ptr.Deref(spec.Store, v1alpha1.Store{})
 	if store.ClaimName != "" {
-		mount(pod, "store", segment.ClaimDir,
+		mount(pod, "store", protocol.ClaimDir,
 			corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: store.ClaimName}})
 	}
 	if store.SecretName != "" {
 		main.EnvFrom = append(main.EnvFrom, corev1.EnvFromSource{
-			Prefix:    segment.StoreEnvPrefix,
+			Prefix:    protocol.StoreEnvPrefix,
 			SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: store.SecretName}},
 		})
 	}
@@ -71,12 +71,12 @@ func addRunner(pod *corev1.PodSpec, sr *v1alpha1.StepRun, spec *v1alpha1.Workflo
 // the cache key without the operator reading any Secret. Facts of the pod, such as its name, stay out.
 func exposeToCacheKey(main *corev1.Container) {
 	for _, source := range main.EnvFrom {
-		source.Prefix = segment.KeyEnvPrefix + source.Prefix
+		source.Prefix = protocol.KeyEnvPrefix + source.Prefix
 		main.EnvFrom = append(main.EnvFrom, source)
 	}
 	for _, variable := range main.Env {
 		if from := variable.ValueFrom; from == nil || from.SecretKeyRef != nil || from.ConfigMapKeyRef != nil {
-			variable.Name = segment.KeyEnvPrefix + variable.Name
+			variable.Name = protocol.KeyEnvPrefix + variable.Name
 			main.Env = append(main.Env, variable)
 		}
 	}
@@ -96,7 +96,7 @@ func installer(pod *corev1.PodSpec, bin corev1.VolumeMount, image string) corev1
 	// An init container's resources do not add to the pod's, and equal ones satisfy the same quotas.
 	resources := pod.Containers[0].Resources
 	return corev1.Container{
-		Name: installerName, Image: image, Command: []string{"/runner", "install", segment.BinDir},
+		Name: installerName, Image: image, Command: []string{"/runner", "install", protocol.BinDir},
 		Resources:       corev1.ResourceRequirements{Limits: withoutDevices(resources.Limits), Requests: withoutDevices(resources.Requests)},
 		VolumeMounts:    []corev1.VolumeMount{bin},
 		SecurityContext: security, TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // These tests replay what a kubelet posts, where that is not the obvious.
@@ -25,8 +25,8 @@ jobTemplate: {spec: {template: {spec: {containers: [{name: main, command: [train
 	}{
 		"killed for the node's sake":   {oneStep, "a", 137, evicted, "Evicted", "^Running/Disrupted: .*low on memory"},
 		"a command that exits well":    {ownCommand, "task-1", 0, evicted, "Evicted", "^Running/Disrupted: .*low on memory"},
-		"past its own limit on disk":   {oneStep, "a", segment.ExitInterrupted, nil, "Evicted", "^Failed/PodFailed: .*Evicted"},
-		"past its template's deadline": {oneStep, "a", segment.ExitInterrupted, nil, "DeadlineExceeded", "^Failed/PodFailed: .*DeadlineExceeded"},
+		"past its own limit on disk":   {oneStep, "a", protocol.ExitInterrupted, nil, "Evicted", "^Failed/PodFailed: .*Evicted"},
+		"past its template's deadline": {oneStep, "a", protocol.ExitInterrupted, nil, "DeadlineExceeded", "^Failed/PodFailed: .*DeadlineExceeded"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -78,7 +78,7 @@ func TestAReportIsReadBehindTheRuntimesOwnMessage(t *testing.T) {
 			w := newWorld(t)
 			w.apply("run", oneStep)
 			job, values := w.job("a"), map[string]string{"v": `a: {"v":1}`}
-			w.pod(job, exited(0, "Completed", prefix+w.report(job, segment.Succeeded, values)))
+			w.pod(job, exited(0, "Completed", prefix+w.report(job, protocol.Succeeded, values)))
 			w.complete(job)
 			if step := w.await("run", "^Succeeded").Status.Steps[0]; step.Values["v"] != values["v"] {
 				t.Errorf("step: %+v", step)

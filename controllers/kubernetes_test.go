@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // This file does by hand what the Job controller and the kubelet do.
@@ -87,19 +87,19 @@ func exited(code int32, reason, message string) corev1.PodStatus {
 }
 
 // report is the runner's termination message: all steps but the last have succeeded.
-func (w *world) report(job *batchv1.Job, last segment.State, values map[string]string) string {
+func (w *world) report(job *batchv1.Job, last protocol.State, values map[string]string) string {
 	configMap := &corev1.ConfigMap{}
 	w.must(api.Get(w.Context(), w.key(job.Name), configMap))
-	work, err := segment.DecodeWork([]byte(configMap.Data[segment.WorkKey]))
+	work, err := protocol.DecodeWork([]byte(configMap.Data[protocol.WorkKey]))
 	w.must(err)
-	report := &segment.Report{}
+	report := &protocol.Report{}
 	for range work.Steps {
-		report.Steps = append(report.Steps, segment.StepReport{State: segment.Succeeded, Start: time.Now(), Values: values})
+		report.Steps = append(report.Steps, protocol.StepReport{State: protocol.Succeeded, Start: time.Now(), Values: values})
 	}
 	if report.Steps[len(work.Steps)-1].State = last; !last.Finished() {
 		report.Tail = "epoch 1\nboom\n"
 	}
-	if last == segment.Failed {
+	if last == protocol.Failed {
 		report.Message, report.ExitCode = "exited with code 3", 3
 	}
 	return string(report.Encode(work, false))
@@ -107,7 +107,7 @@ func (w *world) report(job *batchv1.Job, last segment.State, values map[string]s
 
 func (w *world) succeed(job *batchv1.Job, values map[string]string) {
 	w.Helper()
-	w.pod(job, exited(0, "Completed", w.report(job, segment.Succeeded, values)))
+	w.pod(job, exited(0, "Completed", w.report(job, protocol.Succeeded, values)))
 	w.complete(job)
 }
 

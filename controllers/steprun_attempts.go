@@ -13,7 +13,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // The outcomes of an attempt.
@@ -115,10 +115,10 @@ func interruption(sr *v1alpha1.StepRun, seen *facts) string {
 // readOutcome records the steps of a pod whose main container has ended, and says how the attempt went.
 func readOutcome(sr *v1alpha1.StepRun, pod *corev1.Pod, seen *facts) string {
 	exit := mainState(pod).Terminated
-	report, err := &segment.Report{}, segment.ErrNoReport
+	report, err := &protocol.Report{}, protocol.ErrNoReport
 	if exit != nil && hasRunner(pod) {
-		if report, err = segment.DecodeReport([]byte(exit.Message)); err != nil {
-			report = &segment.Report{}
+		if report, err = protocol.DecodeReport([]byte(exit.Message)); err != nil {
+			report = &protocol.Report{}
 		}
 	}
 	earlier := sr.Status.Steps
@@ -139,7 +139,7 @@ func readOutcome(sr *v1alpha1.StepRun, pod *corev1.Pod, seen *facts) string {
 		if exit.Reason == "OOMKilled" && step.ExitCode != nil && step.Reason != v1alpha1.ReasonOutOfMemory {
 			step.Reason, step.Message = v1alpha1.ReasonOutOfMemory, step.Message+" after it "+outOfMemory(pod)
 		}
-	case err != nil && !errors.Is(err, segment.ErrNoReport):
+	case err != nil && !errors.Is(err, protocol.ErrNoReport):
 		plan.Blame(sr, v1alpha1.ReasonPodFailed, err.Error(), seen.now)
 	default:
 		blamePod(sr, pod, err != nil, seen.now)
@@ -161,7 +161,7 @@ func keepCommitted(sr *v1alpha1.StepRun, earlier []v1alpha1.StepDetail) {
 	if was <= is || was >= len(sr.Spec.Steps) {
 		return
 	}
-	if work, err := segment.DecodeWork([]byte(sr.Spec.Work)); err != nil || work.StoreURL+work.StoreDir == "" {
+	if work, err := protocol.DecodeWork([]byte(sr.Spec.Work)); err != nil || work.StoreURL+work.StoreDir == "" {
 		return
 	}
 	sr.Status.Steps = slices.Concat(earlier[:was], later[is:min(is+1, len(later))])
@@ -184,12 +184,12 @@ func assumeSuccess(sr *v1alpha1.StepRun, now time.Time, lost bool) {
 
 func disruptionCause(pod *corev1.Pod) string {
 	if c := podCondition(pod, corev1.DisruptionTarget, corev1.ConditionTrue); c != nil {
-		return segment.Head(cmp.Or(c.Message, c.Reason), 1024)
+		return protocol.Head(cmp.Or(c.Message, c.Reason), 1024)
 	}
 	if pod.DeletionTimestamp != nil {
 		return "the pod was deleted"
 	}
-	return segment.Head(cmp.Or(pod.Status.Message, "the pod was stopped, or its node restarted"), 1024)
+	return protocol.Head(cmp.Or(pod.Status.Message, "the pod was stopped, or its node restarted"), 1024)
 }
 
 // blamePod explains a failure that the runner did not live to report.
@@ -220,7 +220,7 @@ func blamePod(sr *v1alpha1.StepRun, pod *corev1.Pod, messageIsOutput bool, now t
 	step := plan.Blame(sr, reason, subject+message, now)
 	step.ExitCode = new(exit.ExitCode)
 	if messageIsOutput {
-		step.LastLines = segment.Tail(exit.Message, 1024)
+		step.LastLines = protocol.Tail(exit.Message, 1024)
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 const oneStep = "steps: [{name: a, run: x}]\n"
@@ -31,10 +31,10 @@ func TestFailureNamesStepCauseAndLastLines(t *testing.T) {
 		code        int32
 	}{
 		"a script": {func(w *world, job *batchv1.Job) corev1.PodStatus {
-			return exited(1, "Error", w.report(job, segment.Failed, nil))
+			return exited(1, "Error", w.report(job, protocol.Failed, nil))
 		}, `StepFailed: step b failed: exited with code 3 \(last line: boom\)`, "epoch 1\nboom\n", 3},
 		"out of memory": {func(w *world, job *batchv1.Job) corev1.PodStatus {
-			return exited(137, "OOMKilled", w.report(job, segment.Started, nil))
+			return exited(137, "OOMKilled", w.report(job, protocol.Started, nil))
 		}, "OutOfMemory: step b failed: ran out of memory at its limit of 64Mi", "epoch 1\nboom\n", 137},
 		"a runner that crashed": {func(*world, *batchv1.Job) corev1.PodStatus {
 			return exited(2, "Error", "exec format error")
@@ -43,7 +43,7 @@ func TestFailureNamesStepCauseAndLastLines(t *testing.T) {
 			return exited(2, "Error", `read: {"v":7}`)
 		}, "PodFailed: step a failed: exited with code 2", `read: {"v":7}`, 2},
 		"a report cut short": {func(w *world, job *batchv1.Job) corev1.PodStatus {
-			return exited(0, "Completed", w.report(job, segment.Succeeded, nil)[:20])
+			return exited(0, "Completed", w.report(job, protocol.Succeeded, nil)[:20])
 		}, "PodFailed: step a failed: .*limit of 12 KiB", "", 0},
 		"an init container": {func(*world, *batchv1.Job) corev1.PodStatus {
 			status := exited(7, "Error", "no data")
@@ -76,7 +76,7 @@ func TestFailureSpendsARetryAndEvictionDoesNot(t *testing.T) {
 	if *job.Spec.BackoffLimit != 1 {
 		t.Errorf("backoffLimit: %d", *job.Spec.BackoffLimit)
 	}
-	w.pod(job, exited(1, "Error", w.report(job, segment.Failed, nil)))
+	w.pod(job, exited(1, "Error", w.report(job, protocol.Failed, nil)))
 	w.await("run", "^Running/Retrying: step a: exited with code 3; retry 1 of 1")
 	evicted := exited(137, "Error", "")
 	evicted.Conditions = []corev1.PodCondition{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Message: "preempted"}}
@@ -119,7 +119,7 @@ func TestTenDisruptionsFailTheSegment(t *testing.T) {
 	w.apply("run", oneStep)
 	job := w.job("a")
 	for range 9 {
-		w.pod(job, exited(segment.ExitInterrupted, "Error", w.report(job, segment.Interrupted, nil)))
+		w.pod(job, exited(protocol.ExitInterrupted, "Error", w.report(job, protocol.Interrupted, nil)))
 	}
 	w.eventually(func() string {
 		if sr := w.stepRun(job); len(sr.Status.Attempts) < 9 || sr.Status.Reason != v1alpha1.ReasonDisrupted || sr.Status.Phase.Final() {
@@ -217,7 +217,7 @@ func TestJobThatAQueueSuspendsIsLeftAlone(t *testing.T) {
 	pod := w.pod(job, running())
 	w.must(w.patch(job, `{"spec":{"suspend":true}}`))
 	w.await("run", "^Pending/Queued: step a: its Job waits in the queue gpus")
-	w.setStatus(pod, exited(segment.ExitInterrupted, "Error", ""))
+	w.setStatus(pod, exited(protocol.ExitInterrupted, "Error", ""))
 	w.eventually(func() string {
 		if attempts := w.stepRun(job).Status.Attempts; len(attempts) != 1 || attempts[0].Outcome != "Queued" {
 			return fmt.Sprintf("attempts: %+v", attempts)
@@ -236,7 +236,7 @@ func TestSidecarThatNeverExitsIsStopped(t *testing.T) {
 	w := newWorld(t)
 	w.apply("run", "steps: [{name: a, run: x, retries: 2}]\njobTemplate: {spec: {template: {spec: {containers: [{}, {name: proxy, image: p}]}}}}")
 	job := w.job("a")
-	status := exited(0, "Completed", w.report(job, segment.Succeeded, nil))
+	status := exited(0, "Completed", w.report(job, protocol.Succeeded, nil))
 	status.ContainerStatuses[0].State.Terminated.FinishedAt.Time = time.Now().Add(-time.Minute)
 	status.Phase = corev1.PodRunning
 	status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{Name: "proxy", State: running().ContainerStatuses[0].State})
@@ -313,7 +313,7 @@ func TestLaterPodDoesNotEraseWhatAnEarlierOneCommitted(t *testing.T) {
 	w := newWorld(t)
 	w.apply("run", "store: {claimName: c}\nsteps: [{name: a, run: x}, {name: b, run: '${{ steps.a.v }}'}]")
 	job := w.job("a")
-	w.pod(job, exited(segment.ExitInterrupted, "Error", w.report(job, segment.Interrupted, oneValue)))
+	w.pod(job, exited(protocol.ExitInterrupted, "Error", w.report(job, protocol.Interrupted, oneValue)))
 	w.await("run", "^Running/Disrupted")
 	w.pod(job, exited(2, "Error", "no report"))
 	if step := w.await("run", "^Failed/PodFailed: step b").Status.Steps[0]; step.Phase != v1alpha1.Succeeded || step.Values["v"] == "" {

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 const twoPods = "steps: [{name: a, run: x, node: one}, {name: b, run: 'echo $$ $(X) ${{ steps.a.v }}', node: two}]\n"
@@ -25,7 +25,7 @@ func TestNextSegmentWaitsForTheJobBeforeIt(t *testing.T) {
 	w := newWorld(t)
 	w.apply("run", twoPods+"files: {train.py: pass}")
 	first := w.job("a")
-	w.pod(first, exited(0, "Completed", w.report(first, segment.Succeeded, oneValue)))
+	w.pod(first, exited(0, "Completed", w.report(first, protocol.Succeeded, oneValue)))
 	w.eventually(func() string {
 		if status := w.workflow("run").Status; status.Progress != "1/2" {
 			return "progress is " + status.Progress
@@ -37,7 +37,7 @@ func TestNextSegmentWaitsForTheJobBeforeIt(t *testing.T) {
 
 	second, configMap := w.job("b"), &corev1.ConfigMap{}
 	w.must(api.Get(t.Context(), w.key(second.Name), configMap))
-	if !strings.Contains(configMap.Data[segment.WorkKey], "a value") || !*configMap.Immutable || len(configMap.BinaryData) != 1 {
+	if !strings.Contains(configMap.Data[protocol.WorkKey], "a value") || !*configMap.Immutable || len(configMap.BinaryData) != 1 {
 		t.Errorf("ConfigMap: %+v", configMap)
 	}
 	pod := second.Spec.Template
@@ -68,7 +68,7 @@ func TestEarlyHandOffDoesNotWaitForTheJob(t *testing.T) {
 	w := newWorld(t)
 	w.apply("run", twoPods+"handoff: Early")
 	first := w.job("a")
-	w.pod(first, exited(0, "Completed", w.report(first, segment.Succeeded, oneValue)))
+	w.pod(first, exited(0, "Completed", w.report(first, protocol.Succeeded, oneValue)))
 	w.job("b")
 	if w.job("a").Spec.ActiveDeadlineSeconds != nil {
 		t.Error("a Job that was about to complete was stopped")
@@ -156,7 +156,7 @@ func TestCancelEndsTheJobBeforeFinallyStarts(t *testing.T) {
 	w.awaitStopped(job, &job.Spec.ActiveDeadlineSeconds)
 	w.await("run", "^Running/Stopping")
 	w.expectJobs(1)
-	w.setStatus(pod, exited(segment.ExitInterrupted, "Error", w.report(job, segment.Interrupted, nil)))
+	w.setStatus(pod, exited(protocol.ExitInterrupted, "Error", w.report(job, protocol.Interrupted, nil)))
 	w.failJob(job, "DeadlineExceeded")
 	w.succeed(w.job("z"), nil)
 	w.await("run", "^Cancelled")

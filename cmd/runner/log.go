@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/runner"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // podLog is the container's log: the scripts' output, and our notes on lines of their own.
@@ -20,7 +20,7 @@ type podLog struct {
 	nextMove time.Time
 	toldMove bool
 	// step is the note that started the current step.
-	step segment.Note
+	step protocol.Note
 	// lines and size count all that was written, and marked is the size at the last mark.
 	lines, size, marked int64
 }
@@ -62,7 +62,7 @@ func (l *podLog) write(p []byte) (int, error) {
 // mark lets a reader tell whether it has missed lines. It is called at the start of a line.
 func (l *podLog) mark() {
 	l.marked = l.size
-	l.say(segment.Mark(l.step.Step, l.step.Index, l.lines+1).String())
+	l.say(protocol.Mark(l.step.Step, l.step.Index, l.lines+1).String())
 }
 
 func (l *podLog) say(line string) {
@@ -82,18 +82,18 @@ func (l *podLog) tell(e runner.Event) {
 	if l.midLine {
 		l.say("")
 	}
-	if note.Kind == segment.NoteStart {
+	if note.Kind == protocol.NoteStart {
 		l.step = note
 	}
-	if note.Kind == segment.NoteEnd && l.size >= markInterval {
+	if note.Kind == protocol.NoteEnd && l.size >= markInterval {
 		l.step = note
 		l.mark()
 	}
 	l.say(note.String())
 }
 
-func (l *podLog) moveNote(e runner.Event, now time.Time) (note segment.Note, due bool) {
-	note = segment.Note{Kind: segment.NoteMove, Step: e.Step, Index: e.Index}
+func (l *podLog) moveNote(e runner.Event, now time.Time) (note protocol.Note, due bool) {
+	note = protocol.Note{Kind: protocol.NoteMove, Step: e.Step, Index: e.Index}
 	if e.Kind == runner.Running || e.Total > 0 && e.Bytes >= e.Total {
 		due, l.moving, l.toldMove = l.toldMove, "", false
 		return note, due
@@ -104,6 +104,6 @@ func (l *podLog) moveNote(e runner.Event, now time.Time) (note segment.Note, due
 	if now.Before(l.nextMove) || l.midLine { // A note would break the script's line.
 		return note, false
 	}
-	l.nextMove, l.toldMove, note.Text = now.Add(moveInterval), true, segment.MoveText(e.Message, e.Bytes, e.Total)
+	l.nextMove, l.toldMove, note.Text = now.Add(moveInterval), true, protocol.MoveText(e.Message, e.Bytes, e.Total)
 	return note, true
 }

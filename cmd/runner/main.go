@@ -16,23 +16,23 @@ import (
 	_ "golang.org/x/crypto/x509roots/fallback"
 
 	"github.com/roiergasias/roiergasias/internal/runner/process"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 const exitUsage = 2
 
 func main() {
-	os.Exit(command(os.Args[1:], segment.ScratchDir, segment.ReportPath))
+	os.Exit(command(os.Args[1:], protocol.ScratchDir, protocol.ReportPath))
 }
 
 func command(args []string, scratch, reportPath string) int {
 	switch {
 	case len(args) == 2 && args[0] == "install":
 		if err := install(args[1]); err != nil {
-			fmt.Fprintf(os.Stderr, "%sinstalling the runner: %v\n", segment.NotePrefix, err)
-			return segment.ExitFailed
+			fmt.Fprintf(os.Stderr, "%sinstalling the runner: %v\n", protocol.NotePrefix, err)
+			return protocol.ExitFailed
 		}
-		return segment.ExitSucceeded
+		return protocol.ExitSucceeded
 	case len(args) == 2 && args[0] == "run":
 		// The handler stays to the end, so that a second signal cannot cut the saving short.
 		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGHUP)
@@ -65,5 +65,5 @@ func install(dir string) error {
 	if err := errors.Join(err, to.Chmod(0o755), to.Close()); err != nil {
 		return err
 	}
-	return os.Rename(to.Name(), filepath.Join(dir, filepath.Base(segment.RunnerPath)))
+	return os.Rename(to.Name(), filepath.Join(dir, filepath.Base(protocol.RunnerPath)))
 }

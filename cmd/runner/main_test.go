@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // podEnv makes the test binary the runner, with the directory that it names in place of a pod's paths.
@@ -56,9 +56,9 @@ func start(t *testing.T, work string, environ ...string) *container {
 }
 
 func scripts(texts ...string) string {
-	var work segment.Work
+	var work protocol.Work
 	for i, text := range texts {
-		work.Steps = append(work.Steps, segment.Step{Name: string(rune('a' + i)), Script: text})
+		work.Steps = append(work.Steps, protocol.Step{Name: string(rune('a' + i)), Script: text})
 	}
 	return work.Encode()
 }
@@ -71,13 +71,13 @@ func (c *container) awaitLine(want string) {
 	}
 }
 
-func (c *container) report() (*segment.Report, error) {
+func (c *container) report() (*protocol.Report, error) {
 	data, _ := os.ReadFile(filepath.Join(c.dir, "report"))
-	return segment.DecodeReport(data)
+	return protocol.DecodeReport(data)
 }
 
 // exits returns the rest of the log, and the report.
-func (c *container) exits(code int) (string, *segment.Report) {
+func (c *container) exits(code int) (string, *protocol.Report) {
 	c.t.Helper()
 	log, _ := io.ReadAll(c.log)
 	if _ = c.Wait(); c.ProcessState.ExitCode() != code {
@@ -90,7 +90,7 @@ func (c *container) exits(code int) (string, *segment.Report) {
 
 func TestTheLogHasBothStreamsBetweenNotes(t *testing.T) {
 	log, report := start(t, scripts("printf out; printf err$ROI_GRACE_SECONDS >&2; echo v=1 >> $ROI_VALUES", "echo why; exit 3", "echo c"), graceEnv+"=9").
-		exits(segment.ExitFailed)
+		exits(protocol.ExitFailed)
 	want := `[roiergasias] start a
 outerr
 [roiergasias] end a: succeeded in T
@@ -110,7 +110,7 @@ func TestSIGTERMEndsEvenAStubbornScriptWithinThePodsGrace(t *testing.T) {
 	c := start(t, scripts(`trap "" TERM; echo ready; exec sleep 600`), graceEnv+"=2")
 	c.awaitLine("ready")
 	must(t, c.Process.Signal(syscall.SIGTERM))
-	if _, report := c.exits(segment.ExitInterrupted); report.Steps[0].State != segment.Interrupted {
+	if _, report := c.exits(protocol.ExitInterrupted); report.Steps[0].State != protocol.Interrupted {
 		t.Errorf("got the report %+v", report)
 	}
 }
@@ -123,7 +123,7 @@ func TestTheReportSurvivesAKillOfTheWholeContainer(t *testing.T) {
 		}
 	}
 	must(t, c.Process.Kill())
-	if _, report := c.exits(-1); len(report.Steps) != 2 || report.Steps[1].State != segment.Started || report.Tail != "allocating" {
+	if _, report := c.exits(-1); len(report.Steps) != 2 || report.Steps[1].State != protocol.Started || report.Tail != "allocating" {
 		t.Errorf("got the report %+v", report)
 	}
 }
@@ -131,11 +131,11 @@ func TestTheReportSurvivesAKillOfTheWholeContainer(t *testing.T) {
 func TestOrphansAreReaped(t *testing.T) {
 	// kill finds a zombie as well as a living process.
 	start(t, scripts(`(sleep 0.1 & echo $! > pid); for i in $(seq 3000); do kill -0 $(cat pid) || exit 0; sleep 0.02; done; exit 1`)).
-		exits(segment.ExitSucceeded)
+		exits(protocol.ExitSucceeded)
 }
 
 func TestANewerSegmentIsRefusedInTheReport(t *testing.T) {
-	if _, report := start(t, `{"version": 99}`).exits(segment.ExitFailed); !strings.Contains(report.Message, "format 99") {
+	if _, report := start(t, `{"version": 99}`).exits(protocol.ExitFailed); !strings.Contains(report.Message, "format 99") {
 		t.Errorf("got the report %+v", report)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/runner"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 func TestOnlyALargeLogGetsMarksAndTheyBreakNoLine(t *testing.T) {
@@ -25,7 +25,7 @@ func TestOnlyALargeLogGetsMarksAndTheyBreakNoLine(t *testing.T) {
 		marks, whole := 0, 0
 		for text := range strings.Lines(out.String()) {
 			number++
-			note, _ := segment.ParseNote(text)
+			note, _ := protocol.ParseNote(text)
 			if marked, ok := note.MarkedLine(); ok && marked == number && note.Step == "train" {
 				marks++
 			} else if text == line {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/runner"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 func TestOnlyALongTransferGetsNotesAndFewOfThem(t *testing.T) {
@@ -16,7 +16,7 @@ func TestOnlyALongTransferGetsNotesAndFewOfThem(t *testing.T) {
 		for tenth := range 10*seconds + 1 {
 			event := runner.Event{Kind: runner.Transferring, Step: "train", Message: "fetching a, b", Bytes: tenth, Total: 10 * seconds}
 			if note, due := log.moveNote(event, start.Add(time.Duration(tenth)*time.Second/10)); due {
-				parsed, _ := segment.ParseNote(note.String())
+				parsed, _ := protocol.ParseNote(note.String())
 				_, done, _ := parsed.Move()
 				told = append(told, done)
 			}

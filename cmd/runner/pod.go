@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/runner"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // graceEnv holds the pod's terminationGracePeriodSeconds.
@@ -30,34 +30,34 @@ type pod struct {
 func (p pod) run(ctx context.Context, workPath string) int {
 	log := &podLog{out: p.stdout}
 	data, err := os.ReadFile(workPath)
-	var work *segment.Work
+	var work *protocol.Work
 	if err == nil {
-		work, err = segment.DecodeWork(data)
+		work, err = protocol.DecodeWork(data)
 	}
 	if err != nil {
-		fmt.Fprintf(log, "%s%v\n", segment.NotePrefix, err)
-		report := segment.Report{Steps: []segment.StepReport{{State: segment.Failed, Start: time.Now()}}, Message: "could not start: " + err.Error()}
-		_ = p.writeReport(report.Encode(&segment.Work{Steps: make([]segment.Step, 1)}, false))
-		return segment.ExitFailed
+		fmt.Fprintf(log, "%s%v\n", protocol.NotePrefix, err)
+		report := protocol.Report{Steps: []protocol.StepReport{{State: protocol.Failed, Start: time.Now()}}, Message: "could not start: " + err.Error()}
+		_ = p.writeReport(report.Encode(&protocol.Work{Steps: make([]protocol.Step, 1)}, false))
+		return protocol.ExitFailed
 	}
 
 	var reportErr error
 	grace, environ := takeGrace(p.environ)
 	options := runner.Options{Scratch: p.scratch, Environ: environ, Stdout: log, Events: log.tell}
 	options.Grace, options.SaveTime = splitGrace(grace)
-	options.Progress = func(report *segment.Report) {
+	options.Progress = func(report *protocol.Report) {
 		reportErr = p.writeReport(report.Encode(work, work.StoreURL != "" || work.StoreDir != ""))
 	}
 	report := runner.Run(ctx, work, options)
 	switch state := report.Steps[len(report.Steps)-1].State; {
-	case state == segment.Interrupted:
-		return segment.ExitInterrupted
+	case state == protocol.Interrupted:
+		return protocol.ExitInterrupted
 	case reportErr != nil:
-		fmt.Fprintf(log, "%scould not write the termination message: %v\n", segment.NotePrefix, reportErr)
+		fmt.Fprintf(log, "%scould not write the termination message: %v\n", protocol.NotePrefix, reportErr)
 	case state.Finished():
-		return segment.ExitSucceeded
+		return protocol.ExitSucceeded
 	}
-	return segment.ExitFailed
+	return protocol.ExitFailed
 }
 
 // writeReport writes in place, as the file is a mount of its own. It does not empty the file first, so

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roiergasias/roiergasias/internal/suggest"
+	"github.com/roiergasias/roiergasias/internal/text/suggest"
 )
 
 // defaultFile is the workflow file of a directory.

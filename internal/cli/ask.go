@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/roiergasias/roiergasias/internal/terminal"
+	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 )
 
 // approver asks at the terminal whether a step may start.

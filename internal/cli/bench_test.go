@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/cluster"
-	"github.com/roiergasias/roiergasias/internal/local"
+	"github.com/roiergasias/roiergasias/internal/client/kube"
+	"github.com/roiergasias/roiergasias/internal/client/laptop"
 	"github.com/roiergasias/roiergasias/internal/testenv"
 )
 
@@ -34,7 +34,7 @@ func benchmarkCommand(b *testing.B, lines int, args ...string) {
 
 // runOften runs a workflow of three steps on this machine, and returns the last run.
 func runOften(b *testing.B, dir string, times int) (last *v1alpha1.Workflow) {
-	laptop, err := local.Open(dir)
+	here, err := laptop.Open(dir)
 	must(b, err)
 	workflow := &v1alpha1.Workflow{}
 	for _, name := range []string{"process", "train", "evaluate"} {
@@ -42,7 +42,7 @@ func runOften(b *testing.B, dir string, times int) (last *v1alpha1.Workflow) {
 	}
 	for i := range times {
 		workflow.Name = fmt.Sprint("run-", i)
-		last, err = laptop.Run(b.Context(), workflow, local.Options{})
+		last, err = here.Run(b.Context(), workflow, laptop.Options{})
 		must(b, err)
 	}
 	return last
@@ -56,7 +56,7 @@ func BenchmarkList1000RunsOnALaptop(b *testing.B) {
 
 func BenchmarkList1000RunsOnACluster(b *testing.B) {
 	config := testenv.Start(b)
-	admin, err := cluster.New(config, "default")
+	admin, err := kube.New(config, "default")
 	must(b, err)
 	sample := runOften(b, b.TempDir(), 1)
 	for i := range manyRuns {

@@ -23,7 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/cluster"
+	"github.com/roiergasias/roiergasias/internal/client/kube"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/testenv"
 )
@@ -34,7 +34,7 @@ const clusterScripts = "cluster"
 func TestWithAnAPIServer(t *testing.T) {
 	t.Parallel()
 	config := testenv.Start(t)
-	admin, err := cluster.New(config, "default")
+	admin, err := kube.New(config, "default")
 	must(t, err)
 	params := scriptParams(filepath.Join("testdata", clusterScripts))
 	params.Cmds["objects"], params.Cmds["status"] = fakeOperator{admin}.objects, fakeOperator{admin}.status

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roiergasias/roiergasias/internal/runs"
-	"github.com/roiergasias/roiergasias/internal/terminal"
+	"github.com/roiergasias/roiergasias/internal/cli/terminal"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 type compareOptions struct {

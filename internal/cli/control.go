@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/cluster"
-	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/client/kube"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 func newApproveCommand(a *app) *cobra.Command {
@@ -56,7 +56,7 @@ type action struct {
 	// afterRun, if set, adds to the report.
 	afterRun func(located)
 	// onCron acts on a CronWorkflow when no run has the name.
-	onCron   func(context.Context, *cluster.Client, *v1alpha1.CronWorkflow) error
+	onCron   func(context.Context, *kube.Client, *v1alpha1.CronWorkflow) error
 	cronDone string
 }
 
@@ -75,7 +75,7 @@ func newCancelCommand(a *app) *cobra.Command {
 				a.sayf("Its finally steps still run. To stop them too: %s", a.command(l, "cancel", "--force"))
 			}
 		},
-		onCron: func(_ context.Context, _ *cluster.Client, cron *v1alpha1.CronWorkflow) error {
+		onCron: func(_ context.Context, _ *kube.Client, cron *v1alpha1.CronWorkflow) error {
 			return badInputf("%s is a CronWorkflow: `%s suspend %[1]s` stops its schedule, and cancel takes one of its runs", cron.Name, a.name)
 		},
 	}, &cobra.Command{
@@ -118,8 +118,8 @@ func newResumeCommand(a *app) *cobra.Command {
 	})
 }
 
-func suspendCron(suspend bool) func(context.Context, *cluster.Client, *v1alpha1.CronWorkflow) error {
-	return func(ctx context.Context, client *cluster.Client, cron *v1alpha1.CronWorkflow) error {
+func suspendCron(suspend bool) func(context.Context, *kube.Client, *v1alpha1.CronWorkflow) error {
+	return func(ctx context.Context, client *kube.Client, cron *v1alpha1.CronWorkflow) error {
 		return client.SuspendCron(ctx, cron, suspend)
 	}
 }

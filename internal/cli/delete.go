@@ -6,13 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/cluster"
-	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/client/kube"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 var deletion = action{
 	onRun: runs.Source.Delete, runDone: "Deleted %s.",
-	onCron: func(ctx context.Context, client *cluster.Client, cron *v1alpha1.CronWorkflow) error {
+	onCron: func(ctx context.Context, client *kube.Client, cron *v1alpha1.CronWorkflow) error {
 		return client.DeleteCron(ctx, cron)
 	},
 	cronDone: "Deleted CronWorkflow %s and its runs.",

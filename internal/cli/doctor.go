@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/cluster"
-	"github.com/roiergasias/roiergasias/internal/terminal"
+	"github.com/roiergasias/roiergasias/internal/cli/terminal"
+	"github.com/roiergasias/roiergasias/internal/client/kube"
 )
 
 func newDoctorCommand(a *app) *cobra.Command {
@@ -37,10 +37,10 @@ The exit status is 1 if something is broken.`,
 	return cmd
 }
 
-var verdictMarks = map[cluster.Verdict]terminal.Cell{
-	cluster.Healthy:  marks[v1alpha1.Succeeded],
-	cluster.Doubtful: {Text: "?", Style: terminal.Warning},
-	cluster.Broken:   marks[v1alpha1.Failed],
+var verdictMarks = map[kube.Verdict]terminal.Cell{
+	kube.Healthy:  marks[v1alpha1.Succeeded],
+	kube.Doubtful: {Text: "?", Style: terminal.Warning},
+	kube.Broken:   marks[v1alpha1.Failed],
 }
 
 func (a *app) doctor(ctx context.Context, path string) error {
@@ -52,8 +52,8 @@ func (a *app) doctor(ctx context.Context, path string) error {
 		}
 		spec = doc.Spec()
 	}
-	palette, worst := terminal.PaletteFor(a.Out), cluster.Healthy
-	report := func(finding cluster.Finding) {
+	palette, worst := terminal.PaletteFor(a.Out), kube.Healthy
+	report := func(finding kube.Finding) {
 		worst = max(worst, finding.Verdict)
 		mark := verdictMarks[finding.Verdict]
 		fmt.Fprintf(a.Out, "%s %-11s  %s\n", palette.Paint(mark.Style, mark.Text), finding.Check, terminal.Line(finding.Fact))
@@ -62,11 +62,11 @@ func (a *app) doctor(ctx context.Context, path string) error {
 		}
 	}
 	if client, err := a.kube.Connect(); err != nil {
-		report(cluster.Finding{Check: "connection", Verdict: cluster.Broken, Fact: err.Error(), Mend: "only submit needs a cluster: run works without one"})
+		report(kube.Finding{Check: "connection", Verdict: kube.Broken, Fact: err.Error(), Mend: "only submit needs a cluster: run works without one"})
 	} else {
 		client.Diagnose(ctx, spec, report)
 	}
-	if ctx.Err() == nil && worst == cluster.Broken {
+	if ctx.Err() == nil && worst == kube.Broken {
 		return exitQuietly(exitFailed)
 	}
 	return ctx.Err()

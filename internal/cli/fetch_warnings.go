@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roiergasias/roiergasias/internal/code"
-	"github.com/roiergasias/roiergasias/internal/local"
-	"github.com/roiergasias/roiergasias/internal/others"
-	"github.com/roiergasias/roiergasias/internal/terminal"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/cli/terminal"
+	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/storage/code"
+	"github.com/roiergasias/roiergasias/internal/storage/others"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // warnOfOtherFiles tells of files beside the fetched ones that would pass for outputs of the step.
@@ -33,7 +33,7 @@ func (a *app) warnOfOtherFiles(ctx context.Context, target string, fetched tree.
 			name = rest
 		}
 		covered, _, _ := tree.Tree{{Path: name, Kind: tree.File}}.Select(patterns) // The run has checked the patterns.
-		return len(covered) > 0 && name != ".git" && name != local.DirName
+		return len(covered) > 0 && name != ".git" && name != laptop.DirName
 	})
 	if found.Count > 0 {
 		a.warnf("%s also holds %s among the fetched ones, so whoever reads them gets a mix; "+
@@ -79,7 +79,7 @@ func (l located) projectAround(dir string) string {
 		}
 	}
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		for _, name := range []string{defaultFile, local.DirName} {
+		for _, name := range []string{defaultFile, laptop.DirName} {
 			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
 				return dir
 			}

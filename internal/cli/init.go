@@ -16,7 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/roiergasias/roiergasias/internal/load"
+	"github.com/roiergasias/roiergasias/internal/workflow/load"
 	"github.com/roiergasias/roiergasias/schema"
 )
 

@@ -12,10 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/badutf8"
-	"github.com/roiergasias/roiergasias/internal/load"
 	"github.com/roiergasias/roiergasias/internal/plan"
-	"github.com/roiergasias/roiergasias/internal/suggest"
+	"github.com/roiergasias/roiergasias/internal/text/badutf8"
+	"github.com/roiergasias/roiergasias/internal/text/suggest"
+	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
 
 // imageAnnotation holds the value of --image, for retry.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/runs"
-	"github.com/roiergasias/roiergasias/internal/terminal"
+	"github.com/roiergasias/roiergasias/internal/cli/terminal"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 // mostLiveRows leaves most of a screen to the steps' output.

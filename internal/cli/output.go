@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
-	"github.com/roiergasias/roiergasias/internal/terminal"
+	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 )
 
 // format is the value of an -o flag. Empty is the form for people.

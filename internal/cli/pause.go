@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/runner/process"
-	"github.com/roiergasias/roiergasias/internal/terminal"
 )
 
 // liveViews holds, as its keys, the live lines that must leave the screen before the shell writes to it.

@@ -13,9 +13,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/cluster"
-	"github.com/roiergasias/roiergasias/internal/local"
-	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/client/kube"
+	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 // sideGlance is how long a cluster that the user did not ask for may hold up a look at this machine's runs.
@@ -25,8 +25,8 @@ const sideGlance = 3 * time.Second
 type place struct {
 	runs.Source
 	// Exactly one of these is set.
-	project *local.Project
-	client  *cluster.Client
+	project *laptop.Project
+	client  *kube.Client
 }
 
 // placeFlags choose between this machine and the cluster.
@@ -62,7 +62,7 @@ func (a *app) openPlaces(flags placeFlags) (places, error) {
 	}
 	remote, err := a.openCluster(false)
 	switch {
-	case errors.Is(err, cluster.ErrNoCluster):
+	case errors.Is(err, kube.ErrNoCluster):
 		return places{laptop}, nil
 	case !laptop.project.Exists():
 		return places{remote}, err
@@ -93,7 +93,7 @@ func openLaptop(dir string) (*place, error) {
 	} else if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, badInputf("%s is not a directory", dir)
 	}
-	project, err := local.Open(dir)
+	project, err := laptop.Open(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func openLaptop(dir string) (*place, error) {
 func nearestProject() string {
 	dir, err := os.Getwd()
 	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if info, err := os.Stat(filepath.Join(dir, local.DirName)); err == nil && info.IsDir() {
+		if info, err := os.Stat(filepath.Join(dir, laptop.DirName)); err == nil && info.IsDir() {
 			return dir
 		}
 	}
@@ -199,7 +199,7 @@ func (a *app) skippedCluster(err error) {
 }
 
 // cronInstead returns the CronWorkflow of a name, if err says that no run has it.
-func (ps places) cronInstead(ctx context.Context, name string, err error) (*cluster.Client, *v1alpha1.CronWorkflow) {
+func (ps places) cronInstead(ctx context.Context, name string, err error) (*kube.Client, *v1alpha1.CronWorkflow) {
 	client := ps[len(ps)-1].client
 	if client == nil || !errors.Is(err, runs.ErrNotFound) {
 		return nil, nil

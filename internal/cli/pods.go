@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/podlog"
-	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/client/podlog"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 // recordTime is how long the operator may take to record the end of a pod.

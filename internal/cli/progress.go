@@ -11,10 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/cli/terminal"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
-	"github.com/roiergasias/roiergasias/internal/runs"
-	"github.com/roiergasias/roiergasias/internal/segment"
-	"github.com/roiergasias/roiergasias/internal/terminal"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // progress tells the user how a run goes: in a live view on a terminal, and else in plain lines.
@@ -98,9 +98,9 @@ func (p *progress) line(mark terminal.Cell, step, text string) {
 }
 
 // Note takes a line of the runner's.
-func (p *progress) Note(note segment.Note) {
-	label, now := segment.Label(note.Step, note.Index), time.Now()
-	if note.Kind == segment.NoteMove {
+func (p *progress) Note(note protocol.Note) {
+	label, now := protocol.Label(note.Step, note.Index), time.Now()
+	if note.Kind == protocol.NoteMove {
 		what, done, total := note.Move()
 		p.transferring(label, what, done, total)
 		return
@@ -108,23 +108,23 @@ func (p *progress) Note(note segment.Note) {
 	p.mu.Lock()
 	news := p.newsOf(label)
 	switch note.Kind {
-	case segment.NoteStart:
+	case protocol.NoteStart:
 		if *news, p.heading = (stepNews{}), label; p.overlaps.has(label) {
 			p.heading = "" // Each of its lines has its name.
 		}
 		news.Phase, news.StartTime = v1alpha1.Running, &metav1.MicroTime{Time: now}
-	case segment.NoteEnd:
+	case protocol.NoteEnd:
 		news.Phase, news.CompletionTime, news.transfer = outcomeOf(note.Text), &metav1.MicroTime{Time: now}, ""
 	}
 	phase := news.Phase
 	p.mu.Unlock()
 	switch {
-	case note.Kind == segment.NoteWarning:
+	case note.Kind == protocol.NoteWarning:
 		p.warning(plan.Warning{Step: note.Step, Text: note.Text}, label)
-	case note.Kind == segment.NoteInfo:
+	case note.Kind == protocol.NoteInfo:
 		p.line(marks[v1alpha1.Pending], label+":", note.Text)
 	case p.live != nil && phase != v1alpha1.Failed:
-	case note.Kind == segment.NoteStart:
+	case note.Kind == protocol.NoteStart:
 		p.line(marks[phase], label, "started")
 	default:
 		p.line(marks[phase], label, note.Text)

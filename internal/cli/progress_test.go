@@ -10,25 +10,25 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/local"
+	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/runner"
-	"github.com/roiergasias/roiergasias/internal/runs"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 func TestWhatAPodsLogLacksComesFromTheStore(t *testing.T) {
 	t.Parallel()
-	laptop, err := openLaptop(t.TempDir())
+	here, err := openLaptop(t.TempDir())
 	must(t, err)
 	workflow := &v1alpha1.Workflow{Spec: v1alpha1.WorkflowSpec{Steps: []v1alpha1.Step{
 		{Name: "before", Run: "echo before"}, {Name: "cut", Run: "seq 4"}, {Name: "after", Run: "echo after"},
 	}}}
-	_, err = laptop.project.Run(t.Context(), workflow, local.Options{})
+	_, err = here.project.Run(t.Context(), workflow, laptop.Options{})
 	must(t, err)
-	l, err := laptop.get(t.Context(), runs.Latest)
+	l, err := here.get(t.Context(), runs.Latest)
 	must(t, err)
 	var out bytes.Buffer
-	view := (&app{Streams: Streams{Out: io.Discard, Err: t.Output()}}).startProgress(laptop, workflow)
+	view := (&app{Streams: Streams{Out: io.Discard, Err: t.Output()}}).startProgress(here, workflow)
 	podListener{t.Context(), &interleaver{out: &out, overlaps: view.overlaps}, view, l}.CutShort("", runs.Step{Name: "cut"}, int64(len("1\n2")))
 	if want := "\n3\n4\nafter\n"; out.String() != want {
 		t.Errorf("got %q, want %q", out.String(), want)
@@ -73,13 +73,13 @@ func TestTheWebPagesRetryTellsTheNameOrTheMistake(t *testing.T) {
 	if a.run(t.Context(), dir, launchFlags{}) == nil {
 		t.Fatal("the run did not fail")
 	}
-	laptop, err := openLaptop(dir)
+	here, err := openLaptop(dir)
 	must(t, err)
-	earlier, err := laptop.get(t.Context(), runs.Latest)
+	earlier, err := here.get(t.Context(), runs.Latest)
 	must(t, err)
 	var name string
 	must(t, a.retryUnattended(t.Context(), earlier, func(started string) { name = started }))
-	if l, err := laptop.get(t.Context(), name); err != nil || l.run.Workflow.Spec.Reuse != earlier.name() {
+	if l, err := here.get(t.Context(), name); err != nil || l.run.Workflow.Spec.Reuse != earlier.name() {
 		t.Errorf("%q is no retry of %s: %v", name, earlier.name(), err)
 	}
 
@@ -102,8 +102,8 @@ func TestTheLiveViewDrawsABarForATransfer(t *testing.T) {
 	}
 	view.event(runner.Event{Kind: runner.Transferring, Step: "train", Message: "fetching inputs", Bytes: 1024, Total: 2048})
 	want(true)
-	view.Note(segment.Note{Kind: segment.NoteMove, Step: "train"})
+	view.Note(protocol.Note{Kind: protocol.NoteMove, Step: "train"})
 	want(false)
-	view.Note(segment.Note{Kind: segment.NoteMove, Step: "train", Text: segment.MoveText("fetching inputs", 1024, 2048)})
+	view.Note(protocol.Note{Kind: protocol.NoteMove, Step: "train", Text: protocol.MoveText("fetching inputs", 1024, 2048)})
 	want(true)
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roiergasias/roiergasias/internal/cluster"
+	"github.com/roiergasias/roiergasias/internal/client/kube"
 )
 
 // Streams are the standard streams of a command.
@@ -29,7 +29,7 @@ type app struct {
 	// name is what the user types to start the program.
 	name  string
 	debug bool
-	kube  cluster.Options
+	kube  kube.Options
 	// kill is closed by the second Ctrl-C or SIGTERM. The first cancels the command's context.
 	kill <-chan struct{}
 	// warned holds the plan.Warnings that were printed.

@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/local"
+	"github.com/roiergasias/roiergasias/internal/cli/terminal"
+	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runner"
-	"github.com/roiergasias/roiergasias/internal/runs"
-	"github.com/roiergasias/roiergasias/internal/terminal"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 func newRunCommand(a *app) *cobra.Command {
@@ -55,28 +55,28 @@ func (a *app) run(ctx context.Context, path string, flags launchFlags) error {
 	if err != nil {
 		return err
 	}
-	laptop, err := openLaptop(doc.Dir)
+	here, err := openLaptop(doc.Dir)
 	if err != nil {
 		return err
 	}
-	defer laptop.Close()
-	return a.runHere(ctx, laptop, l)
+	defer here.Close()
+	return a.runHere(ctx, here, l)
 }
 
 // runHere drives a run on this machine to its end.
-func (a *app) runHere(ctx context.Context, laptop *place, l *launch) error {
+func (a *app) runHere(ctx context.Context, here *place, l *launch) error {
 	ctx, a, release := a.outlastReader(ctx)
 	defer release()
-	view := a.startProgress(laptop, l.workflow)
+	view := a.startProgress(here, l.workflow)
 	defer view.close()
 	defer pauseOnCtrlZ(view.live)()
 	var last *runs.Run
-	options := local.Options{
+	options := laptop.Options{
 		OnEvent: view.event,
 		OnStatus: func(workflow *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun) {
 			run := runs.NewRun(workflow, slices.Clone(stepRuns))
 			if last == nil {
-				view.introduce(ctx, located{laptop, run}, l)
+				view.introduce(ctx, located{here, run}, l)
 			}
 			last = run
 			view.update(run)
@@ -88,18 +88,18 @@ func (a *app) runHere(ctx context.Context, laptop *place, l *launch) error {
 	}
 	var stopRelay func()
 	options.Interrupts, stopRelay = view.relayInterrupts(ctx)
-	_, err := laptop.project.Run(context.WithoutCancel(ctx), l.workflow, options)
+	_, err := here.project.Run(context.WithoutCancel(ctx), l.workflow, options)
 	stopRelay()
 	view.close()
 	switch {
-	case errors.Is(err, local.ErrExists):
+	case errors.Is(err, laptop.ErrExists):
 		return badInputf("there is already a run %q on this machine; choose another --name, or delete it first", l.workflow.Name)
-	case errors.Is(err, local.ErrNotFound), errors.Is(err, local.ErrCode) && ctx.Err() == nil:
+	case errors.Is(err, laptop.ErrNotFound), errors.Is(err, laptop.ErrCode) && ctx.Err() == nil:
 		return badInput(err)
 	case err != nil:
 		return err
 	}
-	if err = a.conclude(located{laptop, last}, view.live != nil); err != nil && ctx.Err() != nil {
+	if err = a.conclude(located{here, last}, view.live != nil); err != nil && ctx.Err() != nil {
 		return exitQuietly(exitInterrupted)
 	}
 	return err

@@ -17,15 +17,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/bucket"
-	"github.com/roiergasias/roiergasias/internal/cluster"
-	"github.com/roiergasias/roiergasias/internal/code"
-	"github.com/roiergasias/roiergasias/internal/load"
+	"github.com/roiergasias/roiergasias/internal/cli/terminal"
+	"github.com/roiergasias/roiergasias/internal/client/kube"
 	"github.com/roiergasias/roiergasias/internal/plan"
-	"github.com/roiergasias/roiergasias/internal/segment"
-	"github.com/roiergasias/roiergasias/internal/store"
-	"github.com/roiergasias/roiergasias/internal/terminal"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/code"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
 
 // shipment is code on its way to a cluster: in a ConfigMap, or if it is large through the store.
@@ -66,7 +66,7 @@ func (a *app) pack(ctx context.Context, l *launch) (*shipment, error) {
 	if l.earlier != nil {
 		earlier = &l.earlier.run.Workflow.Spec
 	}
-	for _, pin := range cluster.PinImages(ctx, spec, earlier) {
+	for _, pin := range kube.PinImages(ctx, spec, earlier) {
 		if pin.Err != nil {
 			a.warnf("%s could not be pinned to a digest, so the cache will not notice if its tag moves", pin.Image)
 			a.debugf("pinning %s: %v", pin.Image, pin.Err)
@@ -85,7 +85,7 @@ func (a *app) selectCode(dir string) (files, warnings []string, _ error) {
 		return nil, nil, badInput(err)
 	}
 	for _, warning := range selection.ShippingWarnings() {
-		warning = segment.Head(warning, segment.MaxWarning)
+		warning = protocol.Head(warning, protocol.MaxWarning)
 		a.warnf("%s", terminal.Line(warning))
 		warnings = append(warnings, warning)
 	}
@@ -112,7 +112,7 @@ func (s *shipment) read(ctx context.Context, spec *v1alpha1.WorkflowSpec, files,
 	spec.Source = s.source(spec, s.tree)
 	spec.Source.Warnings = warnings
 	if !s.large {
-		s.configMap = cluster.CodeConfigMap(archive)
+		s.configMap = kube.CodeConfigMap(archive)
 		spec.Source.ConfigMapName = s.configMap.Name
 	}
 	return nil
@@ -140,7 +140,7 @@ func largest(dir string, files []string) string {
 }
 
 // ship calls create, which makes owner. Large code is in the store before that, and belongs to owner after it.
-func (a *app) ship(ctx context.Context, client *cluster.Client, s *shipment, owner metav1.Object, spec *v1alpha1.WorkflowSpec, create func() error) error {
+func (a *app) ship(ctx context.Context, client *kube.Client, s *shipment, owner metav1.Object, spec *v1alpha1.WorkflowSpec, create func() error) error {
 	if !s.large {
 		return client.Explain(create())
 	}
@@ -172,7 +172,7 @@ func (a *app) ship(ctx context.Context, client *cluster.Client, s *shipment, own
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
 	if err == nil {
-		if err := cluster.KeepCode(ctx, target, origin, owner, manifest); err != nil {
+		if err := kube.KeepCode(ctx, target, origin, owner, manifest); err != nil {
 			return fmt.Errorf("%s was submitted, but gc may remove its code in a week; submit it again: %w", owner.GetName(), err)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/cli/terminal"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
-	"github.com/roiergasias/roiergasias/internal/runs"
-	"github.com/roiergasias/roiergasias/internal/terminal"
 )
 
 // marks gives each phase a sign, so that colour is never the only cue.

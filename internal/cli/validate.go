@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roiergasias/roiergasias/internal/code"
-	"github.com/roiergasias/roiergasias/internal/load"
+	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/plan"
-	"github.com/roiergasias/roiergasias/internal/terminal"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/code"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
 
 type validateOptions struct {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 // pickUpTime is far more than a working operator needs to give a new Workflow its first status.

@@ -6,13 +6,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/ref"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
 // ancestors returns those that a segment's runner has a use for: the ones that pass files on, whose values
 // its steps read, or that are near. With all of them, the work of a long chain would grow with its length squared.
-func (r *run) ancestors(steps []*Step) []segment.Ancestor {
+func (r *run) ancestors(steps []*Step) []protocol.Ancestor {
 	var read stepSet
 	for _, step := range steps {
 		for _, value := range step.reads {
@@ -28,7 +28,7 @@ func (r *run) ancestors(steps []*Step) []segment.Ancestor {
 	// standIn names each ancestor, or for one that is left out the nearest of its own that is not.
 	// So who descends from whom stays the same, which decides whether files override each other or clash.
 	standIn := make([]string, len(r.Steps))
-	var told []segment.Ancestor
+	var told []protocol.Ancestor
 	var needs []string
 	for i, step := range all {
 		needs = needs[:0]
@@ -40,7 +40,7 @@ func (r *run) ancestors(steps []*Step) []segment.Ancestor {
 		slices.Sort(needs)
 		needs = slices.Compact(needs)
 		switch joins := len(needs) > 1; {
-		case joins, len(step.Outputs) > 0, read.has(step.Index), len(all)-i <= segment.NearAncestors:
+		case joins, len(step.Outputs) > 0, read.has(step.Index), len(all)-i <= protocol.NearAncestors:
 			standIn[step.Index] = step.Name
 			told = append(told, r.ancestor(step, slices.Clone(needs)))
 		case len(needs) == 1:
@@ -50,8 +50,8 @@ func (r *run) ancestors(steps []*Step) []segment.Ancestor {
 	return told
 }
 
-func (r *run) ancestor(step *Step, needs []string) segment.Ancestor {
-	ancestor := segment.Ancestor{Name: step.Name, Needs: needs}
+func (r *run) ancestor(step *Step, needs []string) protocol.Ancestor {
+	ancestor := protocol.Ancestor{Name: step.Name, Needs: needs}
 	summary := r.summary(step)
 	if summary.Phase != v1alpha1.Succeeded {
 		return ancestor

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
 // maxUnranked is how many combinations that best left out get a warning each. The rest share one.

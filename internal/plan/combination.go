@@ -2,7 +2,7 @@ package plan
 
 import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
 // Combination returns the axes of a sweep's combination, or nil if they cannot be worked out.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/ref"
-	"github.com/roiergasias/roiergasias/internal/suggest"
+	"github.com/roiergasias/roiergasias/internal/text/suggest"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
 // stepSet is a set of steps, by index.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 func parse(t rapid.TB, text string) *v1alpha1.WorkflowSpec {
@@ -86,8 +86,8 @@ func (s *sim) active() []*v1alpha1.StepRun {
 	return active
 }
 
-func (s *sim) work(sr *v1alpha1.StepRun) *segment.Work {
-	work, err := segment.DecodeWork([]byte(sr.Spec.Work))
+func (s *sim) work(sr *v1alpha1.StepRun) *protocol.Work {
+	work, err := protocol.DecodeWork([]byte(sr.Spec.Work))
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -95,29 +95,29 @@ func (s *sim) work(sr *v1alpha1.StepRun) *segment.Work {
 }
 
 func (s *sim) execute(sr *v1alpha1.StepRun) {
-	work, report := s.work(sr), &segment.Report{}
+	work, report := s.work(sr), &protocol.Report{}
 	for _, step := range work.Steps {
 		if sr.Spec.Stop != "" {
 			break
 		}
 		s.ran = append(s.ran, label(step.Name, sr))
-		result := segment.StepReport{State: segment.Succeeded, Start: s.now, Values: map[string]string{}}
+		result := protocol.StepReport{State: protocol.Succeeded, Start: s.now, Values: map[string]string{}}
 		for word := range strings.FieldsSeq(step.Script) {
 			name, text, writes := strings.Cut(word, "=")
 			if axis, ok := strings.CutPrefix(text, "@"); ok {
 				text = sr.Spec.Matrix[axis]
 			}
 			if word == "fail" || text == "fail" {
-				result.State, report.Message, report.ExitCode, report.Tail = segment.Failed, "exited with code 3", 3, "first\nlast\n"
+				result.State, report.Message, report.ExitCode, report.Tail = protocol.Failed, "exited with code 3", 3, "first\nlast\n"
 			} else if writes {
 				result.Values[name] = text
 			}
 		}
-		if report.Steps = append(report.Steps, result); result.State == segment.Failed {
+		if report.Steps = append(report.Steps, result); result.State == protocol.Failed {
 			break
 		}
 	}
-	report, err := segment.DecodeReport(report.Encode(work, true))
+	report, err := protocol.DecodeReport(report.Encode(work, true))
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -156,7 +156,7 @@ func (s *sim) expect(want string) {
 	}
 }
 
-func (s *sim) last() *segment.Work { return s.work(&s.stepRuns[len(s.stepRuns)-1]) }
+func (s *sim) last() *protocol.Work { return s.work(&s.stepRuns[len(s.stepRuns)-1]) }
 
 func contains(t rapid.TB, got, want string) {
 	t.Helper()

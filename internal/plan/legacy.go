@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/legacy"
-	"github.com/roiergasias/roiergasias/internal/legacy/action"
+	"github.com/roiergasias/roiergasias/internal/workflow/legacy"
+	"github.com/roiergasias/roiergasias/internal/workflow/legacy/action"
 )
 
 // task is the part of a version 0.1 file that one step runs.

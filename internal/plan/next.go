@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
 // Decision is what to do now.

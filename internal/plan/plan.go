@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/ref"
-	"github.com/roiergasias/roiergasias/internal/script"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
+	"github.com/roiergasias/roiergasias/internal/workflow/script"
 )
 
 // Target is where a workflow is to run.

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // Record replaces a StepRun's step results with those of a report, which may be of an attempt that goes on.
-func Record(sr *v1alpha1.StepRun, report *segment.Report) {
+func Record(sr *v1alpha1.StepRun, report *protocol.Report) {
 	sr.Status.Steps = nil
 	for i, step := range report.Steps[:min(len(report.Steps), len(sr.Spec.Steps))] {
 		detail := v1alpha1.StepDetail{FetchMillis: step.Fetch.Milliseconds(), StoreMillis: step.Store.Milliseconds()}
@@ -20,7 +20,7 @@ func Record(sr *v1alpha1.StepRun, report *segment.Report) {
 	}
 }
 
-func stepResult(step segment.StepReport, report *segment.Report) v1alpha1.StepResult {
+func stepResult(step protocol.StepReport, report *protocol.Report) v1alpha1.StepResult {
 	result := v1alpha1.StepResult{Values: step.Values, ValuesOmitted: step.Omitted}
 	Warn(&result, step.Warnings...)
 	if step.WarningsOmitted {
@@ -28,15 +28,15 @@ func stepResult(step segment.StepReport, report *segment.Report) v1alpha1.StepRe
 	}
 	result.StartTime, result.CompletionTime = Stamp(step.Start), Stamp(step.Start.Add(step.Took))
 	switch step.State {
-	case segment.Succeeded:
+	case protocol.Succeeded:
 		result.Phase, result.Message = v1alpha1.Succeeded, step.Note
 		return result
-	case segment.Cached:
+	case protocol.Cached:
 		result.Phase, result.Reason = v1alpha1.Succeeded, v1alpha1.ReasonCached
 		return result
-	case segment.Started, segment.Interrupted:
+	case protocol.Started, protocol.Interrupted:
 		result.Phase, result.CompletionTime = v1alpha1.Running, nil
-	case segment.TimedOut:
+	case protocol.TimedOut:
 		result.Phase, result.Reason, result.Message = v1alpha1.Failed, v1alpha1.ReasonTimeout, report.Message
 	default:
 		result.Phase, result.Reason, result.Message = v1alpha1.Failed, v1alpha1.ReasonStepFailed, report.Message
@@ -75,7 +75,7 @@ func Finished(sr *v1alpha1.StepRun) bool {
 func Blame(sr *v1alpha1.StepRun, reason, message string, now time.Time) *v1alpha1.StepResult {
 	step := Current(sr)
 	if step != nil {
-		step.Phase, step.Reason, step.Message = v1alpha1.Failed, reason, segment.Head(message, v1alpha1.MaxMessage)
+		step.Phase, step.Reason, step.Message = v1alpha1.Failed, reason, protocol.Head(message, v1alpha1.MaxMessage)
 		step.ExitCode, step.CompletionTime = nil, Stamp(now)
 	}
 	return step

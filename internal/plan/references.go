@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roiergasias/roiergasias/internal/ref"
-	"github.com/roiergasias/roiergasias/internal/script"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
+	"github.com/roiergasias/roiergasias/internal/workflow/script"
 )
 
 // use is one reference at its place in the spec.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 const pipeline = `

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/segment"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // Code is what a workflow is run or submitted with.
@@ -63,7 +63,7 @@ func (code Code) unmatched(steps []v1alpha1.Step) (unmatched map[string]string) 
 			}
 			why := ""
 			if code.WhyHidden != nil {
-				why = segment.Head(code.WhyHidden(pattern), segment.MaxWarning)
+				why = protocol.Head(code.WhyHidden(pattern), protocol.MaxWarning)
 			}
 			// A directory with only a .gitkeep counts as missing if git ignores its real files.
 			if len(selected) > 0 && why == "" {
@@ -97,7 +97,7 @@ func (p *Plan) InputWarnings(source *v1alpha1.Source) []Warning {
 	for _, step := range p.Steps {
 		for _, pattern := range step.Inputs {
 			if why, unmatched := source.Unmatched[pattern]; unmatched && !p.mayProvide(step, pattern) {
-				warnings = append(warnings, Warning{step.Name, segment.UnmatchedInput(pattern, why)})
+				warnings = append(warnings, Warning{step.Name, protocol.UnmatchedInput(pattern, why)})
 			}
 		}
 	}

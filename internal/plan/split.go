@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // load is how much of a segment's report and of its ConfigMap its steps may take.
@@ -14,9 +14,9 @@ type load struct{ report, text int }
 func (l load) plus(other load) load { return load{l.report + other.report, l.text + other.text} }
 
 func (p *Plan) load(step *Step) load {
-	l := load{report: segment.StepRoom, text: len(step.script.Text)}
+	l := load{report: protocol.StepRoom, text: len(step.script.Text)}
 	if len(step.decisive) > 0 {
-		l.report += segment.DecisiveRoom
+		l.report += protocol.DecisiveRoom
 	}
 	for _, env := range []map[string]string{p.spec.Env, step.Env} {
 		for name, value := range env {
@@ -44,7 +44,7 @@ func (p *Plan) split() {
 		} else {
 			step.Segment = len(p.Segments)
 			p.Segments = append(p.Segments, Segment{Why: why, Image: step.pod.container().Image, Node: step.pod.node()})
-			loads = append(loads, load{report: segment.FixedRoom})
+			loads = append(loads, load{report: protocol.FixedRoom})
 		}
 		p.Segments[step.Segment].Steps = append(p.Segments[step.Segment].Steps, step.Index)
 		loads[step.Segment] = loads[step.Segment].plus(p.load(step))
@@ -77,7 +77,7 @@ func (p *Plan) boundary(step *Step, children []int, loads []load) string {
 		return "the graph forks after " + parent.Name
 	case parent.alone() != "":
 		return parent.Name + " has " + parent.alone()
-	case total.report > segment.Room:
+	case total.report > protocol.Room:
 		return "the pod's report has no room for it"
 	case total.text > maxSharedText:
 		return "the pod's ConfigMap has no room for it"

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/script"
+	"github.com/roiergasias/roiergasias/internal/workflow/script"
 )
 
 // markUnusable finds the steps of a started run that lost a part to a waived problem. Such a step must fail:

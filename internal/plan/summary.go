@@ -9,13 +9,13 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/badutf8"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/badutf8"
 )
 
 // The room for values and messages in a Workflow's status, which must stay far from etcd's limit.
 const (
-	stepValuesRoom = segment.Room
+	stepValuesRoom = protocol.Room
 	runValuesRoom  = 128 << 10
 	runTextRoom    = 64 << 10
 	shortMessage   = 100
@@ -52,7 +52,7 @@ func (r *run) shortenTexts() {
 	for i := range r.Status.Steps {
 		summary := &r.Status.Steps[i]
 		if room -= len(summary.Message) + len(summary.LastLines); room < 0 {
-			summary.Message, summary.LastLines = segment.Head(summary.Message, shortMessage), ""
+			summary.Message, summary.LastLines = protocol.Head(summary.Message, shortMessage), ""
 		}
 		for _, text := range summary.Warnings {
 			warningRoom -= len(text)
@@ -81,7 +81,7 @@ func (r *run) showValues(step *Step, room int) int {
 	used := 0
 	for _, name := range names {
 		size := len(name) + len(values[name])
-		if used+size > room && (!slices.Contains(step.decisive, name) || size > segment.DecisiveRoom) {
+		if used+size > room && (!slices.Contains(step.decisive, name) || size > protocol.DecisiveRoom) {
 			summary.ValuesOmitted = true
 			continue
 		}
@@ -195,7 +195,7 @@ func lastLine(output string) string {
 			return r
 		}, ansi.Strip(badutf8.Show(line))))
 		if line != "" {
-			return segment.Head(line, 200)
+			return protocol.Head(line, 200)
 		}
 	}
 	return ""

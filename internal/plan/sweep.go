@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // tally sums up the combinations of a sweep.
@@ -31,7 +31,7 @@ func tallySweep(stepRuns []*v1alpha1.StepRun, name string) *tally {
 			t.ended = end
 		}
 		explained := func() string {
-			return segment.Head(describeCombination(sr)+": "+result.Message, v1alpha1.MaxMessage)
+			return protocol.Head(describeCombination(sr)+": "+result.Message, v1alpha1.MaxMessage)
 		}
 		switch {
 		case result.Phase == v1alpha1.Succeeded:
@@ -64,7 +64,7 @@ func (t *tally) progress(size int) v1alpha1.State {
 func describeAxes(axes map[string]string) string {
 	var pairs []string
 	for _, name := range keys(axes) {
-		pairs = append(pairs, name+"="+segment.Head(axes[name], 60))
+		pairs = append(pairs, name+"="+protocol.Head(axes[name], 60))
 	}
 	return strings.Join(pairs, ", ")
 }
@@ -112,7 +112,7 @@ func lists(combinations []map[string]string) map[string]string {
 			}
 		}
 		if len(items) == len(combinations) {
-			values[name] = segment.List(items)
+			values[name] = protocol.List(items)
 		}
 	}
 	return values

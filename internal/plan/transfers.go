@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/location"
-	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/storage/location"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
 // standIn takes the place of a value that is not known yet. It reads as the reference, and has no slash.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
 // This file finds references that would never get the value that their author expects.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/location"
-	"github.com/roiergasias/roiergasias/internal/ref"
+	"github.com/roiergasias/roiergasias/internal/storage/location"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
 // This file keeps a sweep's combinations from replacing each other's uploads.

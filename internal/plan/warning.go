@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // Warning says that a run may not mean what its author thinks. Its text gives the cause and the cure.
@@ -38,7 +38,7 @@ const moreWarnings = "there are more warnings than the status has room for"
 // Warn adds warnings to a step's result, each once. It never writes to the list that was there.
 func Warn(result *v1alpha1.StepResult, texts ...string) {
 	for _, text := range texts {
-		text = segment.Head(text, segment.MaxWarning)
+		text = protocol.Head(text, protocol.MaxWarning)
 		if len(result.Warnings) >= v1alpha1.MaxWarnings && !slices.Contains(result.Warnings, text) {
 			text = moreWarnings
 		}

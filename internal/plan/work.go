@@ -12,9 +12,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/ref"
-	"github.com/roiergasias/roiergasias/internal/script"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
+	"github.com/roiergasias/roiergasias/internal/workflow/script"
 )
 
 // lookup resolves a step's references from what the scheduler knows.
@@ -89,7 +89,7 @@ func (r *run) buildStepRun(s *liveSegment, steps []*Step, index *int32, axes map
 	if err != nil {
 		return v1alpha1.StepRun{}, err
 	}
-	work := &segment.Work{Run: r.identity(), Finally: steps[0].Finally, Values: map[string]string{}, Ancestors: r.ancestors(steps)}
+	work := &protocol.Work{Run: r.identity(), Finally: steps[0].Finally, Values: map[string]string{}, Ancestors: r.ancestors(steps)}
 	if index != nil {
 		work.Index = new(int(*index))
 	}
@@ -115,8 +115,8 @@ func (r *run) buildStepRun(s *liveSegment, steps []*Step, index *int32, axes map
 	return sr, nil
 }
 
-func (r *run) identity() segment.Run {
-	return segment.Run{
+func (r *run) identity() protocol.Run {
+	return protocol.Run{
 		UID: string(r.wf.UID), Name: r.wf.Name, Namespace: r.wf.Namespace, Origin: r.Status.Plan.Origin,
 		Pipeline: cmp.Or(r.wf.Labels[v1alpha1.PipelineLabel], r.wf.Labels[v1alpha1.CronWorkflowLabel], r.wf.GenerateName, r.wf.Name),
 		Reuses:   Reused(&r.Status), Started: r.Status.StartTime.UTC().Truncate(time.Second),
@@ -144,7 +144,7 @@ func (r *run) cacheAxes(step *Step, index int) (map[string]string, error) {
 }
 
 // locate tells the runner where the store and the code are.
-func (r *run) locate(work *segment.Work) {
+func (r *run) locate(work *protocol.Work) {
 	source := ptr.Deref(r.wf.Spec.Source, v1alpha1.Source{})
 	work.CodeManifest = source.Manifest
 	if r.options.Target == Laptop {
@@ -153,19 +153,19 @@ func (r *run) locate(work *segment.Work) {
 	if store := r.spec.Store; store != nil {
 		work.StoreURL = store.URL
 		if store.ClaimName != "" {
-			work.StoreDir = segment.ClaimDir
+			work.StoreDir = protocol.ClaimDir
 		}
 	}
 	if source.ConfigMapName != "" {
-		work.CodeArchives = append(work.CodeArchives, segment.SourceDir+"/"+v1alpha1.CodeKey)
+		work.CodeArchives = append(work.CodeArchives, protocol.SourceDir+"/"+v1alpha1.CodeKey)
 	}
 	if len(r.spec.Files) > 0 {
-		work.CodeArchives = append(work.CodeArchives, segment.ConfigDir+"/"+v1alpha1.CodeKey)
+		work.CodeArchives = append(work.CodeArchives, protocol.ConfigDir+"/"+v1alpha1.CodeKey)
 	}
 }
 
-func (r *run) workStep(s *liveSegment, step *Step, image string) segment.Step {
-	w := segment.Step{
+func (r *run) workStep(s *liveSegment, step *Step, image string) protocol.Step {
+	w := protocol.Step{
 		Name: step.Name, Script: step.script.Text, Shell: step.Shell, Env: r.env(step),
 		Inputs: step.Inputs, Outputs: step.Outputs, Timeout: step.limit,
 		Download: transfers(step.Download), Upload: transfers(step.Upload),
@@ -182,7 +182,7 @@ func (r *run) workStep(s *liveSegment, step *Step, image string) segment.Step {
 		w.Legacy, w.Actions = true, step.task.actions()
 	}
 	for _, b := range step.script.Bindings {
-		w.Bindings = append(w.Bindings, segment.Binding{Variable: b.Variable, Ref: b.Ref.String(), Integer: b.Integer})
+		w.Bindings = append(w.Bindings, protocol.Binding{Variable: b.Variable, Ref: b.Ref.String(), Integer: b.Integer})
 	}
 	for _, name := range keys(step.readers) {
 		if slices.ContainsFunc(step.readers[name], func(reader *Step) bool { return r.segmentOf(reader) != s }) {
@@ -192,10 +192,10 @@ func (r *run) workStep(s *liveSegment, step *Step, image string) segment.Step {
 	return w
 }
 
-func transfers(declared []v1alpha1.Transfer) []segment.Transfer {
-	var list []segment.Transfer
+func transfers(declared []v1alpha1.Transfer) []protocol.Transfer {
+	var list []protocol.Transfer
 	for _, t := range declared {
-		list = append(list, segment.Transfer(t))
+		list = append(list, protocol.Transfer(t))
 	}
 	return list
 }

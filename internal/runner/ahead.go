@@ -5,8 +5,8 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/roiergasias/roiergasias/internal/bucket"
-	"github.com/roiergasias/roiergasias/internal/store"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
 )
 
 // meanwhile starts requests early, so that their round trips overlap others. They wait out no outage and

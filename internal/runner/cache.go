@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/roiergasias/roiergasias/internal/store"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 const missPrefix = "cache miss: "

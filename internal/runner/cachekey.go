@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roiergasias/roiergasias/internal/store"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // keyVersion changes when the same key could mean another result.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/location"
-	"github.com/roiergasias/roiergasias/internal/ref"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/location"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
 // The variables that the runner gives a script, and the one that it reads.
@@ -32,7 +32,7 @@ const (
 type call struct {
 	// env holds the step's own variables, and bound those that stand for references in its script.
 	env, bound         variables
-	download, upload   []segment.Transfer
+	download, upload   []protocol.Transfer
 	checkpointInterval time.Duration
 }
 
@@ -70,7 +70,7 @@ func (s *stepRun) resolve(ctx context.Context) (c *call, err error) {
 	return c, err
 }
 
-func bind(b segment.Binding, lookup func(ref.Ref) (string, error)) (string, error) {
+func bind(b protocol.Binding, lookup func(ref.Ref) (string, error)) (string, error) {
 	r, err := ref.Parse(b.Ref)
 	if err != nil {
 		return "", err
@@ -81,7 +81,7 @@ func bind(b segment.Binding, lookup func(ref.Ref) (string, error)) (string, erro
 	}
 	integer, ok := ref.Integer(value)
 	if !ok {
-		return "", fmt.Errorf("does arithmetic with %s, which is %q and not an integer", b.Ref, segment.Head(value, 80))
+		return "", fmt.Errorf("does arithmetic with %s, which is %q and not an integer", b.Ref, protocol.Head(value, 80))
 	}
 	return integer, nil
 }
@@ -105,7 +105,7 @@ func (used *variableRoom) take(what, name, value string) error {
 	return nil
 }
 
-func (s *stepRun) expandTransfers(field string, transfers []segment.Transfer, lookup func(ref.Ref) (string, error)) (expanded []segment.Transfer, err error) {
+func (s *stepRun) expandTransfers(field string, transfers []protocol.Transfer, lookup func(ref.Ref) (string, error)) (expanded []protocol.Transfer, err error) {
 	for _, t := range transfers {
 		if t.URL, err = ref.Expand(t.URL, lookup); err != nil {
 			return nil, err

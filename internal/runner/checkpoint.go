@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/store"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 const (

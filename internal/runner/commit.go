@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/badutf8"
-	"github.com/roiergasias/roiergasias/internal/store"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/text/badutf8"
 )
 
 // maxUndeclared is how many undeclared files a result names, for the hints of later failures.

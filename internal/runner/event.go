@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // EventKind says what an Event tells of.
@@ -38,28 +38,28 @@ type Event struct {
 	// Index is the combination's index in a sweep.
 	Index   *int
 	Message string
-	Result  segment.StepReport
+	Result  protocol.StepReport
 	Bytes   int64
 	Total   int64
 }
 
 // Label names the event's step: train, or train[2].
-func (e Event) Label() string { return segment.Label(e.Step, e.Index) }
+func (e Event) Label() string { return protocol.Label(e.Step, e.Index) }
 
 // Note words the event as a line of a log, if it deserves one.
-func (e Event) Note() (segment.Note, bool) {
-	note := segment.Note{Kind: segment.NoteInfo, Step: e.Step, Index: e.Index, Text: e.Message}
+func (e Event) Note() (protocol.Note, bool) {
+	note := protocol.Note{Kind: protocol.NoteInfo, Step: e.Step, Index: e.Index, Text: e.Message}
 	switch e.Kind {
 	case StepStarted:
-		note.Kind = segment.NoteStart
+		note.Kind = protocol.NoteStart
 	case StepFinished:
-		note.Kind, note.Text = segment.NoteEnd, e.outcome()
+		note.Kind, note.Text = protocol.NoteEnd, e.outcome()
 	case CacheMiss:
 		note.Text = missPrefix + e.Message
 	case Waiting:
 		note.Text = "waiting for storage: " + e.Message
 	case Warning:
-		note.Kind = segment.NoteWarning
+		note.Kind = protocol.NoteWarning
 	case Notice:
 	default:
 		return note, false
@@ -70,13 +70,13 @@ func (e Event) Note() (segment.Note, bool) {
 // outcome starts with the word by which readers of a log tell how a step ended.
 func (e Event) outcome() string {
 	switch took := Duration(e.Result.Took); e.Result.State {
-	case segment.Succeeded:
+	case protocol.Succeeded:
 		return "succeeded in " + took
-	case segment.Cached:
+	case protocol.Cached:
 		return "cached"
-	case segment.Interrupted:
+	case protocol.Interrupted:
 		return "interrupted after " + took
-	case segment.TimedOut:
+	case protocol.TimedOut:
 		return e.Message
 	default:
 		return "failed after " + took + ": " + e.Message

@@ -7,15 +7,15 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 func TestARestartedPodFinishesTheUploads(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Script: "echo ran; echo weights > model"}, segment.Step{Name: "b", Script: "echo next"})
+	p := newPod(t, protocol.Step{Name: "a", Script: "echo ran; echo weights > model"}, protocol.Step{Name: "b", Script: "echo next"})
 	p.withS3()
 	blocked := filepath.Join(p.out, "models")
 	must(t, os.WriteFile(blocked, nil, 0o644))
-	p.work.Steps[0].Upload = []segment.Transfer{{Path: "model", URL: "file://" + blocked + "/"}}
+	p.work.Steps[0].Upload = []protocol.Transfer{{Path: "model", URL: "file://" + blocked + "/"}}
 	equal(t, p.fails("could not upload model").stdout, "ran\n")
 	equal(t, p.fails("could not upload model").stdout, "")
 
@@ -33,7 +33,7 @@ func TestARestartedPodFinishesTheUploads(t *testing.T) {
 }
 
 func TestACheckpointThatIsReplacedFasterThanItIsStoredIsSaved(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Env: map[string]string{"ROI_CHECKPOINT_INTERVAL": "10ms"}, Script: `
+	p := newPod(t, protocol.Step{Name: "a", Env: map[string]string{"ROI_CHECKPOINT_INTERVAL": "10ms"}, Script: `
 		cd $ROI_CHECKPOINT
 		while :; do n=$((n + 1)); echo $n > s.tmp; truncate -s 100M s.tmp; mv s.tmp s; sleep 0.02; done`}).withClaim()
 	p.interruptWhen(func() bool {
@@ -43,11 +43,11 @@ func TestACheckpointThatIsReplacedFasterThanItIsStoredIsSaved(t *testing.T) {
 }
 
 func TestACheckpointThatNeverRestsGetsAWarning(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Env: map[string]string{"ROI_CHECKPOINT_INTERVAL": "1ms"}, Script: `
+	p := newPod(t, protocol.Step{Name: "a", Env: map[string]string{"ROI_CHECKPOINT_INTERVAL": "1ms"}, Script: `
 		cd $ROI_CHECKPOINT; truncate -s 20M log
 		while :; do echo line >> log; done`}).withClaim()
 	var warned atomic.Bool
-	p.progress = func(r *segment.Report) {
+	p.progress = func(r *protocol.Report) {
 		text := strings.Join(r.Steps[0].Warnings, "")
 		warned.Store(strings.Contains(text, "checkpoint was not saved 5 times in a row") && strings.Contains(text, "log:"))
 	}
@@ -55,7 +55,7 @@ func TestACheckpointThatNeverRestsGetsAWarning(t *testing.T) {
 }
 
 func TestACheckpointKeepsItsTimesAndLinks(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Script: `
+	p := newPod(t, protocol.Step{Name: "a", Script: `
 		cd $ROI_CHECKPOINT
 		if [ -e last ]; then echo $(ls -t) $(cat last); exit; fi
 		echo w > 2; ln -s $PWD/2 last; ln -s $OUT out; touch -t 202001010000 1; touch -t 202001020000 2; exit 1`}).withClaim()
@@ -66,5 +66,5 @@ func TestACheckpointKeepsItsTimesAndLinks(t *testing.T) {
 }
 
 func TestExitCode141IsExplained(t *testing.T) {
-	newPod(t, segment.Step{Name: "a", Script: "seq 1000000 | head -1"}).fails("code 141 (broken pipe)")
+	newPod(t, protocol.Step{Name: "a", Script: "seq 1000000 | head -1"}).fails("code 141 (broken pipe)")
 }

@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/code"
-	"github.com/roiergasias/roiergasias/internal/segment"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/code"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 const (
@@ -81,7 +81,7 @@ func (s *stepRun) explainMissing(ctx context.Context) (hints []string) {
 func (s *stepRun) withheld(ctx context.Context) []absence {
 	var absences []absence
 	ancestors := s.lineage.ancestors
-	for _, a := range slices.Backward(ancestors[max(0, len(ancestors)-segment.NearAncestors):]) {
+	for _, a := range slices.Backward(ancestors[max(0, len(ancestors)-protocol.NearAncestors):]) {
 		if s.lineage.readResults(ctx, a) != nil || len(a.results) == 0 {
 			continue
 		}

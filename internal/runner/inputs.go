@@ -7,8 +7,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/roiergasias/roiergasias/internal/segment"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // inputs is what a step starts with.
@@ -80,7 +80,7 @@ func (s *stepRun) gather(ctx context.Context) (*inputs, error) {
 	// finally also runs when the step that makes a file did not.
 	if !s.work.Finally || s.lineage.allSucceeded() {
 		for _, pattern := range unmatched {
-			s.warn("%s", segment.UnmatchedInput(pattern, s.step.Hidden[pattern]))
+			s.warn("%s", protocol.UnmatchedInput(pattern, s.step.Hidden[pattern]))
 		}
 	}
 	return &inputs{files: s.dated(files), code: s.code, ancestors: ancestors}, nil

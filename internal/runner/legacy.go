@@ -7,9 +7,9 @@ import (
 	"io"
 	"maps"
 
-	"github.com/roiergasias/roiergasias/internal/legacy/action"
 	"github.com/roiergasias/roiergasias/internal/runner/process"
-	"github.com/roiergasias/roiergasias/internal/store"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/workflow/legacy/action"
 )
 
 // runTask runs a version 0.1 task, which has no workspace.

@@ -11,11 +11,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/roiergasias/roiergasias/internal/ref"
-	"github.com/roiergasias/roiergasias/internal/segment"
-	"github.com/roiergasias/roiergasias/internal/store"
-	"github.com/roiergasias/roiergasias/internal/suggest"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/text/suggest"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
 const readsAtOnce = 16
@@ -23,7 +23,7 @@ const readsAtOnce = 16
 // lineage is the ancestors of the step that runs next, each after its own. It reads from the store only
 // what is asked for.
 type lineage struct {
-	work *segment.Work
+	work *protocol.Work
 	// store is nil if the run has none.
 	store     *store.Store
 	ancestors []*ancestor
@@ -31,7 +31,7 @@ type lineage struct {
 }
 
 type ancestor struct {
-	segment.Ancestor
+	protocol.Ancestor
 	position int
 	// descent has a bit for the position of each of its own ancestors.
 	descent big.Int
@@ -47,7 +47,7 @@ type ancestor struct {
 
 func (a *ancestor) descendsFrom(other *ancestor) bool { return a.descent.Bit(other.position) == 1 }
 
-func newLineage(work *segment.Work, run *store.Run) *lineage {
+func newLineage(work *protocol.Work, run *store.Run) *lineage {
 	l := &lineage{work: work, byName: map[string]*ancestor{}}
 	if run != nil {
 		l.store = run.Store()
@@ -67,7 +67,7 @@ func newLineage(work *segment.Work, run *store.Run) *lineage {
 // add records a step of this segment, which descends from all before it.
 func (l *lineage) add(name string, result store.Result, files tree.Tree) {
 	a := &ancestor{
-		Ancestor: segment.Ancestor{Name: name, Run: l.work.Run.UID, Outputs: len(files)+len(result.Removed) > 0},
+		Ancestor: protocol.Ancestor{Name: name, Run: l.work.Run.UID, Outputs: len(files)+len(result.Removed) > 0},
 		results:  []store.Result{result}, files: files, removed: result.Removed, unchanged: result.Unchanged, filesRead: true,
 	}
 	one := big.NewInt(1)
@@ -96,7 +96,7 @@ func (l *lineage) readResults(ctx context.Context, a *ancestor) error {
 			step.Index = &i
 		}
 		if results[i], err = l.store.Run(a.Run).Result(ctx, step); err != nil {
-			return fmt.Errorf("the stored result of step %s: %w", segment.Label(step.Name, step.Index), err)
+			return fmt.Errorf("the stored result of step %s: %w", protocol.Label(step.Name, step.Index), err)
 		}
 		return nil
 	})
@@ -167,7 +167,7 @@ func (l *lineage) value(ctx context.Context, r ref.Ref) (string, error) {
 		}
 	}
 	if a.Combinations > 0 && a.results != nil {
-		return segment.List(items), nil
+		return protocol.List(items), nil
 	}
 	return items[0], nil
 }
@@ -176,7 +176,7 @@ func (l *lineage) neverWritten(r ref.Ref, result store.Result) error {
 	if r.Kind != ref.Steps {
 		return fmt.Errorf("reads %s, which has no value in this run", r)
 	}
-	writer := segment.Label(r.Step, result.Step.Index)
+	writer := protocol.Label(r.Step, result.Step.Index)
 	if cause := cmp.Or(result.BadValues[r.Name], result.BadValues[wholeFile]); cause != "" {
 		return fmt.Errorf("reads %s, which step %s did not write correctly: %s", r, writer, cause)
 	}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // linker rewrites the symlinks among a step's files, after its script has ended, so that each still

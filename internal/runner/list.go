@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 const listLength = 3
@@ -18,7 +18,7 @@ func list(names []string) string {
 		if strings.ContainsFunc(name, unicode.IsControl) {
 			name = strconv.Quote(name)
 		}
-		shown = append(shown, segment.Head(name, 100))
+		shown = append(shown, protocol.Head(name, 100))
 	}
 	if len(names) > listLength {
 		shown = append(shown, fmt.Sprintf("%d more", len(names)-listLength))

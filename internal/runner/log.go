@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 const (
@@ -43,7 +43,7 @@ func (s *stepRun) watchOutput(ctx context.Context) (stop func()) {
 	stopTail := every(ctx, tailInterval, func(context.Context) time.Duration {
 		if tail, size := s.out.tail(); size > seen {
 			seen = size
-			s.update(func(r *segment.Report) { r.Tail = tail })
+			s.update(func(r *protocol.Report) { r.Tail = tail })
 		}
 		return tailInterval
 	})

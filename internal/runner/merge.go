@@ -4,7 +4,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // This file works out which files a step can start with: the code, with what each ancestor wrote laid

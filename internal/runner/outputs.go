@@ -5,7 +5,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // made is what a script did to the files that its outputs cover.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/bucket/buckettest"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket/buckettest"
 )
 
 // kind names a request by its method and the part of the store that it is for: "PUT logs".
@@ -40,10 +40,10 @@ func (p *pod) requests(s3 *buckettest.S3, stdout string) map[string]int {
 }
 
 func TestAnEmptyStepTakesTwoRequests(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "first"})
+	p := newPod(t, protocol.Step{Name: "first"})
 	s3 := p.withS3()
 	p.prints("")
-	p.work.Steps = []segment.Step{{Name: "a"}, {Name: "b"}, {Name: "c"}}
+	p.work.Steps = []protocol.Step{{Name: "a"}, {Name: "b"}, {Name: "c"}}
 	equal(t, p.requests(s3, ""), map[string]int{
 		"GET format": 1, "PUT format": 1, "GET runs": 1, "GET results": 1, "GET checkpoints": 1,
 		"PUT logs": 3, "PUT results": 3,
@@ -52,9 +52,9 @@ func TestAnEmptyStepTakesTwoRequests(t *testing.T) {
 
 func TestAStepFetchesNothingThatItsPodHasAlready(t *testing.T) {
 	p := newPod(t,
-		segment.Step{Name: "a", Script: "seq 100000 > big; mkdir d; echo 1 > d/x; echo 2 > d/y", Outputs: []string{"big", "d"}},
-		segment.Step{Name: "b", Script: "touch big; echo 3 > z", Outputs: []string{"z"}},
-		segment.Step{Name: "c", Script: "tail -n 1 big; cat d/* z"},
+		protocol.Step{Name: "a", Script: "seq 100000 > big; mkdir d; echo 1 > d/x; echo 2 > d/y", Outputs: []string{"big", "d"}},
+		protocol.Step{Name: "b", Script: "touch big; echo 3 > z", Outputs: []string{"z"}},
+		protocol.Step{Name: "c", Script: "tail -n 1 big; cat d/* z"},
 	)
 	s3, printed := p.withS3(), "100000\n1\n2\n3\n"
 	fetched := func() []int {
@@ -64,17 +64,17 @@ func TestAStepFetchesNothingThatItsPodHasAlready(t *testing.T) {
 	equal(t, fetched(), []int{0, 0, 0})
 
 	// Another pod fetches each object once, for all its steps.
-	p.work.Ancestors = []segment.Ancestor{{Name: "a", Run: "uid", Outputs: true}, {Name: "b", Needs: []string{"a"}, Run: "uid", Outputs: true}}
-	p.work.Steps = []segment.Step{{Name: "d"}, {Name: "e", Script: p.work.Steps[2].Script}}
+	p.work.Ancestors = []protocol.Ancestor{{Name: "a", Run: "uid", Outputs: true}, {Name: "b", Needs: []string{"a"}, Run: "uid", Outputs: true}}
+	p.work.Steps = []protocol.Step{{Name: "d"}, {Name: "e", Script: p.work.Steps[2].Script}}
 	equal(t, fetched(), []int{2, 1, 2})
 }
 
 func TestIndependentRequestsShareARoundTrip(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Script: "echo 1 > f", Outputs: []string{"f"}})
+	p := newPod(t, protocol.Step{Name: "a", Script: "echo 1 > f", Outputs: []string{"f"}})
 	s3 := p.withS3()
 	p.prints("")
-	p.work.Ancestors = []segment.Ancestor{{Name: "a", Run: "uid", Outputs: true}}
-	p.work.Steps = []segment.Step{{Name: "b", Script: "cat f; echo 2 > g", Outputs: []string{"g"}}}
+	p.work.Ancestors = []protocol.Ancestor{{Name: "a", Run: "uid", Outputs: true}}
+	p.work.Steps = []protocol.Step{{Name: "b", Script: "cat f; echo 2 > g", Outputs: []string{"g"}}}
 
 	// The server answers no request of a round until it has them all.
 	rounds := [][]string{

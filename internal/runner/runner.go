@@ -11,11 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/bucket"
 	"github.com/roiergasias/roiergasias/internal/runner/process"
-	"github.com/roiergasias/roiergasias/internal/segment"
-	"github.com/roiergasias/roiergasias/internal/store"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // What the runner keeps in Options.Scratch.
@@ -42,7 +42,7 @@ type Options struct {
 	Store *store.Store
 	// BaseDir is where relative file:// URLs start. Without it they are refused.
 	BaseDir string
-	// TaskDir is where a version 0.1 task runs. Without it, segment.OwnDirEnv tells.
+	// TaskDir is where a version 0.1 task runs. Without it, protocol.OwnDirEnv tells.
 	TaskDir string
 	// Hashes spares reading a file:// download again for its cache key. It may be nil.
 	Hashes *tree.HashCache
@@ -58,17 +58,17 @@ type Options struct {
 	// and end, and about once a second while there is new output; it must not keep it.
 	// Calls to the two come one at a time.
 	Events   func(Event)
-	Progress func(*segment.Report)
+	Progress func(*protocol.Report)
 }
 
 // Run runs the steps of work until one fails, and reports on those that it reached. When ctx ends,
 // the running step is interrupted.
-func Run(ctx context.Context, work *segment.Work, options Options) *segment.Report {
+func Run(ctx context.Context, work *protocol.Work, options Options) *protocol.Report {
 	r := &segmentRun{Options: options, work: work, inherited: parseEnviron(options.Environ), resuming: true}
-	r.storeEnv = bucket.Credentials(r.inherited.take(segment.StoreEnvPrefix))
-	r.keyEnv = r.inherited.take(segment.KeyEnvPrefix)
-	_, r.ownDir = r.inherited[segment.OwnDirEnv]
-	delete(r.inherited, segment.OwnDirEnv)
+	r.storeEnv = bucket.Credentials(r.inherited.take(protocol.StoreEnvPrefix))
+	r.keyEnv = r.inherited.take(protocol.KeyEnvPrefix)
+	_, r.ownDir = r.inherited[protocol.OwnDirEnv]
+	delete(r.inherited, protocol.OwnDirEnv)
 	defer r.closeStore()
 	for i := range work.Steps {
 		s := &stepRun{segmentRun: r, step: &work.Steps[i], id: store.Step{Name: work.Steps[i].Name, Index: work.Index}}
@@ -82,7 +82,7 @@ func Run(ctx context.Context, work *segment.Work, options Options) *segment.Repo
 // segmentRun is what the steps of a segment share.
 type segmentRun struct {
 	Options
-	work *segment.Work
+	work *protocol.Work
 
 	inherited, keyEnv variables
 	storeEnv          bucket.Credentials
@@ -105,7 +105,7 @@ type segmentRun struct {
 	taskPlaced bool
 
 	mu     sync.Mutex // for the report and the callbacks
-	report segment.Report
+	report protocol.Report
 }
 
 func (r *segmentRun) path(name string) string { return filepath.Join(r.Scratch, name) }
@@ -166,7 +166,7 @@ func (r *segmentRun) closeStore() {
 }
 
 // update changes the report and passes it on.
-func (r *segmentRun) update(change func(report *segment.Report)) {
+func (r *segmentRun) update(change func(report *protocol.Report)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	change(&r.report)

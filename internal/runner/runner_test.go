@@ -15,35 +15,35 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/roiergasias/roiergasias/internal/bucket/buckettest"
-	"github.com/roiergasias/roiergasias/internal/code"
-	"github.com/roiergasias/roiergasias/internal/legacy/action"
 	"github.com/roiergasias/roiergasias/internal/runner"
-	"github.com/roiergasias/roiergasias/internal/segment"
-	"github.com/roiergasias/roiergasias/internal/store"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket/buckettest"
+	"github.com/roiergasias/roiergasias/internal/storage/code"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/workflow/legacy/action"
 )
 
 // pod runs a segment as a pod would, each time in a new scratch directory. Scripts know out as $OUT.
 type pod struct {
 	t       *testing.T
-	work    segment.Work
+	work    protocol.Work
 	environ []string
 	out     string
 	// progress, if set, sees each report.
-	progress func(*segment.Report)
+	progress func(*protocol.Report)
 	waited   atomic.Bool
 }
 
 type outcome struct {
-	*segment.Report
+	*protocol.Report
 	stdout, said string
 }
 
-func newPod(t *testing.T, steps ...segment.Step) *pod {
+func newPod(t *testing.T, steps ...protocol.Step) *pod {
 	t.Parallel()
 	out := t.TempDir()
 	return &pod{
-		t: t, out: out, work: segment.Work{Run: segment.Run{UID: "uid", Pipeline: "test"}, Steps: steps},
+		t: t, out: out, work: protocol.Work{Run: protocol.Run{UID: "uid", Pipeline: "test"}, Steps: steps},
 		environ: []string{"PATH=" + os.Getenv("PATH"), "OUT=" + out, "AWS_EC2_METADATA_DISABLED=true"},
 	}
 }
@@ -57,7 +57,7 @@ func (p *pod) withS3() *buckettest.S3 {
 	s3 := buckettest.StartS3(p.t)
 	p.work.StoreURL = "s3://test/runs"
 	for name, value := range s3.Credentials {
-		p.environ = append(p.environ, segment.StoreEnvPrefix+name+"="+value)
+		p.environ = append(p.environ, protocol.StoreEnvPrefix+name+"="+value)
 	}
 	return s3
 }
@@ -100,7 +100,7 @@ func (p *pod) prints(stdout string) outcome {
 func (p *pod) fails(message string) outcome {
 	p.t.Helper()
 	o := p.run(p.t.Context())
-	if o.Steps[len(o.Steps)-1].State != segment.Failed || !strings.Contains(o.Message, message) {
+	if o.Steps[len(o.Steps)-1].State != protocol.Failed || !strings.Contains(o.Message, message) {
 		p.t.Fatalf("got %+v, want a failure with %q", o.Report, message)
 	}
 	return o
@@ -146,23 +146,23 @@ func equal[T any](t *testing.T, got, want T) {
 
 func TestStepsOfOnePodPassFilesWithoutAStore(t *testing.T) {
 	newPod(t,
-		segment.Step{Name: "a", Script: "cat one two; rm one; echo made > f; echo v=7 >> $ROI_VALUES", Outputs: []string{"f"}},
-		segment.Step{Name: "b", Script: "ls", Inputs: []string{}},
-		segment.Step{Name: "c", Script: "cat one f; echo $V", Env: map[string]string{"V": "${{ steps.a.v }}"}},
+		protocol.Step{Name: "a", Script: "cat one two; rm one; echo made > f; echo v=7 >> $ROI_VALUES", Outputs: []string{"f"}},
+		protocol.Step{Name: "b", Script: "ls", Inputs: []string{}},
+		protocol.Step{Name: "c", Script: "cat one f; echo $V", Env: map[string]string{"V": "${{ steps.a.v }}"}},
 	).withCode(map[string]string{"one": "1\n", "two": "old\n"}).withCode(map[string]string{"two": "2\n"}).
 		prints("1\n2\n1\nmade\n7\n")
 }
 
 func TestValuesForLaterPodsNeedAStoreOnceTheyOutgrowTheReport(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Script: `printf 'v=%05000d\n' 0 >> $ROI_VALUES`, Carried: []string{"v"}})
+	p := newPod(t, protocol.Step{Name: "a", Script: `printf 'v=%05000d\n' 0 >> $ROI_VALUES`, Carried: []string{"v"}})
 	p.fails("set spec.store")
 	p.withClaim().prints("")
 }
 
 func TestAnEvictedSegmentSkipsItsFinishedStepsAndKeepsItsCheckpoint(t *testing.T) {
 	p := newPod(t,
-		segment.Step{Name: "a", Script: "echo a; cp code f; echo v=7 >> $ROI_VALUES", Outputs: []string{"f"}},
-		segment.Step{Name: "b", Env: map[string]string{"V": "${{ steps.a.v }}"}, Script: `
+		protocol.Step{Name: "a", Script: "echo a; cp code f; echo v=7 >> $ROI_VALUES", Outputs: []string{"f"}},
+		protocol.Step{Name: "b", Env: map[string]string{"V": "${{ steps.a.v }}"}, Script: `
 			[ -e $ROI_CHECKPOINT/epoch ] && { echo $V $(cat f $ROI_CHECKPOINT/epoch); exit; }
 			sleep 600 &
 			trap 'echo 5 > $ROI_CHECKPOINT/epoch; echo saved; exit 0' TERM
@@ -171,7 +171,7 @@ func TestAnEvictedSegmentSkipsItsFinishedStepsAndKeepsItsCheckpoint(t *testing.T
 	)
 	s3 := p.withCode(map[string]string{"code": "made\n"}).withS3()
 	first := p.interruptWhen(p.wrote("ready"))
-	equal(t, []segment.State{first.Steps[0].State, first.Steps[1].State}, []segment.State{segment.Succeeded, segment.Interrupted})
+	equal(t, []protocol.State{first.Steps[0].State, first.Steps[1].State}, []protocol.State{protocol.Succeeded, protocol.Interrupted})
 	second := p.prints("7 made 5\n")
 	equal(t, second.Steps[0].Values, map[string]string{"v": "7"})
 	equal(t, second.said, "a: it finished in an earlier attempt, and does not run again\nb: restored the checkpoint that attempt 1 saved\n")
@@ -212,7 +212,7 @@ func (p *pod) checkpoint() map[string]string {
 
 func TestCheckpointsAreSavedWhileTheScriptRunsAndOnlyWhole(t *testing.T) {
 	// The script writes a before z, so at no moment is z ahead, nor a by more than one.
-	p := newPod(t, segment.Step{Name: "a", Env: map[string]string{"ROI_CHECKPOINT_INTERVAL": "1ms"}, Script: `
+	p := newPod(t, protocol.Step{Name: "a", Env: map[string]string{"ROI_CHECKPOINT_INTERVAL": "1ms"}, Script: `
 		cd $ROI_CHECKPOINT; mkdir half.tmp; touch half.tmp/x; seq 200000 > m.tmp; mv m.tmp m
 		while :; do
 			n=$n.; printf $n > a.tmp; mv a.tmp a; printf $n > z.tmp; mv z.tmp z
@@ -230,7 +230,7 @@ func TestCheckpointsAreSavedWhileTheScriptRunsAndOnlyWhole(t *testing.T) {
 }
 
 func TestAKilledScriptDoesNotEmptyItsCheckpoint(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Script: "echo 1 > $ROI_CHECKPOINT/f; exit 1"}).withClaim()
+	p := newPod(t, protocol.Step{Name: "a", Script: "echo 1 > $ROI_CHECKPOINT/f; exit 1"}).withClaim()
 	p.fails("code 1")
 	p.work.Steps[0].Script = "rm $ROI_CHECKPOINT/f; kill -9 $$"
 	equal(t, p.fails("exited with code 137 (signal 9: killed)").ExitCode, 137)
@@ -242,9 +242,9 @@ func TestAKilledScriptDoesNotEmptyItsCheckpoint(t *testing.T) {
 
 func TestALatePodAdoptsTheResultThatStands(t *testing.T) {
 	p := newPod(t,
-		segment.Step{Name: "a", Outputs: []string{"f"}, Script: `
+		protocol.Step{Name: "a", Outputs: []string{"f"}, Script: `
 			if mkdir $OUT/old 2>/dev/null; then echo old > f; until [ -e $OUT/go ]; do sleep 0.01; done; else echo new > f; fi`},
-		segment.Step{Name: "b", Script: "cat f"},
+		protocol.Step{Name: "b", Script: "cat f"},
 	).withClaim()
 	late := make(chan outcome)
 	go func() { late <- p.run(t.Context()) }()
@@ -257,7 +257,7 @@ func TestALatePodAdoptsTheResultThatStands(t *testing.T) {
 }
 
 func TestSecretsReachOnlyWhomTheyAreFor(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Cache: true, Image: "one", Script: `env | grep -c -e ^ROI_KEY -e ^ROI_STORE || true`}).withClaim()
+	p := newPod(t, protocol.Step{Name: "a", Cache: true, Image: "one", Script: `env | grep -c -e ^ROI_KEY -e ^ROI_STORE || true`}).withClaim()
 	p.environ = append(p.environ, "ROI_STORE_AWS_SECRET_ACCESS_KEY=hunter2")
 	next := func(uid, token string) {
 		p.work.Run.UID, p.environ = uid, append(p.environ, "TOKEN="+token, "ROI_KEY_TOKEN="+token, "HOSTNAME="+uid)
@@ -265,7 +265,7 @@ func TestSecretsReachOnlyWhomTheyAreFor(t *testing.T) {
 	next("1", "hunter2-a")
 	p.prints("0\n")
 	next("2", "hunter2-a")
-	equal(t, p.prints("").Steps[0].State, segment.Cached)
+	equal(t, p.prints("").Steps[0].State, protocol.Cached)
 	next("3", "hunter2-b")
 	equal(t, p.prints("0\n").said, "a: a variable of envFrom changed\n")
 	next("4", "hunter2-b")
@@ -281,12 +281,12 @@ func TestSecretsReachOnlyWhomTheyAreFor(t *testing.T) {
 
 func TestTransfersUseTheStepsCredentialsOrElseTheStores(t *testing.T) {
 	other := buckettest.StartS3(t)
-	object := func(path string) []segment.Transfer { return []segment.Transfer{{URL: "s3://test/data", Path: path}} }
+	object := func(path string) []protocol.Transfer { return []protocol.Transfer{{URL: "s3://test/data", Path: path}} }
 	p := newPod(t,
-		segment.Step{Name: "a", Script: "echo store > f", Upload: object("f")},
-		segment.Step{Name: "b", Script: "echo own > f", Upload: object("f"), Env: other.Credentials},
-		segment.Step{Name: "c", Script: "cat in/g", Download: object("in/g"), Cache: true},
-		segment.Step{Name: "d", Script: "cat g", Download: object("g"), Env: other.Credentials},
+		protocol.Step{Name: "a", Script: "echo store > f", Upload: object("f")},
+		protocol.Step{Name: "b", Script: "echo own > f", Upload: object("f"), Env: other.Credentials},
+		protocol.Step{Name: "c", Script: "cat in/g", Download: object("in/g"), Cache: true},
+		protocol.Step{Name: "d", Script: "cat g", Download: object("g"), Env: other.Credentials},
 	)
 	p.withS3()
 	p.prints("store\nown\n")
@@ -297,7 +297,7 @@ func TestTransfersUseTheStepsCredentialsOrElseTheStores(t *testing.T) {
 }
 
 func TestAStoreIsWaitedForUnlessItRefuses(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Script: "echo ran"})
+	p := newPod(t, protocol.Step{Name: "a", Script: "echo ran"})
 	s3 := p.withS3()
 	s3.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		buckettest.Refuse(w, r, http.StatusForbidden, "InvalidAccessKeyId")
@@ -314,10 +314,10 @@ func TestAStoreIsWaitedForUnlessItRefuses(t *testing.T) {
 }
 
 func TestTheReportHasTheTailWhileTheScriptRuns(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Script: `seq 5000; printf '10%%\r20%%\r'; exec sleep 600`})
+	p := newPod(t, protocol.Step{Name: "a", Script: `seq 5000; printf '10%%\r20%%\r'; exec sleep 600`})
 	var tail atomic.Value
-	p.progress = func(r *segment.Report) {
-		if r.Steps[0].State == segment.Started {
+	p.progress = func(r *protocol.Report) {
+		if r.Steps[0].State == protocol.Started {
 			tail.Store(r.Tail)
 		}
 	}
@@ -328,7 +328,7 @@ func TestTheReportHasTheTailWhileTheScriptRuns(t *testing.T) {
 }
 
 func TestScriptsGetAWritableHomeOnlyIfTheyLackOne(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Script: `touch "$HOME/x" "${TMPDIR:-$HOME}/y"; echo $PYTHONUNBUFFERED; [ "$HOME" != "$OUT" ] || echo own "$TMPDIR"`})
+	p := newPod(t, protocol.Step{Name: "a", Script: `touch "$HOME/x" "${TMPDIR:-$HOME}/y"; echo $PYTHONUNBUFFERED; [ "$HOME" != "$OUT" ] || echo own "$TMPDIR"`})
 	p.prints("1\n")
 	p.environ = append(p.environ, "HOME=/nonexistent/home", "TMPDIR=/nonexistent/tmp")
 	p.prints("1\n")
@@ -337,16 +337,16 @@ func TestScriptsGetAWritableHomeOnlyIfTheyLackOne(t *testing.T) {
 }
 
 func TestAMissingInterpreterIsNamed(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Shell: []string{"no-such-shell"}})
+	p := newPod(t, protocol.Step{Name: "a", Shell: []string{"no-such-shell"}})
 	p.fails(`its shell "no-such-shell" is not in PATH`)
 	p.work.Steps[0].Shell = []string{"/no/such/shell"}
 	p.fails("could not start /no/such/shell: no such file or directory")
-	p.work.Steps[0] = segment.Step{Name: "a", Shell: []string{"cat"}, Script: "text"}
+	p.work.Steps[0] = protocol.Step{Name: "a", Shell: []string{"cat"}, Script: "text"}
 	p.prints("text")
 }
 
 func TestATaskRunsAgainInItsCodeAndHidesItsVariables(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "task", Legacy: true, Actions: []action.Action{{Execute: []string{"./job {{env:TOKEN}}"}}}}).
+	p := newPod(t, protocol.Step{Name: "task", Legacy: true, Actions: []action.Action{{Execute: []string{"./job {{env:TOKEN}}"}}}}).
 		withClaim().withCode(map[string]string{"job": "#!/bin/sh\necho ran$ROI_VALUES; [ -z $1 ]"})
 	p.prints("ran\n")
 	p.prints("ran\n")

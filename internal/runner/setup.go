@@ -8,9 +8,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/code"
-	"github.com/roiergasias/roiergasias/internal/store"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/code"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // setUp prepares, once, what the segment's scripts need: the workspace, the code and a home.

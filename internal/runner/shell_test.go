@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 func TestAPipeHidesNoCrashInSilenceWithoutBash(t *testing.T) {
@@ -18,12 +18,12 @@ func TestAPipeHidesNoCrashInSilenceWithoutBash(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v; make test installs it", err)
 	}
-	run := func(install func(sh string) error, pipes bool) *segment.Report {
+	run := func(install func(sh string) error, pipes bool) *protocol.Report {
 		dir := t.TempDir()
 		if err := install(filepath.Join(dir, "sh")); err != nil {
 			t.Fatal(err)
 		}
-		work := &segment.Work{Steps: []segment.Step{{Name: "a", Script: "(exit 3) | :", Pipes: pipes}}}
+		work := &protocol.Work{Steps: []protocol.Step{{Name: "a", Script: "(exit 3) | :", Pipes: pipes}}}
 		return Run(t.Context(), work, Options{Scratch: t.TempDir(), Environ: []string{"PATH=" + dir}, Stdout: io.Discard})
 	}
 

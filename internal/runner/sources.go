@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/roiergasias/roiergasias/internal/bucket"
-	"github.com/roiergasias/roiergasias/internal/segment"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // source is what a download would put into the workspace, which a cache key must know beforehand.
@@ -87,7 +87,7 @@ func (s *stepRun) unstage(from source) error {
 var errNotInPlace = errors.New("it cannot be read in place")
 
 // describeInPlace describes a file:// download without copying it, and without reading what Hashes knows.
-func (s *stepRun) describeInPlace(ctx context.Context, t segment.Transfer) (tree.Tree, error) {
+func (s *stepRun) describeInPlace(ctx context.Context, t protocol.Transfer) (tree.Tree, error) {
 	url, err := bucket.ParseURL(t.URL)
 	if err != nil || url.Scheme != bucket.File || s.BaseDir == "" {
 		return nil, errNotInPlace

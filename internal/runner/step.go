@@ -10,16 +10,16 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/bucket"
-	"github.com/roiergasias/roiergasias/internal/segment"
-	"github.com/roiergasias/roiergasias/internal/store"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // stepRun is one attempt at one step.
 type stepRun struct {
 	*segmentRun
-	step *segment.Step
+	step *protocol.Step
 	id   store.Step
 
 	out output
@@ -62,7 +62,7 @@ var errTimeout = errors.New("timed out")
 func (s *stepRun) run(ctx context.Context) bool {
 	ctx = bucket.WithNotice(ctx, s.waiting)
 	s.result.Started = time.Now()
-	s.update(func(r *segment.Report) { r.Steps = append(r.Steps, s.account(segment.Started)) })
+	s.update(func(r *protocol.Report) { r.Steps = append(r.Steps, s.account(protocol.Started)) })
 	s.emit(Event{Kind: StepStarted})
 
 	// A script that has finished should not run again for want of the moment that its commit takes.
@@ -82,7 +82,7 @@ func (s *stepRun) run(ctx context.Context) bool {
 		s.lineage.add(s.step.Name, s.result, s.outputs)
 		account := Account(s.result, s.cacheNote)
 		account.Warnings = s.warnings.all()
-		s.update(func(r *segment.Report) { r.Steps[len(r.Steps)-1], r.Tail = account, "" })
+		s.update(func(r *protocol.Report) { r.Steps[len(r.Steps)-1], r.Tail = account, "" })
 	}
 	s.emit(Event{Kind: StepFinished, Result: s.report.Steps[len(s.report.Steps)-1], Message: s.report.Message})
 	return err == nil
@@ -214,8 +214,8 @@ func (s *stepRun) checkRoom() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	last := &s.report.Steps[len(s.report.Steps)-1]
-	defer func(before segment.StepReport) { *last = before }(*last)
-	last.State, last.Values = segment.Succeeded, s.result.Values
+	defer func(before protocol.StepReport) { *last = before }(*last)
+	last.State, last.Values = protocol.Succeeded, s.result.Values
 	if err := s.report.Check(s.work, s.stored != nil); err != nil {
 		return fmt.Errorf("wrote too much: %w", err)
 	}
@@ -225,12 +225,12 @@ func (s *stepRun) checkRoom() error {
 // fail reports the failure first, since saving may take all the time that is left.
 func (s *stepRun) fail(ctx, saving context.Context, err error) {
 	var exit *exitError
-	state, message := segment.Failed, err.Error()
+	state, message := protocol.Failed, err.Error()
 	switch {
 	case errors.Is(err, errTimeout):
-		state, message = segment.TimedOut, "timed out after "+Duration(s.step.Timeout)
+		state, message = protocol.TimedOut, "timed out after "+Duration(s.step.Timeout)
 	case ctx.Err() != nil:
-		state, message = segment.Interrupted, "was interrupted"
+		state, message = protocol.Interrupted, "was interrupted"
 	case errors.Is(err, syscall.ENOSPC):
 		// The path of some temporary file would only hide the cause.
 		what, _, _ := strings.Cut(message, ": ")
@@ -244,7 +244,7 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 		w := readValues(s.path(valuesFile))
 		s.result.Values, s.result.Series = w.values, w.series()
 	}
-	s.update(func(r *segment.Report) {
+	s.update(func(r *protocol.Report) {
 		r.Steps[len(r.Steps)-1], r.Message = s.account(state), message
 		r.Tail, _ = s.out.tail()
 		if exit != nil {
@@ -261,25 +261,25 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 }
 
 // account describes a step that has no result.
-func (s *stepRun) account(state segment.State) segment.StepReport {
-	account := segment.StepReport{
+func (s *stepRun) account(state protocol.State) protocol.StepReport {
+	account := protocol.StepReport{
 		State: state, Start: s.result.Started, Fetch: s.result.Fetching, Values: s.result.Values,
 		Note: s.cacheNote, Warnings: s.warnings.all(),
 	}
-	if state != segment.Started {
+	if state != protocol.Started {
 		account.Took = time.Since(s.result.Started)
 	}
 	return account
 }
 
 // Account describes a step by its committed result.
-func Account(result store.Result, note string) segment.StepReport {
-	account := segment.StepReport{
-		State: segment.Succeeded, Start: result.Started, Took: result.Finished.Sub(result.Started),
+func Account(result store.Result, note string) protocol.StepReport {
+	account := protocol.StepReport{
+		State: protocol.Succeeded, Start: result.Started, Took: result.Finished.Sub(result.Started),
 		Fetch: result.Fetching, Store: result.Storing, Values: result.Values, Note: note, Warnings: result.Warnings,
 	}
 	if result.Cached {
-		account.State = segment.Cached
+		account.State = protocol.Cached
 	}
 	return account
 }

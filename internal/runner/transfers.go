@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/roiergasias/roiergasias/internal/bucket"
-	"github.com/roiergasias/roiergasias/internal/segment"
-	"github.com/roiergasias/roiergasias/internal/transfer"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/runner/transfer"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 )
 
 // download puts the step's downloads into the workspace. entry, if not nil, has fetched some already.
@@ -31,7 +31,7 @@ func (s *stepRun) download(ctx context.Context, c *call, entry *cacheEntry) erro
 	return nil
 }
 
-func (s *stepRun) downloadTo(ctx context.Context, c *call, dir string, t segment.Transfer) error {
+func (s *stepRun) downloadTo(ctx context.Context, c *call, dir string, t protocol.Transfer) error {
 	result, err := transfer.Download(ctx, dir, t.URL, t.Path, s.beginTransfer(c, "downloading", t.URL))
 	if err != nil {
 		return fmt.Errorf("could not %w", err)
@@ -56,7 +56,7 @@ func (s *stepRun) upload(ctx context.Context, c *call) error {
 }
 
 // warnOfUpload tells of what else lies where the step's upload with that index went.
-func (s *stepRun) warnOfUpload(index int, t segment.Transfer, result transfer.Result) {
+func (s *stepRun) warnOfUpload(index int, t protocol.Transfer, result transfer.Result) {
 	warning, shared := s.step.SharedUploads[index]
 	switch {
 	case shared && result.Directory && warning != "":
@@ -68,7 +68,7 @@ func (s *stepRun) warnOfUpload(index int, t segment.Transfer, result transfer.Re
 	s.warnIfAmbiguous(t, result)
 }
 
-func (s *stepRun) warnIfAmbiguous(t segment.Transfer, result transfer.Result) {
+func (s *stepRun) warnIfAmbiguous(t protocol.Transfer, result transfer.Result) {
 	if result.Ambiguous {
 		s.warn("%s names both an object and a prefix, and a download gets only one of them; "+
 			"remove the one that is left over, or end the url with a slash to mean the prefix", bucket.Redact(t.URL))

@@ -6,19 +6,19 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 func TestAPodRefusesARelativeFileURLBeforeTheScript(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Script: "echo trained | tee m", Upload: []segment.Transfer{{Path: "m", URL: "file://${{ steps.z.dir }}/m"}}})
+	p := newPod(t, protocol.Step{Name: "a", Script: "echo trained | tee m", Upload: []protocol.Transfer{{Path: "m", URL: "file://${{ steps.z.dir }}/m"}}})
 	p.work.Values = map[string]string{"steps.z.dir": "models"}
 	equal(t, p.fails(`has the upload URL "file://models/m": a relative file:// URL works only on a laptop`).stdout, "")
 }
 
 func TestAnUploadWarnsOfFilesThatAreNotTheStepsOwn(t *testing.T) {
-	p := newPod(t, segment.Step{Name: "a", Script: "mkdir d; touch d/new notes"})
+	p := newPod(t, protocol.Step{Name: "a", Script: "mkdir d; touch d/new notes"})
 	step, url := &p.work.Steps[0], "file://"+p.out+"/"
-	step.Upload = []segment.Transfer{{Path: "notes", URL: url}, {Path: "d", URL: url}}
+	step.Upload = []protocol.Transfer{{Path: "notes", URL: url}, {Path: "d", URL: url}}
 	warnings := func() string { return strings.Join(p.prints("").Steps[0].Warnings, "\n") }
 	equal(t, warnings(), "")
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/store"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // A step's result is committed before its uploads, with their files. If an upload fails, a later

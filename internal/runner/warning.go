@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // maxWarnings is the most that one attempt records. It is more than a status shows.
@@ -36,10 +36,10 @@ func (w *warnings) all() []string {
 
 // warn tells the user that the step may not do what its author thinks. The text gives the cause and the cure.
 func (s *stepRun) warn(format string, args ...any) {
-	text := segment.Head(fmt.Sprintf(format, args...), segment.MaxWarning)
+	text := protocol.Head(fmt.Sprintf(format, args...), protocol.MaxWarning)
 	if !s.warnings.add(text) {
 		return
 	}
-	s.update(func(r *segment.Report) { r.Steps[len(r.Steps)-1].Warnings = s.warnings.all() })
+	s.update(func(r *protocol.Report) { r.Steps[len(r.Steps)-1].Warnings = s.warnings.all() })
 	s.emit(Event{Kind: Warning, Message: text})
 }

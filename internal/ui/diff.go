@@ -10,8 +10,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"github.com/roiergasias/roiergasias/internal/runs"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // mostDiffed is the size of the largest file that is compared by lines.

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/roiergasias/roiergasias/internal/runs"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // mostEntries is the most that the page lists of one directory.

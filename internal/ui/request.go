@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 // The places, as they start the key of a run: local/NAME, cluster/NAMESPACE/NAME.

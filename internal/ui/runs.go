@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 func (s *Server) places(w http.ResponseWriter, _ *http.Request) error {

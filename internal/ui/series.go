@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 const (

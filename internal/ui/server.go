@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 //go:embed web/index.html web/icon.svg web/css web/js

@@ -15,8 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/local"
-	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 func must(tb testing.TB, err error) {
@@ -43,10 +43,10 @@ func serve(tb testing.TB, dir string) *Server {
 }
 
 func run(tb testing.TB, dir, name string, steps ...v1alpha1.Step) {
-	project, err := local.Open(dir)
+	project, err := laptop.Open(dir)
 	must(tb, err)
 	workflow := &v1alpha1.Workflow{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.WorkflowSpec{Steps: steps}}
-	workflow, err = project.Run(tb.Context(), workflow, local.Options{})
+	workflow, err = project.Run(tb.Context(), workflow, laptop.Options{})
 	must(tb, err)
 	if workflow.Status.Phase != v1alpha1.Succeeded {
 		tb.Fatal(workflow.Status.Message)

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/runs"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 // lane is where the time of a step or a combination went, from the moment when its needs had ended.

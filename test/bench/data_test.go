@@ -22,8 +22,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/roiergasias/roiergasias/internal/bucket"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 )
 
 func BenchmarkOneLargeFile(b *testing.B) {
@@ -77,12 +77,12 @@ func BenchmarkOutputsAlreadyStored(b *testing.B) {
 
 // Moving a directory takes no time, so all that these steps take is the runner's.
 var (
-	giveData = segment.Step{Name: "give", Script: "busybox mv /data data", Outputs: []string{"data"}}
-	takeData = segment.Step{Name: "take", Script: "busybox mv data /data"}
+	giveData = protocol.Step{Name: "give", Script: "busybox mv /data data", Outputs: []string{"data"}}
+	takeData = protocol.Step{Name: "take", Script: "busybox mv data /data"}
 )
 
-func gaveData(uid string) []segment.Ancestor {
-	return []segment.Ancestor{{Name: giveData.Name, Run: uid, Outputs: true}}
+func gaveData(uid string) []protocol.Ancestor {
+	return []protocol.Ancestor{{Name: giveData.Name, Run: uid, Outputs: true}}
 }
 
 func passOnByRunner(b *testing.B, sizes []int) arm {
@@ -138,7 +138,7 @@ type podRoot struct {
 
 func newPodRoot(b *testing.B, place s3Place, endpoint string) podRoot {
 	p := podRoot{b, b.TempDir(), place, endpoint}
-	for _, dir := range []string{segment.BinDir, segment.ConfigDir, segment.ScratchDir, "/bin", "/dev"} {
+	for _, dir := range []string{protocol.BinDir, protocol.ConfigDir, protocol.ScratchDir, "/bin", "/dev"} {
 		must(b, os.MkdirAll(p.dir+dir, 0o777))
 	}
 	busybox, err := exec.LookPath("busybox") // The test cluster installs a static one.
@@ -146,7 +146,7 @@ func newPodRoot(b *testing.B, place s3Place, endpoint string) podRoot {
 	must(b, exec.Command("cp", busybox, p.dir+"/bin/busybox").Run())
 	must(b, os.Symlink("busybox", p.dir+"/bin/sh"))
 	must(b, os.WriteFile(p.dir+os.DevNull, nil, 0o666))
-	must(b, exec.Command(program(b, "runner"), "install", p.dir+segment.BinDir).Run())
+	must(b, exec.Command(program(b, "runner"), "install", p.dir+protocol.BinDir).Run())
 	return p
 }
 
@@ -155,15 +155,15 @@ func (p podRoot) outside() string { return filepath.Join(p.dir, "data") }
 
 func (p podRoot) remove() { must(p.b, os.RemoveAll(p.dir)) }
 
-func (p podRoot) run(uid string, ancestors []segment.Ancestor, steps ...segment.Step) figures {
-	work := segment.Work{Run: segment.Run{UID: uid}, StoreURL: "s3://" + p.place.path, Ancestors: ancestors, Steps: steps}
-	must(p.b, os.WriteFile(p.dir+segment.WorkPath, []byte(work.Encode()), 0o666))
+func (p podRoot) run(uid string, ancestors []protocol.Ancestor, steps ...protocol.Step) figures {
+	work := protocol.Work{Run: protocol.Run{UID: uid}, StoreURL: "s3://" + p.place.path, Ancestors: ancestors, Steps: steps}
+	must(p.b, os.WriteFile(p.dir+protocol.WorkPath, []byte(work.Encode()), 0o666))
 	cmd := &exec.Cmd{
-		Path: segment.RunnerPath, Args: []string{segment.RunnerPath, "run", segment.WorkPath},
+		Path: protocol.RunnerPath, Args: []string{protocol.RunnerPath, "run", protocol.WorkPath},
 		Dir: "/", Env: []string{"PATH=/bin"}, SysProcAttr: &syscall.SysProcAttr{Chroot: p.dir},
 	}
 	for name, value := range p.place.credentials(p.endpoint) {
-		cmd.Env = append(cmd.Env, segment.StoreEnvPrefix+name+"="+value)
+		cmd.Env = append(cmd.Env, protocol.StoreEnvPrefix+name+"="+value)
 	}
 	return timeProcess(p.b, cmd)
 }

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 const (
@@ -130,7 +130,7 @@ func (t *timeline) pod(object *unstructured.Unstructured, now time.Time) {
 // split leaves out the first segment, which follows none.
 func (t *timeline) split(into *comparison) {
 	for i, m := range t.segments[1:] {
-		report, err := segment.DecodeReport([]byte(m.report))
+		report, err := protocol.DecodeReport([]byte(m.report))
 		must(into.b, err)
 		step := report.Steps[0]
 		for name, took := range map[string]time.Duration{

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 // runJob does what the Job controller, the scheduler, the kubelet and the runner do for a Job that succeeds.
@@ -69,14 +69,14 @@ func (s *apiServer) reportOf(job *batchv1.Job) (string, error) {
 	if err := s.Get(s.ctx, client.ObjectKeyFromObject(job), &configMap); err != nil {
 		return "", err
 	}
-	work, err := segment.DecodeWork([]byte(configMap.Data[segment.WorkKey]))
+	work, err := protocol.DecodeWork([]byte(configMap.Data[protocol.WorkKey]))
 	if err != nil {
 		return "", err
 	}
-	var report segment.Report
+	var report protocol.Report
 	for range work.Steps {
-		report.Steps = append(report.Steps, segment.StepReport{
-			State: segment.Succeeded, Start: time.Now(), Values: map[string]string{"accuracy": "0.9689", "loss": "0.1234"},
+		report.Steps = append(report.Steps, protocol.StepReport{
+			State: protocol.Succeeded, Start: time.Now(), Values: map[string]string{"accuracy": "0.9689", "loss": "0.1234"},
 		})
 	}
 	return string(report.Encode(work, true)), nil

@@ -13,8 +13,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/roiergasias/roiergasias/internal/load"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
 
 // A page is a Markdown file, cut into its YAML blocks and the prose outside all blocks.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/roiergasias/roiergasias/internal/load"
+	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
 
 // A glob would read the combinations as 0, 1, 10, 11, 2, while the lists of values go by index.

@@ -16,8 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/roiergasias/roiergasias/internal/bucket"
-	"github.com/roiergasias/roiergasias/internal/transfer"
+	"github.com/roiergasias/roiergasias/internal/runner/transfer"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 )
 
 const (

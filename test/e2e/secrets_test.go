@@ -14,7 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/roiergasias/roiergasias/internal/transfer"
+	"github.com/roiergasias/roiergasias/internal/runner/transfer"
 )
 
 // canary starts every secret of this test. Its length lets it be found in base64 too.

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/segment"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 func TestAScriptPast128KiBRuns(t *testing.T) {
@@ -30,7 +30,7 @@ func TestAScriptPast128KiBRuns(t *testing.T) {
 // Every pod copies it, and one call of a template in a library can add half as much again.
 func TestTheRunnerStaysSmall(t *testing.T) {
 	p := cluster(t)
-	p.workflow(`steps: [{name: weigh, run: 'echo "bytes=$(stat -c %s ` + segment.RunnerPath + `)" >> "$ROI_VALUES"'}]`)
+	p.workflow(`steps: [{name: weigh, run: 'echo "bytes=$(stat -c %s ` + protocol.RunnerPath + `)" >> "$ROI_VALUES"'}]`)
 	size, err := strconv.Atoi(p.succeed().step("weigh").Values["bytes"])
 	if err != nil || size > 30e6 {
 		t.Errorf("the runner has %d bytes (%v); see its build tags in the Dockerfile", size, err)

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 )
 
 // trial is the evidence on one run.

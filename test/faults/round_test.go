@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 )
 
 const secretName = "s3-credentials"

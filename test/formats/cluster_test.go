@@ -21,8 +21,8 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runner"
-	"github.com/roiergasias/roiergasias/internal/segment"
-	"github.com/roiergasias/roiergasias/internal/store"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
 )
 
 func must(t *testing.T, err error) {
@@ -90,11 +90,11 @@ func decodeWhole[T any](t *testing.T, text []byte) (value T) {
 }
 
 // runPod does what a pod does with the text of its ConfigMap, and returns its output and its report.
-func (n *namespace) runPod(text string, change func(*segment.Work)) (string, *segment.Report) {
-	decodeWhole[segment.Work](n.T, []byte(text))
-	work, err := segment.DecodeWork([]byte(text))
+func (n *namespace) runPod(text string, change func(*protocol.Work)) (string, *protocol.Report) {
+	decodeWhole[protocol.Work](n.T, []byte(text))
+	work, err := protocol.DecodeWork([]byte(text))
 	must(n.T, err)
-	equal(n.T, "the code's path", []string{segment.SourceDir + "/" + v1alpha1.CodeKey}, work.CodeArchives)
+	equal(n.T, "the code's path", []string{protocol.SourceDir + "/" + v1alpha1.CodeKey}, work.CodeArchives)
 	work.CodeArchives[0] = filepath.Join(n.TempDir(), "code")
 	must(n.T, os.WriteFile(work.CodeArchives[0], n.configMaps[n.workflow.Spec.Source.ConfigMapName].BinaryData[v1alpha1.CodeKey], 0o644))
 	if change != nil {
@@ -170,19 +170,19 @@ func TestAFinishedRunCanBeReused(t *testing.T) {
 
 func (n *namespace) workOf(step string) string {
 	i := slices.IndexFunc(n.stepRuns, func(sr v1alpha1.StepRun) bool { return sr.Spec.Steps[0] == step })
-	return n.configMaps[n.stepRuns[i].Name].Data[segment.WorkKey]
+	return n.configMaps[n.stepRuns[i].Name].Data[protocol.WorkKey]
 }
 
 func TestASegmentsConfigMapStillRuns(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, fixture string) {
 		for name, c := range map[string]struct {
-			change func(*segment.Work)
+			change func(*protocol.Work)
 			output string
-			state  segment.State
+			state  protocol.State
 		}{
-			"a restarted pod skips what is committed": {nil, "", segment.Succeeded},
-			"another run hits the cache":              {func(w *segment.Work) { w.Run.UID = "other" }, "", segment.Cached},
-			"the script runs in its code":             {func(w *segment.Work) { w.Run.UID, w.Steps[0].Cache = "other", false }, "preparing\n", segment.Succeeded},
+			"a restarted pod skips what is committed": {nil, "", protocol.Succeeded},
+			"another run hits the cache":              {func(w *protocol.Work) { w.Run.UID = "other" }, "", protocol.Cached},
+			"the script runs in its code":             {func(w *protocol.Work) { w.Run.UID, w.Steps[0].Cache = "other", false }, "preparing\n", protocol.Succeeded},
 		} {
 			n := open(t, fixture, "waiting.json")
 			output, report := n.runPod(n.workOf("prepare"), c.change)
@@ -202,7 +202,7 @@ func report(t *testing.T, fixture string, sr *v1alpha1.StepRun) []byte {
 func TestAReportReadsAsItDid(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, fixture string) {
 		for _, sr := range open(t, fixture, "waiting.json").stepRuns {
-			decoded, err := segment.DecodeReport(report(t, fixture, &sr))
+			decoded, err := protocol.DecodeReport(report(t, fixture, &sr))
 			must(t, err)
 			recorded := sr.Status.Steps
 			plan.Record(&sr, decoded)
@@ -221,9 +221,9 @@ func TestANewerFormatIsRefused(t *testing.T) {
 		}
 		n.workflow.Status.Plan.Version = 99
 		refused("a plan", plan.CheckFormat(&n.workflow.Status))
-		_, err := segment.DecodeWork(newer(t, []byte(n.workOf("prepare"))))
+		_, err := protocol.DecodeWork(newer(t, []byte(n.workOf("prepare"))))
 		refused("a ConfigMap", err)
-		_, err = segment.DecodeReport(newer(t, report(t, fixture, &n.stepRuns[0])))
+		_, err = protocol.DecodeReport(newer(t, report(t, fixture, &n.stepRuns[0])))
 		refused("a report", err)
 
 		s, err := store.OpenDir(n.storeDir)

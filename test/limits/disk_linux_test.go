@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/roiergasias/roiergasias/internal/bucket"
-	"github.com/roiergasias/roiergasias/internal/bucket/buckettest"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket/buckettest"
 )
 
 // fillsTheDisk writes in every way that a run can. Its scripts say nothing when they cannot.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // inMemory makes the test's directories in /dev/shm if there is room, since a disk is slow to take many files.

@@ -14,8 +14,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/load"
-	"github.com/roiergasias/roiergasias/internal/local"
+	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
 
 // A project runs one drawn workflow several times, and compares each run with the model.
@@ -113,9 +113,9 @@ func (p *project) start(text, reuse, views string) *v1alpha1.Workflow {
 	doc, err := load.Bytes("workflow.yaml", []byte(text))
 	p.must(err)
 	doc.Workflow.Name, doc.Workflow.Spec.Reuse = "run"+strconv.Itoa(p.run), reuse
-	engine, err := local.Open(filepath.Join(p.dir, "project"))
+	engine, err := laptop.Open(filepath.Join(p.dir, "project"))
 	p.must(err)
-	wf, err := engine.Run(context.Background(), doc.Workflow, local.Options{Environ: []string{
+	wf, err := engine.Run(context.Background(), doc.Workflow, laptop.Options{Environ: []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + p.dir, "LC_ALL=C", "VIEWS=" + views, "LIBRARY=" + filepath.Join(p.dir, "library"),
 	}})
 	p.must(err)

@@ -14,9 +14,9 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/sas"
 
-	"github.com/roiergasias/roiergasias/internal/bucket"
-	"github.com/roiergasias/roiergasias/internal/bucket/buckettest"
-	"github.com/roiergasias/roiergasias/internal/transfer"
+	"github.com/roiergasias/roiergasias/internal/runner/transfer"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket/buckettest"
 )
 
 const oddName = `50%25 #1?+"é"`

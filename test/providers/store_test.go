@@ -6,9 +6,9 @@ import (
 	"os"
 	"testing"
 
-	"github.com/roiergasias/roiergasias/internal/bucket"
-	"github.com/roiergasias/roiergasias/internal/store"
-	"github.com/roiergasias/roiergasias/internal/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 var train = store.Step{Name: "train"}

@@ -1,4 +1,4 @@
-// What the server sends. The Go side is in this package and in internal/runs/table.go.
+// What the server sends. The Go side is in this package and in internal/client/runs/table.go.
 
 type Texts = Record<string, string>;
 type Phase = "Pending" | "Running" | "Suspended" | "Succeeded" | "Failed" | "Cancelled" | "Skipped";

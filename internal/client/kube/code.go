@@ -1,0 +1,167 @@
+package kube
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
+)
+
+// codeLabel marks the ConfigMaps that hold shipped code.
+const codeLabel = "roiergasias.io/code"
+
+// collectorTime is more than the garbage collector needs between reading an object's owners and deleting it.
+const collectorTime = time.Second
+
+// CodeConfigMap returns the ConfigMap that holds an archive of code. It is named for its content, so all
+// runs of the same code share it.
+func CodeConfigMap(archive []byte) *corev1.ConfigMap {
+	return &corev1.ConfigMap{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:   "roiergasias-code-" + tree.DigestOf(archive).Hex()[:24],
+			Labels: map[string]string{codeLabel: "true"},
+		},
+		Immutable:  new(true),
+		BinaryData: map[string][]byte{v1alpha1.CodeKey: archive},
+	}
+}
+
+// putCode makes sure that the code is there, and returns its ConfigMap.
+func (c *Client) putCode(ctx context.Context, code *corev1.ConfigMap) (*corev1.ConfigMap, error) {
+	for {
+		found := &corev1.ConfigMap{}
+		err := c.Get(ctx, c.key(code.Name), found)
+		if apierrors.IsNotFound(err) {
+			found = code.DeepCopy()
+			found.Namespace = c.Namespace
+			err = c.Create(ctx, found)
+		}
+		switch {
+		case apierrors.IsAlreadyExists(err):
+		case err != nil:
+			return nil, err
+		case found.DeletionTimestamp != nil:
+			if err := pause(ctx, collectorTime/10); err != nil {
+				return nil, fmt.Errorf("the ConfigMap %s is still being deleted: %w", code.Name, err)
+			}
+		case !bytes.Equal(found.BinaryData[v1alpha1.CodeKey], code.BinaryData[v1alpha1.CodeKey]):
+			return nil, fmt.Errorf("the ConfigMap %s holds other code than its name says: delete it and submit again", code.Name)
+		default:
+			return found, nil
+		}
+	}
+}
+
+// adoptCode adds an owner to the code's ConfigMap, and puts the code back if it went with its last owner.
+func (c *Client) adoptCode(ctx context.Context, code *corev1.ConfigMap, owner metav1.OwnerReference) error {
+	// Owner references merge by UID, so this cannot undo another submit's patch.
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"ownerReferences": []any{owner}}})
+	if err != nil {
+		return err
+	}
+	for waited := false; ; {
+		found := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: code.Name, Namespace: c.Namespace}}
+		err := c.Patch(ctx, found, client.RawPatch(types.StrategicMergePatchType, patch))
+		switch {
+		case apierrors.IsNotFound(err) || err == nil && found.DeletionTimestamp != nil:
+			_, err = c.putCode(ctx, code)
+		case err != nil:
+		case waited || !c.mayBeCollected(ctx, found, owner):
+			return nil
+		default:
+			waited, err = true, pause(ctx, collectorTime)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// mayBeCollected reports whether the garbage collector may have judged the ConfigMap before its new owner
+// came. It cannot have while an earlier owner lives.
+func (c *Client) mayBeCollected(ctx context.Context, code *corev1.ConfigMap, owner metav1.OwnerReference) bool {
+	earlier := without(code.OwnerReferences, owner.UID)
+	const enough = 5
+	for _, ref := range earlier[:min(len(earlier), enough)] {
+		found := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind}}
+		if c.Get(ctx, c.key(ref.Name), found) == nil && found.UID == ref.UID && found.DeletionTimestamp == nil {
+			return false
+		}
+	}
+	return len(earlier) > 0
+}
+
+// dropIfUnowned removes the code of a submit that failed. Another submit that counted on it puts it back.
+func (c *Client) dropIfUnowned(ctx context.Context, code *corev1.ConfigMap) {
+	if len(code.OwnerReferences) == 0 {
+		// It fails, as it should, if the ConfigMap has gained an owner.
+		_ = c.Delete(ctx, code, client.Preconditions{UID: &code.UID, ResourceVersion: &code.ResourceVersion})
+	}
+}
+
+// releaseOldCode lets go of the code that a CronWorkflow and its runs no longer use. The code that was
+// replaced just now stays, since the operator may be starting a run of it.
+func (c *Client) releaseOldCode(ctx context.Context, cron *v1alpha1.CronWorkflow, replaced string) error {
+	var started v1alpha1.WorkflowList
+	if err := c.List(ctx, &started, c.here(), client.MatchingLabels{v1alpha1.CronWorkflowLabel: cron.Name}); err != nil {
+		return err
+	}
+	used := []string{replaced, codeName(&cron.Spec.WorkflowTemplate.Spec)}
+	for _, workflow := range started.Items {
+		used = append(used, codeName(&workflow.Spec))
+	}
+	all := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMapList"}}
+	if err := c.List(ctx, all, c.here(), client.HasLabels{codeLabel}); err != nil {
+		return err
+	}
+	for _, item := range all.Items {
+		before, after := &corev1.ConfigMap{ObjectMeta: item.ObjectMeta}, &corev1.ConfigMap{ObjectMeta: item.ObjectMeta}
+		after.OwnerReferences = without(before.OwnerReferences, cron.UID)
+		switch {
+		case len(after.OwnerReferences) == len(before.OwnerReferences) || slices.Contains(used, item.Name):
+		case len(after.OwnerReferences) == 0:
+			c.dropIfUnowned(ctx, after)
+		default:
+			if err := c.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// ShippedCode returns the ConfigMap with the code of a spec, or nil if the spec names none.
+func (c *Client) ShippedCode(ctx context.Context, spec *v1alpha1.WorkflowSpec) (*corev1.ConfigMap, error) {
+	name := codeName(spec)
+	if name == "" {
+		return nil, nil
+	}
+	var found corev1.ConfigMap
+	if err := c.Get(ctx, c.key(name), &found); err != nil {
+		return nil, err
+	}
+	return CodeConfigMap(found.BinaryData[v1alpha1.CodeKey]), nil
+}
+
+func codeName(spec *v1alpha1.WorkflowSpec) string {
+	if spec.Source == nil {
+		return ""
+	}
+	return spec.Source.ConfigMapName
+}
+
+func without(owners []metav1.OwnerReference, uid types.UID) []metav1.OwnerReference {
+	return slices.DeleteFunc(slices.Clone(owners), func(ref metav1.OwnerReference) bool { return ref.UID == uid })
+}

@@ -1,0 +1,165 @@
+// Package kube is the command line's side of Kubernetes: it connects as kubectl would, submits
+// workflows with their code, follows their pods, and checks an installation.
+package kube
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/pflag"
+	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // As kubectl does, for kubeconfigs that name it.
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/version"
+)
+
+// ErrNoCluster means that no kubeconfig names a cluster. Unlike kubectl, we do not guess at localhost.
+var ErrNoCluster = errors.New("no cluster is configured: set KUBECONFIG, or pass --kubeconfig or --context")
+
+const dialTimeout = 5 * time.Second
+
+// Options are kubectl's flags for choosing a cluster.
+type Options struct {
+	Kubeconfig, Context, Namespace, As string
+	// Trace, if set, is told of each request.
+	Trace func(format string, args ...any)
+}
+
+// AddFlags binds the options to flags.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.Kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default: $KUBECONFIG or ~/.kube/config)")
+	flags.StringVar(&o.Context, "context", "", "the kubeconfig context's `NAME`")
+	flags.StringVarP(&o.Namespace, "namespace", "n", "", "the `NAMESPACE` on the cluster")
+	flags.StringVar(&o.As, "as", "", "the `USER` to impersonate")
+}
+
+// Chosen reports whether any flag was given, which shows that the user means a cluster.
+func (o *Options) Chosen() bool { return len(o.Args()) > 0 }
+
+// Args returns the flags that were given, for a command line that reaches the same place.
+func (o *Options) Args() []string {
+	var args []string
+	for _, flag := range [][]string{{"--kubeconfig", o.Kubeconfig}, {"--context", o.Context}, {"-n", o.Namespace}, {"--as", o.As}} {
+		if flag[1] != "" {
+			args = append(args, flag...)
+		}
+	}
+	return args
+}
+
+// Client reaches one namespace of a cluster.
+type Client struct {
+	client.WithWatch
+	// Core reads pods' logs, which the generic client cannot.
+	Core   corev1client.CoreV1Interface
+	Config *rest.Config
+	// Context is the kubeconfig context's name, and is empty inside a pod.
+	Context   string
+	Namespace string
+}
+
+// Connect reads the kubeconfig. It sends no request.
+func (o *Options) Connect() (*Client, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = o.Kubeconfig, nil
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: o.Context}
+	overrides.Context.Namespace, overrides.AuthInfo.Impersonate = o.Namespace, o.As
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	config, err := loader.ClientConfig()
+	switch {
+	case clientcmd.IsEmptyConfig(err):
+		return nil, ErrNoCluster
+	case errors.Is(err, fs.ErrNotExist) && o.Kubeconfig != "":
+		return nil, fmt.Errorf("the kubeconfig %s does not exist", o.Kubeconfig)
+	case err != nil:
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	namespace, _, err := loader.Namespace()
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	if o.Trace != nil {
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return tracer{next, o.Trace} })
+	}
+	c, err := New(config, namespace)
+	if err != nil {
+		return nil, err
+	}
+	c.Context = o.Context
+	if raw, err := loader.RawConfig(); err == nil && c.Context == "" {
+		c.Context = raw.CurrentContext
+	}
+	return c, nil
+}
+
+// New returns a Client for a known configuration.
+func New(config *rest.Config, namespace string) (*Client, error) {
+	config = rest.CopyConfig(config)
+	config.UserAgent = "roiergasias/" + version.Version()
+	config.QPS = -1 // The API server's own fairness is enough for one person's commands.
+	config.Dial = (&net.Dialer{Timeout: dialTimeout, KeepAlive: 30 * time.Second}).DialContext
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	scheme, mapper := knownKinds()
+	generic, err := client.NewWithWatch(config, client.Options{HTTPClient: httpClient, Scheme: scheme, Mapper: mapper})
+	if err != nil {
+		return nil, err
+	}
+	core, err := corev1client.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{WithWatch: generic, Core: core, Config: config, Namespace: namespace}, nil
+}
+
+// knownKinds lists every kind that the command line uses, which saves each command the round trips of discovery.
+func knownKinds() (*runtime.Scheme, meta.RESTMapper) {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(v1alpha1.AddToScheme, corev1.AddToScheme, appsv1.AddToScheme, authorizationv1.AddToScheme)
+	utilruntime.Must(builder.AddToScheme(scheme))
+	mapper := meta.NewDefaultRESTMapper(nil)
+	add := func(scope meta.RESTScope, group schema.GroupVersion, kinds ...string) {
+		for _, kind := range kinds {
+			mapper.Add(group.WithKind(kind), scope)
+		}
+	}
+	add(meta.RESTScopeNamespace, v1alpha1.GroupVersion, "Workflow", "StepRun", "CronWorkflow")
+	add(meta.RESTScopeNamespace, corev1.SchemeGroupVersion, "ConfigMap", "Pod", "Secret", "PersistentVolumeClaim")
+	add(meta.RESTScopeNamespace, appsv1.SchemeGroupVersion, "Deployment")
+	add(meta.RESTScopeRoot, corev1.SchemeGroupVersion, "Namespace", "Node")
+	add(meta.RESTScopeRoot, authorizationv1.SchemeGroupVersion, "SelfSubjectAccessReview")
+	return scheme, mapper
+}
+
+type tracer struct {
+	next  http.RoundTripper
+	trace func(format string, args ...any)
+}
+
+func (t tracer) RoundTrip(req *http.Request) (*http.Response, error) {
+	start := time.Now()
+	resp, err := t.next.RoundTrip(req)
+	if err != nil {
+		t.trace("%s %s: %v", req.Method, req.URL.Redacted(), err)
+		return nil, err
+	}
+	t.trace("%s %s: %s in %s", req.Method, req.URL.Redacted(), resp.Status, time.Since(start).Round(time.Millisecond))
+	return resp, nil
+}

@@ -1,0 +1,337 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	releases "k8s.io/apimachinery/pkg/util/version"
+	kubeversion "k8s.io/apimachinery/pkg/version"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/version"
+	"github.com/roiergasias/roiergasias/internal/workflow/legacy"
+)
+
+// Verdict is how a check went.
+type Verdict int
+
+// The verdicts. Doubtful is for what could not be checked, or need not stop a run.
+const (
+	Healthy Verdict = iota
+	Doubtful
+	Broken
+)
+
+// Finding is the result of one check.
+type Finding struct {
+	Check   string
+	Verdict Verdict
+	// Fact is what was found, and Mend what to do about it.
+	Fact, Mend string
+}
+
+const (
+	versionLabel = "app.kubernetes.io/version"
+	// oldestKubernetes is the bundle's minKubeVersion, which only OLM v0 enforces.
+	oldestKubernetes = "1.31.0"
+	installIt        = "install the operator: kubectl apply -f install.yaml, from a release or from make build-installer"
+)
+
+// Diagnose checks the cluster, and what spec needs of it unless spec is nil.
+func (c *Client) Diagnose(ctx context.Context, spec *v1alpha1.WorkflowSpec, report func(Finding)) {
+	tell := func(check string, findings ...Finding) {
+		for _, finding := range findings {
+			finding.Check = check
+			report(finding)
+		}
+	}
+	connection := c.checkConnection(ctx)
+	if tell("connection", connection); connection.Verdict == Broken {
+		return
+	}
+	tell("CRDs", c.checkCRDs(ctx))
+	operator, finding := c.checkOperator(ctx)
+	if tell("operator", finding); operator != nil {
+		tell("version", checkVersion(cmp.Or(operator.Labels[versionLabel], operator.Spec.Template.Labels[versionLabel])))
+	}
+	tell("permissions", c.checkPermissions(ctx))
+	tell("nodes", c.checkNodes(ctx, spec))
+	tell("store", c.checkStore(ctx, spec)...)
+	tell("envFrom", c.checkEnvFrom(ctx, spec)...)
+}
+
+// unchecked is for a request that failed. What the user may not see can still be in order.
+func (c *Client) unchecked(err error, what string) Finding {
+	if apierrors.IsForbidden(err) {
+		return Finding{Verdict: Doubtful, Fact: "not checked, since you may not " + what}
+	}
+	return broken(c.Explain(err))
+}
+
+// broken splits one of our errors into its cause and its advice.
+func broken(err error) Finding {
+	fact, mend, _ := strings.Cut(err.Error(), "; ")
+	return Finding{Verdict: Broken, Fact: fact, Mend: mend}
+}
+
+func (c *Client) checkConnection(ctx context.Context) Finding {
+	body, err := c.Core.RESTClient().Get().AbsPath("/version").MaxRetries(0).Timeout(2 * dialTimeout).Do(ctx).Raw()
+	if err != nil {
+		return broken(c.Explain(err))
+	}
+	var server kubeversion.Info
+	if json.Unmarshal(body, &server) != nil || server.GitVersion == "" {
+		return Finding{Verdict: Broken, Fact: bucket.Redact(c.Config.Host) + " does not answer as Kubernetes", Mend: "check the server in your kubeconfig"}
+	}
+	if err := c.Get(ctx, client.ObjectKey{Name: c.Namespace}, &corev1.Namespace{}); err != nil && !apierrors.IsForbidden(err) {
+		return broken(c.Explain(err))
+	}
+	fact := fmt.Sprintf("Kubernetes %s at %s, namespace %s", server.GitVersion, bucket.Redact(c.Config.Host), c.Namespace)
+	if release, err := releases.ParseGeneric(server.GitVersion); err == nil && release.LessThan(releases.MustParseGeneric(oldestKubernetes)) {
+		return Finding{Verdict: Doubtful, Fact: fact, Mend: "upgrade the cluster: the operator needs Kubernetes " + oldestKubernetes + " or later"}
+	}
+	return Finding{Fact: fact}
+}
+
+func (c *Client) checkCRDs(ctx context.Context) Finding {
+	var served metav1.APIResourceList
+	body, err := c.Core.RESTClient().Get().AbsPath("/apis", v1alpha1.GroupVersion.String()).Do(ctx).Raw()
+	if err == nil {
+		err = json.Unmarshal(body, &served)
+	}
+	if err != nil && !apierrors.IsNotFound(err) {
+		return c.unchecked(err, "read the cluster's APIs")
+	}
+	missing := slices.DeleteFunc([]string{"Workflow", "StepRun", "CronWorkflow"}, func(kind string) bool {
+		return slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Kind == kind })
+	})
+	if len(missing) > 0 {
+		return Finding{Verdict: Broken, Fact: "the cluster does not serve " + strings.Join(missing, ", "), Mend: installIt}
+	}
+	return Finding{Fact: "Workflow, StepRun and CronWorkflow are served as " + v1alpha1.GroupVersion.String()}
+}
+
+func (c *Client) checkOperator(ctx context.Context) (*appsv1.Deployment, Finding) {
+	var found appsv1.DeploymentList
+	selector := client.MatchingLabels{"app.kubernetes.io/name": "roiergasias", "control-plane": "controller-manager"}
+	if err := c.List(ctx, &found, selector); err != nil {
+		return nil, c.unchecked(err, "list Deployments in all namespaces")
+	}
+	if len(found.Items) == 0 {
+		return nil, Finding{Verdict: Broken, Fact: "no namespace has its Deployment", Mend: installIt}
+	}
+	at := slices.IndexFunc(found.Items, func(d appsv1.Deployment) bool {
+		watched, _ := watchedNamespaces(&d)
+		return len(watched) == 0 || slices.Contains(watched, c.Namespace)
+	})
+	operator := &found.Items[max(at, 0)]
+	name := operator.Namespace + "/" + operator.Name
+	_, setting := watchedNamespaces(operator)
+	switch {
+	case at < 0:
+		return operator, Finding{
+			Verdict: Broken, Fact: fmt.Sprintf("%s does not watch namespace %s", name, c.Namespace),
+			Mend: "add the namespace to " + setting + ", or choose another with -n",
+		}
+	case operator.Status.ReadyReplicas == 0:
+		return operator, Finding{
+			Verdict: Broken, Fact: name + " has no ready pod",
+			Mend: fmt.Sprintf("see why: kubectl -n %s describe pods -l control-plane=controller-manager", operator.Namespace),
+		}
+	case setting == "":
+		return operator, Finding{
+			Verdict: Doubtful, Fact: name + " is ready, but its " + watchVariable + " comes from a source that was not checked",
+			Mend: "see that it is empty or has " + c.Namespace,
+		}
+	}
+	return operator, Finding{Fact: name + " is ready"}
+}
+
+const watchVariable = "WATCH_NAMESPACE"
+
+// watchedNamespaces returns the namespaces that an operator watches, none for all, and the setting that decides
+// them. That is empty if the Deployment alone does not tell.
+func watchedNamespaces(operator *appsv1.Deployment) (namespaces []string, setting string) {
+	const annotation = "olm.targetNamespaces"
+	pod := &operator.Spec.Template
+	list, setting := pod.Annotations[annotation], "its OperatorGroup"
+	for _, container := range pod.Spec.Containers {
+		for _, variable := range container.Env {
+			switch from := variable.ValueFrom; {
+			case variable.Name != watchVariable:
+			case from == nil:
+				list, setting = variable.Value, watchVariable+" in its Deployment"
+			case from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace":
+				list, setting = operator.Namespace, watchVariable+" in its Deployment"
+			case from.FieldRef == nil || !strings.Contains(from.FieldRef.FieldPath, annotation):
+				list, setting = "", ""
+			}
+		}
+	}
+	return strings.Fields(strings.ReplaceAll(list, ",", " ")), setting
+}
+
+func checkVersion(operator string) Finding {
+	switch ours := version.Version(); strings.TrimPrefix(operator, "v") {
+	case ours:
+		return Finding{Fact: "this program and the operator are both " + ours}
+	case "":
+		return Finding{Verdict: Doubtful, Fact: "not checked, since the operator's Deployment lacks the label " + versionLabel}
+	default:
+		return Finding{
+			Verdict: Doubtful, Fact: fmt.Sprintf("this program is %s and the operator is %s", ours, operator),
+			Mend: "upgrade the older of the two: it refuses the fields and stored formats that it does not know",
+		}
+	}
+}
+
+// needed lists what the commands do in a namespace.
+var needed = []struct {
+	group, resource string
+	verbs           []string
+}{
+	{v1alpha1.GroupVersion.Group, "workflows", []string{"create", "get", "list", "watch", "patch", "delete"}},
+	{v1alpha1.GroupVersion.Group, "cronworkflows", []string{"create", "get", "list", "patch", "delete"}},
+	{v1alpha1.GroupVersion.Group, "stepruns", []string{"list", "watch"}},
+	{"", "configmaps", []string{"create", "get", "list", "patch", "delete"}},
+	{"", "pods", []string{"list", "watch"}},
+	{"", "pods/log", []string{"get"}},
+}
+
+func (c *Client) checkPermissions(ctx context.Context) Finding {
+	var lacking []string
+	for _, need := range needed {
+		var denied []string
+		resource, subresource, _ := strings.Cut(need.resource, "/")
+		for _, verb := range need.verbs {
+			review := &authorizationv1.SelfSubjectAccessReview{}
+			review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
+				Namespace: c.Namespace, Verb: verb, Group: need.group, Resource: resource, Subresource: subresource,
+			}
+			if err := c.Create(ctx, review); err != nil {
+				return c.unchecked(err, "ask what you may do")
+			}
+			if !review.Status.Allowed {
+				denied = append(denied, verb)
+			}
+		}
+		if len(denied) > 0 {
+			lacking = append(lacking, strings.Join(denied, ", ")+" "+need.resource)
+		}
+	}
+	if len(lacking) > 0 {
+		return Finding{
+			Verdict: Broken, Fact: "you may not " + strings.Join(lacking, "; "),
+			Mend: fmt.Sprintf("ask an administrator to run: kubectl -n %s create rolebinding NAME --clusterrole edit --user YOU", c.Namespace),
+		}
+	}
+	return Finding{Fact: "you may submit, watch and manage runs in namespace " + c.Namespace}
+}
+
+func (c *Client) checkNodes(ctx context.Context, spec *v1alpha1.WorkflowSpec) Finding {
+	nodes := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "NodeList"}}
+	if err := c.List(ctx, nodes, client.HasLabels{v1alpha1.NodeLabel}); err != nil {
+		return c.unchecked(err, "list nodes")
+	}
+	labelled := map[string]bool{}
+	for _, node := range nodes.Items {
+		labelled[node.Labels[v1alpha1.NodeLabel]] = true
+	}
+	missing := slices.DeleteFunc(wantedNodes(spec), func(node string) bool { return labelled[node] })
+	switch {
+	case len(missing) > 0:
+		return Finding{
+			Verdict: Broken, Fact: fmt.Sprintf("no node has the label %s with the value %s", v1alpha1.NodeLabel, strings.Join(missing, " or ")),
+			Mend: fmt.Sprintf("label one for each: kubectl label node NODE %s=%s", v1alpha1.NodeLabel, missing[0]),
+		}
+	case len(labelled) == 0:
+		return Finding{Fact: "no node has the label " + v1alpha1.NodeLabel + ", which only steps with node need"}
+	}
+	return Finding{Fact: "steps can ask for " + strings.Join(slices.Sorted(maps.Keys(labelled)), ", ")}
+}
+
+// wantedNodes leaves out the nodes that only a run can work out.
+func wantedNodes(spec *v1alpha1.WorkflowSpec) []string {
+	if spec == nil {
+		return nil
+	}
+	var nodes []string
+	for _, step := range slices.Concat(spec.Steps, spec.Finally) {
+		nodes = append(nodes, cmp.Or(step.Node, spec.Node))
+	}
+	if spec.WorkflowYAML != nil {
+		if file, err := legacy.Parse([]byte(spec.WorkflowYAML.YAML)); err == nil {
+			for _, task := range file.Tasks {
+				if task.Node == "" {
+					return nil // Then no task's node counts.
+				}
+				nodes = append(nodes, task.Node)
+			}
+		}
+	}
+	slices.Sort(nodes)
+	return slices.DeleteFunc(slices.Compact(nodes), func(node string) bool { return node == "" || strings.Contains(node, "${{") })
+}
+
+func (c *Client) checkStore(ctx context.Context, spec *v1alpha1.WorkflowSpec) []Finding {
+	switch {
+	case spec == nil:
+		return []Finding{{Verdict: Doubtful, Fact: "not checked, since there is no workflow file here", Mend: "name one: doctor FILE"}}
+	case spec.Store == nil:
+		return []Finding{{Fact: "the workflow has none, so its files and logs end with their pods"}}
+	case spec.Store.ClaimName != "":
+		return []Finding{c.checkExists(ctx, "PersistentVolumeClaim", spec.Store.ClaimName, "create it, with an access mode that lets every node of the run mount it")}
+	}
+	findings := []Finding{checkBucket(ctx, spec.Store.URL)}
+	if name := spec.Store.SecretName; name != "" {
+		mend := fmt.Sprintf("create it: kubectl -n %s create secret generic %s --from-env-file FILE", c.Namespace, name)
+		findings = append(findings, c.checkExists(ctx, "Secret", name, mend))
+	}
+	return findings
+}
+
+// checkExists reads only metadata, so a Secret's content never comes to this machine.
+func (c *Client) checkExists(ctx context.Context, kind, name, mend string) Finding {
+	err := c.Get(ctx, c.key(name), &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}})
+	switch {
+	case apierrors.IsNotFound(err):
+		return Finding{Verdict: Broken, Fact: fmt.Sprintf("there is no %s %s in namespace %s", kind, name, c.Namespace), Mend: mend}
+	case err != nil:
+		return c.unchecked(err, "get the "+kind+" "+name)
+	}
+	return Finding{Fact: fmt.Sprintf("the %s %s exists", kind, name)}
+}
+
+func checkBucket(ctx context.Context, url string) Finding {
+	ctx, cancel := context.WithTimeout(bucket.WithPatience(ctx, 0), 3*dialTimeout)
+	defer cancel()
+	s, err := store.Open(ctx, url, nil)
+	if err == nil {
+		err = s.Close()
+	}
+	switch {
+	case errors.Is(err, store.ErrNewerFormat):
+		return broken(err)
+	case err != nil:
+		return Finding{
+			Verdict: Broken, Fact: err.Error(),
+			Mend: "logs, fetch and gc use your own credentials, not the Secret's: set them as for the provider's own tools " +
+				"(for S3: AWS_PROFILE or AWS_ACCESS_KEY_ID, and AWS_ENDPOINT_URL)",
+		}
+	}
+	return Finding{Fact: bucket.Redact(url) + " can be read with your credentials"}
+}

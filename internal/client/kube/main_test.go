@@ -1,0 +1,101 @@
+package kube
+
+import (
+	"log"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testenv"
+)
+
+var adminConfig *rest.Config
+
+func TestMain(m *testing.M) {
+	ctrllog.SetLogger(logr.Discard())
+	env, err := testenv.Launch()
+	if err != nil {
+		log.Fatal(err)
+	}
+	adminConfig = env.Config
+	m.Run()
+	if err := env.Stop(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// newAdmin returns an administrator's client for a new namespace.
+func newAdmin(t *testing.T) *Client {
+	t.Parallel()
+	c, err := New(adminConfig, "")
+	must(t, err)
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
+	must(t, c.Create(t.Context(), namespace))
+	c.Namespace = namespace.Name
+	return c
+}
+
+// userWith returns the client of a user who may do just what doctor asks for, less one verb on ConfigMaps.
+func userWith(t *testing.T, admin *Client, lacking string) *Client {
+	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Name: "user", Namespace: admin.Namespace}}
+	for _, need := range needed {
+		for _, verb := range need.verbs {
+			if need.resource != "configmaps" || verb != lacking {
+				role.Rules = append(role.Rules, rbacv1.PolicyRule{APIGroups: []string{need.group}, Resources: []string{need.resource}, Verbs: []string{verb}})
+			}
+		}
+	}
+	rbac, err := client.New(adminConfig, client.Options{})
+	must(t, err)
+	must(t, rbac.Create(t.Context(), role))
+	must(t, rbac.Create(t.Context(), &rbacv1.RoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: "user", Namespace: admin.Namespace},
+		RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: "user"}, Subjects: []rbacv1.Subject{{Kind: "User", Name: "user"}},
+	}))
+	config := rest.CopyConfig(adminConfig)
+	config.Impersonate.UserName = "user"
+	user, err := New(config, admin.Namespace)
+	must(t, err)
+	eventually(t, "the role holds", func() bool { return user.List(t.Context(), &v1alpha1.WorkflowList{}, user.here()) == nil })
+	return user
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited in vain until %s", what)
+		}
+	}
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
+
+// intercepted returns a client like c, whose requests go through around.
+func intercepted(t *testing.T, c *Client, around func(req *http.Request, next http.RoundTripper) (*http.Response, error)) *Client {
+	config := rest.CopyConfig(c.Config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(req *http.Request) (*http.Response, error) { return around(req, next) })
+	})
+	wrapped, err := New(config, c.Namespace)
+	must(t, err)
+	return wrapped
+}

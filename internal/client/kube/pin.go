@@ -1,0 +1,132 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+)
+
+// pinTime is how long a submit waits for registries.
+const pinTime = 3 * time.Second
+
+// Pin is what became of one image.
+type Pin struct {
+	Image string
+	// Pinned is the image with its digest. It is empty if Err says why not.
+	Pinned string
+	Err    error
+}
+
+// PinImages adds a digest to the image of each step with cache, so that a moved tag is a miss. Every use of
+// such an image changes alike, so steps that shared a pod still do. An image that its registry does not
+// answer for takes its digest from earlier, which may be nil, or stays as it is.
+func PinImages(ctx context.Context, spec, earlier *v1alpha1.WorkflowSpec) []Pin {
+	ctx, cancel := context.WithTimeout(ctx, pinTime)
+	defer cancel()
+	images := cachedImages(spec)
+	pins := make([]Pin, len(images))
+	var lookups sync.WaitGroup
+	for i, image := range images {
+		lookups.Go(func() { pins[i] = lookUp(ctx, image, earlier) })
+	}
+	lookups.Wait()
+	for _, pin := range pins {
+		if pin.Err != nil {
+			continue
+		}
+		for _, settings := range allPodSettings(spec) {
+			if settings.Image == pin.Image {
+				settings.Image = pin.Pinned
+			}
+			if template, first := firstContainer(settings.JobTemplate); first["image"] == pin.Image {
+				first["image"] = pin.Pinned
+				raw, _ := json.Marshal(template) // It came from JSON.
+				settings.JobTemplate = &runtime.RawExtension{Raw: raw}
+			}
+		}
+	}
+	return pins
+}
+
+func lookUp(ctx context.Context, image string, earlier *v1alpha1.WorkflowSpec) Pin {
+	digest, err := registryDigest(ctx, image)
+	if err == nil {
+		return Pin{Image: image, Pinned: image + "@" + digest}
+	}
+	if earlier != nil {
+		for _, settings := range allPodSettings(earlier) {
+			if known := imageOf(settings); strings.HasPrefix(known, image+"@") {
+				return Pin{Image: image, Pinned: known}
+			}
+		}
+	}
+	return Pin{Image: image, Err: err}
+}
+
+func registryDigest(ctx context.Context, image string) (string, error) {
+	if strings.Contains(image, "${{") {
+		return "", errors.New("it holds a reference")
+	}
+	ref, err := name.ParseReference(image)
+	if err != nil {
+		return "", err
+	}
+	found, err := remote.Head(ref, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain),
+		remote.WithRetryBackoff(remote.Backoff{Steps: 1}))
+	if err != nil {
+		return "", err
+	}
+	return found.Digest.String(), nil
+}
+
+func cachedImages(spec *v1alpha1.WorkflowSpec) []string {
+	var images []string
+	for _, step := range slices.Concat(spec.Steps, spec.Finally) {
+		image := cmp.Or(imageOf(&step.PodSettings), imageOf(&spec.PodSettings))
+		if step.Cache && image != "" && !strings.Contains(image, "@") && !slices.Contains(images, image) {
+			images = append(images, image)
+		}
+	}
+	return images
+}
+
+func imageOf(settings *v1alpha1.PodSettings) string {
+	_, first := firstContainer(settings.JobTemplate)
+	fromTemplate, _ := first["image"].(string)
+	return cmp.Or(settings.Image, fromTemplate)
+}
+
+func allPodSettings(spec *v1alpha1.WorkflowSpec) []*v1alpha1.PodSettings {
+	all := []*v1alpha1.PodSettings{&spec.PodSettings}
+	for _, steps := range [][]v1alpha1.Step{spec.Steps, spec.Finally} {
+		for i := range steps {
+			all = append(all, &steps[i].PodSettings)
+		}
+	}
+	return all
+}
+
+// firstContainer returns a decoded Job template, and the part of it that is its first container, if any.
+func firstContainer(raw *runtime.RawExtension) (template, first map[string]any) {
+	if raw == nil || json.Unmarshal(raw.Raw, &template) != nil {
+		return nil, nil
+	}
+	field, _, _ := unstructured.NestedFieldNoCopy(template, "spec", "template", "spec", "containers")
+	if containers, _ := field.([]any); len(containers) > 0 {
+		first, _ = containers[0].(map[string]any)
+	}
+	return template, first
+}

@@ -1,0 +1,132 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+)
+
+// submitTime bounds the requests that an interrupt must not cut in two.
+const submitTime = time.Minute
+
+// Submit creates a Workflow, after the ConfigMap with its code, which may be nil. If it fails it leaves
+// neither behind.
+func (c *Client) Submit(ctx context.Context, workflow *v1alpha1.Workflow, code *corev1.ConfigMap) error {
+	workflow.Namespace = c.Namespace
+	return c.withCode(ctx, code, func(ctx context.Context) (metav1.OwnerReference, func() error, error) {
+		err := c.Create(ctx, workflow, client.FieldValidation(metav1.FieldValidationStrict))
+		return ownerReference("Workflow", workflow), func() error { return c.Delete(ctx, workflow) }, err
+	})
+}
+
+// SubmitCron is Submit for a CronWorkflow. One of the same name is updated, and stays suspended if it was.
+func (c *Client) SubmitCron(ctx context.Context, cron *v1alpha1.CronWorkflow, code *corev1.ConfigMap) (updated bool, err error) {
+	cron.Namespace = c.Namespace
+	var before *v1alpha1.CronWorkflow
+	err = c.withCode(ctx, code, func(ctx context.Context) (metav1.OwnerReference, func() error, error) {
+		undo := func() error { return c.Delete(ctx, cron) }
+		err := c.Create(ctx, cron, client.FieldValidation(metav1.FieldValidationStrict))
+		if apierrors.IsAlreadyExists(err) {
+			before, err = c.updateCron(ctx, cron)
+			undo = func() error {
+				_, err := c.updateCron(ctx, before)
+				return err
+			}
+		}
+		return ownerReference("CronWorkflow", cron), undo, err
+	})
+	if err != nil || before == nil {
+		return false, err
+	}
+	// What this leaves is tried again by the next submit, and goes with the CronWorkflow at the latest.
+	_ = c.releaseOldCode(ctx, cron, codeName(&before.Spec.WorkflowTemplate.Spec))
+	return true, nil
+}
+
+func (c *Client) updateCron(ctx context.Context, cron *v1alpha1.CronWorkflow) (before *v1alpha1.CronWorkflow, err error) {
+	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		before = &v1alpha1.CronWorkflow{}
+		if err := c.Get(ctx, c.key(cron.Name), before); err != nil {
+			return err
+		}
+		after := before.DeepCopy()
+		after.Labels, after.Annotations = overlay(after.Labels, cron.Labels), overlay(after.Annotations, cron.Annotations)
+		after.Spec = cron.Spec
+		after.Spec.Suspend = cron.Spec.Suspend || before.Spec.Suspend
+		patch := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+		if err := c.Patch(ctx, after, patch, client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
+			return err
+		}
+		*cron = *after
+		return nil
+	})
+	return before, err
+}
+
+// withCode puts the code first, so that no pod waits for it, and gives it its owner once write has made one.
+func (c *Client) withCode(
+	ctx context.Context, code *corev1.ConfigMap,
+	write func(context.Context) (owner metav1.OwnerReference, undo func() error, err error),
+) error {
+	// An interrupt is safe before the first write and after the last, so ask first whether anyone answers.
+	if err := c.List(ctx, &v1alpha1.WorkflowList{}, c.here(), client.Limit(1)); err != nil && !apierrors.IsForbidden(err) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), submitTime)
+	defer cancel()
+	if code == nil {
+		_, _, err := write(ctx)
+		return err
+	}
+	stored, err := c.putCode(ctx, code)
+	if err != nil {
+		return err
+	}
+	owner, undo, err := write(ctx)
+	if err == nil {
+		if err = c.adoptCode(ctx, code, owner); err != nil {
+			err = errors.Join(err, undo())
+		}
+	}
+	if err != nil {
+		c.dropIfUnowned(ctx, stored)
+	}
+	return err
+}
+
+// ownerReference leaves blockOwnerDeletion unset, which would need a permission on the owner's finalizers.
+func ownerReference(kind string, owner metav1.Object) metav1.OwnerReference {
+	return metav1.OwnerReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind, Name: owner.GetName(), UID: owner.GetUID()}
+}
+
+func overlay(base, over map[string]string) map[string]string {
+	if base == nil {
+		return over
+	}
+	maps.Copy(base, over)
+	return base
+}
+
+func (c *Client) key(name string) client.ObjectKey {
+	return client.ObjectKey{Namespace: c.Namespace, Name: name}
+}
+
+func (c *Client) here() client.InNamespace { return client.InNamespace(c.Namespace) }
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,151 @@
+package kube
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
+)
+
+func workflowOf(name, code string) (*v1alpha1.Workflow, *corev1.ConfigMap) {
+	configMap := CodeConfigMap([]byte(code))
+	return &v1alpha1.Workflow{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.WorkflowSpec{
+		Steps: []v1alpha1.Step{{Name: "only", Run: "true"}}, Source: &v1alpha1.Source{ConfigMapName: configMap.Name},
+	}}, configMap
+}
+
+func submit(t *testing.T, c *Client, name, code string) error {
+	workflow, configMap := workflowOf(name, code)
+	return c.Explain(c.Submit(t.Context(), workflow, configMap))
+}
+
+// wantOwners compares the namespace's code, by content, with the names of its owners.
+func wantOwners(t *testing.T, c *Client, want map[string]string) {
+	t.Helper()
+	var list corev1.ConfigMapList
+	must(t, c.List(t.Context(), &list, c.here()))
+	got := map[string]string{}
+	for _, item := range list.Items {
+		var names []string
+		for _, owner := range item.OwnerReferences {
+			names = append(names, owner.Name)
+		}
+		slices.Sort(names)
+		got[string(item.BinaryData[v1alpha1.CodeKey])] = strings.Join(names, " ")
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("code and its owners (-want +got):\n%s", diff)
+	}
+}
+
+func TestSubmitsAtOnceAllOwnTheirCodeWithAUsersPermissions(t *testing.T) {
+	admin := newAdmin(t)
+	user := userWith(t, admin, "")
+	var submits errgroup.Group
+	for i := range 4 {
+		submits.Go(func() error { return submit(t, user, fmt.Sprint("run-", i), "code") })
+	}
+	must(t, submits.Wait())
+	wantOwners(t, admin, map[string]string{"code": "run-0 run-1 run-2 run-3"})
+	if finding := user.checkPermissions(t.Context()); finding.Verdict != Healthy {
+		t.Errorf("doctor finds: %+v", finding)
+	}
+}
+
+func TestCodeIsThereBeforeItsWorkflow(t *testing.T) {
+	admin := newAdmin(t)
+	c := intercepted(t, admin, func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if req.Method == http.MethodPost && strings.HasSuffix(req.URL.Path, "/workflows") {
+			wantOwners(t, admin, map[string]string{"code": ""})
+		}
+		return next.RoundTrip(req)
+	})
+	must(t, submit(t, c, "one", "code"))
+	wantOwners(t, admin, map[string]string{"code": "one"})
+}
+
+func TestAFailedSubmitLeavesNoCodeAndTakesNoneAway(t *testing.T) {
+	c := newAdmin(t)
+	must(t, submit(t, c, "one", "old"))
+	for _, code := range []string{"old", "new"} {
+		if err := submit(t, c, "one", code); !errors.Is(err, runs.ErrBadRequest) {
+			t.Errorf("a taken name gave %v", err)
+		}
+	}
+	wantOwners(t, c, map[string]string{"old": "one"})
+}
+
+func TestAWorkflowThatCannotOwnItsCodeIsTakenBack(t *testing.T) {
+	admin := newAdmin(t)
+	if err := submit(t, userWith(t, admin, "patch"), "one", "code"); !errors.Is(err, runs.ErrForbidden) {
+		t.Errorf("got %v", err)
+	}
+	var workflows v1alpha1.WorkflowList
+	if must(t, admin.List(t.Context(), &workflows, admin.here())); len(workflows.Items) > 0 {
+		t.Error("the Workflow is still there")
+	}
+	wantOwners(t, admin, map[string]string{})
+}
+
+func TestCodeOutlivesTheDeletionOfItsLastOwner(t *testing.T) {
+	for _, when := range []string{"before", "after"} {
+		t.Run("collected "+when+" the new owner is added", func(t *testing.T) {
+			admin := newAdmin(t)
+			old, code := workflowOf("old", "code")
+			must(t, admin.Submit(t.Context(), old, code))
+			must(t, admin.Delete(t.Context(), old))
+			code.Namespace = admin.Namespace
+			collect := sync.OnceFunc(func() { must(t, admin.Delete(t.Context(), code)) })
+			c := intercepted(t, admin, func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if req.Method == http.MethodPatch && when == "before" {
+					collect()
+				} else if req.Method == http.MethodPatch {
+					defer collect()
+				}
+				return next.RoundTrip(req)
+			})
+			must(t, submit(t, c, "new", "code"))
+			wantOwners(t, admin, map[string]string{"code": "new"})
+		})
+	}
+}
+
+func TestCodeUnderAFalseNameIsRefused(t *testing.T) {
+	c := newAdmin(t)
+	other := CodeConfigMap([]byte("other"))
+	other.Name, other.Namespace = CodeConfigMap([]byte("code")).Name, c.Namespace
+	must(t, c.Create(t.Context(), other))
+	if err := submit(t, c, "one", "code"); err == nil || !strings.Contains(err.Error(), "holds other code") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAScheduleLetsGoOfCodeThatNothingUses(t *testing.T) {
+	admin := newAdmin(t)
+	user := userWith(t, admin, "")
+	must(t, submit(t, admin, "by-hand", "v2"))
+	started, _ := workflowOf("nightly-1", "v1")
+	started.Labels = map[string]string{v1alpha1.CronWorkflowLabel: "nightly"}
+	must(t, admin.Submit(t.Context(), started, nil))
+	for i := 1; i <= 5; i++ {
+		workflow, code := workflowOf("", fmt.Sprint("v", i))
+		cron := &v1alpha1.CronWorkflow{ObjectMeta: metav1.ObjectMeta{Name: "nightly"}}
+		cron.Spec.Schedule, cron.Spec.WorkflowTemplate.Spec = "@daily", workflow.Spec
+		updated, err := user.SubmitCron(t.Context(), cron, code)
+		if must(t, err); updated != (i > 1) {
+			t.Errorf("submit %d: updated is %t", i, updated)
+		}
+	}
+	wantOwners(t, admin, map[string]string{"v1": "nightly", "v2": "by-hand", "v4": "nightly", "v5": "nightly"})
+}

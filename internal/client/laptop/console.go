@@ -1,0 +1,136 @@
+package laptop
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/runner"
+)
+
+// maxLine is the most of an unfinished line that is held back.
+const maxLine = 64 << 10
+
+// console passes output, events and status on, one at a time.
+type console struct {
+	mu sync.Mutex
+	// stderr is nil if it leads where stdout does.
+	stdout, stderr io.Writer
+	onStatus       func(*v1alpha1.Workflow, []v1alpha1.StepRun)
+	onEvent        func(runner.Event)
+}
+
+func newConsole(o Options) *console {
+	c := &console{stdout: o.Stdout, stderr: o.Stderr, onStatus: o.OnStatus, onEvent: o.OnEvent}
+	if c.stdout == nil {
+		c.stdout = io.Discard
+	}
+	if c.stderr == nil {
+		c.stderr = io.Discard
+	}
+	if sameDestination(c.stdout, c.stderr) {
+		c.stderr = nil
+	}
+	return c
+}
+
+func sameDestination(a, b io.Writer) bool {
+	fileA, okA := a.(*os.File)
+	fileB, okB := b.(*os.File)
+	if !okA || !okB {
+		return reflect.ValueOf(a).Comparable() && a == b
+	}
+	infoA, errA := fileA.Stat()
+	infoB, errB := fileB.Stat()
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func (c *console) status(wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun) {
+	if c.onStatus == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// The driver replaces a status whole, and only appends to the list of approvals.
+	snapshot := *wf
+	c.onStatus(&snapshot, slices.Clone(stepRuns))
+}
+
+func (c *console) event(e runner.Event) {
+	if c.onEvent == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.onEvent(e)
+}
+
+func (c *console) notice(format string, args ...any) {
+	c.event(runner.Event{Kind: runner.Notice, Message: fmt.Sprintf(format, args...)})
+}
+
+// connect gives one segment its way to the console.
+func (c *console) connect(options *runner.Options, labelled func(step string) bool) {
+	streams := []*stream{{console: c, out: c.stdout}}
+	options.Stdout = streams[0]
+	if c.stderr != nil {
+		streams = append(streams, &stream{console: c, out: c.stderr})
+		options.Stderr = streams[1]
+	}
+	options.Events = func(e runner.Event) {
+		for _, s := range streams {
+			if e.Kind == runner.StepStarted && labelled(e.Step) {
+				s.prefix = e.Label() + " | "
+			} else if e.Kind == runner.StepFinished {
+				s.endLine()
+				s.prefix = ""
+			}
+		}
+		c.event(e)
+	}
+}
+
+// stream is one segment's stdout or stderr. With a prefix it passes on only whole lines.
+type stream struct {
+	*console
+	out     io.Writer
+	prefix  string
+	pending []byte
+}
+
+func (s *stream) Write(p []byte) (int, error) {
+	if s.prefix == "" {
+		return len(p), s.send(p)
+	}
+	var lines []byte
+	for line := range bytes.Lines(p) {
+		s.pending = append(s.pending, line...)
+		if line[len(line)-1] != '\n' && len(s.pending) < maxLine {
+			break
+		}
+		lines = append(append(append(lines, s.prefix...), bytes.TrimSuffix(s.pending, []byte("\n"))...), '\n')
+		s.pending = s.pending[:0]
+	}
+	return len(p), s.send(lines)
+}
+
+func (s *stream) endLine() {
+	if len(s.pending) > 0 {
+		_, _ = s.Write([]byte("\n"))
+	}
+}
+
+func (s *stream) send(p []byte) error {
+	if len(p) == 0 {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, err := s.out.Write(p)
+	return err
+}

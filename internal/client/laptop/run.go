@@ -1,0 +1,231 @@
+package laptop
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+	"unicode/utf8"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/runner/process"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
+)
+
+// ErrCode means that the project's files cannot serve as code, as when a symlink leads out of it.
+var ErrCode = errors.New("reading the code")
+
+// Run runs a workflow to its end, with the project's directory as its code, and returns it with its final
+// status. The run has the Workflow's name or, without one, its generateName and a random suffix.
+// The end of ctx is like a first interrupt.
+//
+// A run that fails is no error. An error without a Workflow means that nothing ran: it may be plan.Problems,
+// ErrCode, ErrExists, ErrNotFound for spec.reuse, or context.Canceled. With one, it means that the run's record is incomplete.
+func (p *Project) Run(ctx context.Context, wf *v1alpha1.Workflow, options Options) (*v1alpha1.Workflow, error) {
+	d := &driver{Options: options, project: p, wf: wf.DeepCopy(), console: newConsole(options)}
+	var err error
+	if d.plan, err = compile(d.wf); err != nil {
+		return nil, err
+	}
+	if err := identify(d.wf); err != nil {
+		return nil, err
+	}
+	var earlier *v1alpha1.Workflow
+	if wf.Spec.Reuse != "" {
+		if earlier, err = p.Workflow(wf.Spec.Reuse); err != nil {
+			return nil, fmt.Errorf("reuse: %w", err)
+		}
+	}
+	d.placeTasks(earlier)
+	ctx, stop := d.watchInterrupts(ctx)
+	defer stop()
+	defer d.close()
+	if err := d.open(); err != nil {
+		return nil, err
+	}
+	if err := d.begin(ctx, earlier); err != nil {
+		return nil, err
+	}
+	return d.wf, d.drive(ctx)
+}
+
+// taskDirAnnotation holds the directory in which a version 0.1 run was started.
+const taskDirAnnotation = "roiergasias.io/task-dir"
+
+// placeTasks makes a retry of a version 0.1 run go on in the directory where the kept tasks left their files.
+func (d *driver) placeTasks(earlier *v1alpha1.Workflow) {
+	if d.wf.Spec.WorkflowYAML == nil {
+		return
+	}
+	dir, _ := os.Getwd() // Without it, a retry runs where it is started.
+	if earlier != nil {
+		recorded := earlier.Annotations[taskDirAnnotation]
+		if unquoted, err := strconv.Unquote(recorded); err == nil {
+			recorded = unquoted
+		}
+		if info, err := os.Stat(recorded); err == nil && info.IsDir() {
+			dir, d.taskDir = recorded, recorded
+		}
+	}
+	if !utf8.ValidString(dir) {
+		dir = strconv.Quote(dir) // JSON would change it.
+	}
+	metav1.SetMetaDataAnnotation(&d.wf.ObjectMeta, taskDirAnnotation, dir)
+}
+
+func compile(wf *v1alpha1.Workflow) (*plan.Plan, error) {
+	_, scheduled := wf.Annotations[v1alpha1.ScheduledTimeAnnotation]
+	return plan.Compile(&wf.Spec, plan.Options{Target: plan.Laptop, Scheduled: scheduled})
+}
+
+// identify does what an API server does to a new resource.
+func identify(wf *v1alpha1.Workflow) error {
+	name := wf.Name
+	if name == "" {
+		name = plan.RunName(cmp.Or(strings.TrimRight(wf.GenerateName, "-"), "run"))
+	}
+	if !validName(name) {
+		return fmt.Errorf("%q cannot name a run: use up to 63 lower-case letters, digits, hyphens and dots", name)
+	}
+	wf.TypeMeta = metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Workflow"}
+	wf.ObjectMeta = metav1.ObjectMeta{
+		Name: name, GenerateName: wf.GenerateName, Labels: wf.Labels, Annotations: wf.Annotations,
+		UID: uuid.NewUUID(), CreationTimestamp: metav1.Now().Rfc3339Copy(),
+	}
+	return nil
+}
+
+// watchInterrupts returns a context that the first interrupt ends. The second closes d.kill.
+func (d *driver) watchInterrupts(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	over, end := context.WithCancel(context.WithoutCancel(ctx))
+	d.killed, d.kill = context.WithCancel(context.WithoutCancel(ctx))
+	go func() {
+		for _, react := range []func(){cancel, d.kill} {
+			select {
+			case <-d.Interrupts:
+				react()
+			case <-over.Done():
+				return
+			}
+		}
+	}()
+	return ctx, func() { end(); cancel(); d.kill() }
+}
+
+// open finds the place for the run's records.
+func (d *driver) open() (err error) {
+	const writeAccess = 0o2
+	if err = d.project.create(); err == nil {
+		err = syscall.Access(d.project.path("runs"), writeAccess)
+	}
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		d.console.notice("%s is read-only, so nothing of this run is kept", d.project.dir)
+		if d.temporary, err = os.MkdirTemp("", "roiergasias-"); err == nil {
+			d.project = &Project{dir: d.project.dir, state: d.temporary}
+			err = d.project.create()
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("preparing %s: %w", d.project.state, err)
+	}
+	d.project.tidy()
+	d.hashes = tree.LoadHashCache(d.project.path("hashes"))
+	if d.guard, err = process.NewGuard(); err != nil {
+		d.console.notice("steps would outlive this process if it were killed: %v", err)
+	}
+	d.store, err = d.project.Store()
+	return err
+}
+
+// begin records the run and stores its code, in that order, so that gc never meets files without their run.
+func (d *driver) begin(ctx context.Context, earlier *v1alpha1.Workflow) error {
+	origin, err := d.project.Origin()
+	if err != nil {
+		return err
+	}
+	code, warnings, err := d.scanCode(ctx)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrCode, err)
+	}
+	for _, warning := range warnings {
+		d.console.notice("%s", warning)
+	}
+	planWith := func(code tree.Tree) {
+		d.wf.Spec.Source = plan.Source(&d.wf.Spec, d.describeCode(code))
+		d.wf.Spec.Source.Warnings = warnings
+		d.wf.Status = d.plan.Begin(d.wf, earlier, origin, time.Now())
+	}
+	planWith(code)
+	if err := d.createRecord(); err != nil {
+		return err
+	}
+	d.prepareGit()
+	stored, manifest, err := d.storeCode(ctx, code)
+	_, _ = d.sandbox() // It writes to the run's directory, which must not be removed meanwhile.
+	if err != nil {
+		d.lock.Close()
+		_ = d.project.Delete(context.WithoutCancel(ctx), d.wf.Name) // At worst it shows as abandoned.
+		return fmt.Errorf("storing the code: %w", err)
+	}
+	if !slices.EqualFunc(code, stored, func(a, b tree.Entry) bool { return a.Path == b.Path && a.Same(b) }) {
+		planWith(stored) // A file changed in between.
+	}
+	d.wf.Spec.Source.Manifest = string(manifest)
+	return nil
+}
+
+// createRecord makes the run's directory appear whole and already locked.
+func (d *driver) createRecord() (err error) {
+	r := d.project.record(".new-" + rand.Text())
+	defer os.RemoveAll(string(r))
+	for _, dir := range []string{r.stepRuns(), r.requests(), r.work()} {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return err
+		}
+	}
+	if d.lock, err = lock(r.lock()); err != nil {
+		return err
+	}
+	if err := cmp.Or(r.request(suspendRequest, d.wf.Spec.Suspend), writeJSON(r.workflow(), d.wf)); err != nil {
+		return err
+	}
+	if d.wf.Spec.TTLAfterFinished != "" {
+		if err := os.WriteFile(r.expires(), nil, 0o666); err != nil {
+			return err
+		}
+	}
+	d.record = d.project.record(d.wf.Name)
+	if err = os.Rename(string(r), string(d.record)); errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("run %s: %w", d.wf.Name, ErrExists)
+	}
+	return err
+}
+
+func (d *driver) close() {
+	d.guard.Close()
+	if d.hashes != nil {
+		_ = d.hashes.Save() // Without it the next run is only slower.
+	}
+	if d.store != nil {
+		d.store.Close()
+	}
+	if d.lock != nil {
+		d.lock.Close()
+	}
+	if d.temporary != "" {
+		_ = removeAll(d.temporary)
+	}
+}

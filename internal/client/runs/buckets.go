@@ -1,0 +1,75 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+)
+
+// storePatience is short, since a person waits and can ask again.
+const storePatience = 3 * time.Second
+
+func impatient(ctx context.Context) context.Context { return bucket.WithPatience(ctx, storePatience) }
+
+// buckets opens each store that cluster runs name once.
+type buckets struct {
+	mu   sync.Mutex
+	open map[string]*store.Store
+}
+
+// storeOf opens a run's store. what says what it is wanted for, such as "outputs".
+func (b *buckets) storeOf(ctx context.Context, run *Run, what string) (*store.Store, error) {
+	spec := run.Workflow.Spec.Store
+	switch {
+	case spec == nil || (spec.URL == "" && spec.ClaimName == ""):
+		return nil, fail(ErrNeedsURLStore, "run %s has no store, and reading its %s needs a URL store; set spec.store.url",
+			run.Workflow.Name, what)
+	case spec.URL == "":
+		return nil, fail(ErrNeedsURLStore, "run %s keeps its %s in the claim %q, which only pods can reach; this needs a URL store in spec.store.url",
+			run.Workflow.Name, what, spec.ClaimName)
+	}
+	if s := b.remember(spec.URL, nil); s != nil {
+		return s, nil
+	}
+	s, err := store.Open(impatient(ctx), spec.URL, nil)
+	if errors.Is(err, store.ErrNewerFormat) || errors.Is(err, context.Canceled) {
+		return nil, err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; this machine reads the store with your own credentials and endpoint, not with the run's Secret", err)
+	}
+	return b.remember(spec.URL, s), nil
+}
+
+// remember returns the store that is open at a URL, which is s unless another was there first.
+func (b *buckets) remember(url string, s *store.Store) *store.Store {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch known := b.open[url]; {
+	case s == nil:
+		return known
+	case known != nil:
+		_ = s.Close()
+		return known
+	case b.open == nil:
+		b.open = map[string]*store.Store{}
+	}
+	b.open[url] = s
+	return s
+}
+
+func (b *buckets) Close() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var err error
+	for _, s := range b.open {
+		err = errors.Join(err, s.Close())
+	}
+	b.open = nil
+	return err
+}

@@ -1,0 +1,458 @@
+package runs
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/podlog"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/code"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/testenv"
+)
+
+var admin *rest.Config
+
+func TestMain(m *testing.M) {
+	utilruntime.Must(v1alpha1.AddToScheme(scheme.Scheme))
+	env, err := testenv.Launch()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	admin = env.Config
+	m.Run()
+	utilruntime.Must(env.Stop())
+}
+
+// namespace is a Source that reaches a real API server through a front of the test's own.
+type namespace struct {
+	Source
+	t    *testing.T
+	name string
+	kube client.Client
+}
+
+// newNamespace lets intercept answer requests in the API server's place; it returns false to pass one on.
+func newNamespace(t *testing.T, intercept func(http.ResponseWriter, *http.Request) bool) *namespace {
+	t.Parallel()
+	kube, err := client.New(admin, client.Options{})
+	must(t, err)
+	n := &namespace{t: t, name: "runs-" + rand.String(6), kube: kube}
+	must(t, kube.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.name}}))
+
+	target, err := url.Parse(admin.Host)
+	must(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	proxy.Transport, err = rest.TransportFor(admin)
+	must(t, err)
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if intercept == nil || !intercept(w, r) {
+			proxy.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(front.Close)
+	n.Source, err = Cluster(&rest.Config{Host: front.URL}, n.name)
+	must(t, err)
+	t.Cleanup(func() { must(t, n.Close()) })
+	return n
+}
+
+func (n *namespace) create(name, spec string) *Run {
+	workflow := workflowOf(n.t, name, spec)
+	workflow.Namespace = n.name
+	must(n.t, n.kube.Create(n.t.Context(), workflow))
+	return &Run{Workflow: workflow}
+}
+
+func (n *namespace) get(name string) *Run {
+	run, err := n.Get(n.t.Context(), name)
+	must(n.t, err)
+	return run
+}
+
+func (n *namespace) setStatus(run *Run, phase v1alpha1.Phase, message string) {
+	workflow := n.get(run.Workflow.Name).Workflow
+	workflow.Status.Phase, workflow.Status.Message = phase, message
+	must(n.t, n.kube.Status().Update(n.t.Context(), workflow))
+}
+
+func (n *namespace) addStepRun(run *Run, name string, steps ...string) *v1alpha1.StepRun {
+	stepRun := &v1alpha1.StepRun{Spec: v1alpha1.StepRunSpec{Segment: 1, Steps: steps, Work: "{}"}}
+	stepRun.ObjectMeta = metav1.ObjectMeta{
+		Namespace: n.name, Name: name, Labels: map[string]string{v1alpha1.WorkflowLabel: run.Workflow.Name},
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(run.Workflow, v1alpha1.GroupVersion.WithKind("Workflow"))},
+	}
+	must(n.t, n.kube.Create(n.t.Context(), stepRun))
+	return stepRun
+}
+
+const oneStep = "steps: [{name: a, run: 'true'}]\n"
+
+const expired = `{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410}`
+
+func TestEveryPageIsListedThoughOneExpires(t *testing.T) {
+	var expire atomic.Bool
+	n := newNamespace(t, func(w http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Query().Get("continue") != "" && expire.Load() {
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(http.StatusGone)
+			_, _ = io.WriteString(w, expired)
+			return true
+		}
+		r.URL.RawQuery = strings.Replace(r.URL.RawQuery, fmt.Sprint("limit=", pageSize), "limit=2", 1)
+		return false
+	})
+	for i := range 6 {
+		n.create(fmt.Sprint("run-", i), oneStep)
+	}
+	for _, expiring := range []bool{false, true} {
+		expire.Store(expiring)
+		listed, err := n.List(t.Context(), "name!=run-3")
+		must(t, err)
+		same(t, 5, len(listed))
+	}
+}
+
+func TestARunHasOnlyItsOwnStepRuns(t *testing.T) {
+	n := newNamespace(t, nil)
+	old := n.create("digits", oneStep)
+	n.addStepRun(old, "old", "a")
+	must(t, n.Delete(t.Context(), old))
+	n.addStepRun(n.create("digits", oneStep), "new", "a")
+	must(t, n.Delete(t.Context(), old))
+	wantError(t, n.Cancel(t.Context(), old), ErrNotFound, "was deleted")
+
+	everywhere, err := Cluster(admin, "")
+	must(t, err)
+	run, err := everywhere.Get(t.Context(), n.name+"/"+Latest)
+	must(t, err)
+	if len(run.StepRuns) != 1 || run.StepRuns[0].Name != "new" || run.Workflow.Kind != "Workflow" {
+		t.Errorf("the run is %+v", run)
+	}
+	_, err = n.Get(t.Context(), "Digit")
+	wantError(t, err, ErrNotFound, `did you mean "digits"?`)
+}
+
+func TestTroubleWithTheClusterTakesOneLine(t *testing.T) {
+	t.Parallel()
+	bare, gone := httptest.NewServer(http.NotFoundHandler()), httptest.NewServer(nil)
+	defer bare.Close()
+	gone.Close()
+	stranger := rest.CopyConfig(admin)
+	stranger.Impersonate.UserName = "stranger"
+	unknown := rest.AnonymousClientConfig(admin)
+	unknown.BearerToken = "expired"
+	for _, c := range []struct {
+		config *rest.Config
+		kind   error
+		text   string
+	}{
+		{&rest.Config{Host: gone.URL}, ErrUnreachable, "check your network and --context"},
+		{&rest.Config{Host: bare.URL}, ErrNotInstalled, "install its operator"},
+		{stranger, ErrForbidden, `workflows in namespace "ml"; ask an administrator for the view role`},
+		{unknown, ErrForbidden, "log in again"},
+	} {
+		source, err := Cluster(c.config, "ml")
+		must(t, err)
+		_, err = source.List(t.Context(), "")
+		wantError(t, err, c.kind, c.text)
+		_, err = source.Get(t.Context(), "digits")
+		wantError(t, err, c.kind, c.text)
+	}
+}
+
+func TestApprovalsAtTheSameTimeAreAllKept(t *testing.T) {
+	n := newNamespace(t, nil)
+	steps, spec := strings.Split("a b c d e f", " "), "steps:\n- {name: free, run: x}\n"
+	for _, step := range steps {
+		spec += "- {name: " + step + ", run: x, approval: true}\n"
+	}
+	run := n.create("one", spec)
+	var approving sync.WaitGroup
+	for _, step := range slices.Concat(steps, steps) {
+		approving.Go(func() {
+			if err := n.Approve(t.Context(), run, step); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	approving.Wait()
+	same(t, steps, slices.Sorted(slices.Values(n.get("one").Workflow.Spec.Approved)))
+	wantError(t, n.Approve(t.Context(), run, "free"), ErrBadRequest, "those that do are a, b")
+
+	must(t, n.Suspend(t.Context(), run))
+	same(t, true, n.get("one").Workflow.Spec.Suspend)
+	must(t, n.Resume(t.Context(), run))
+	must(t, n.Cancel(t.Context(), run))
+	if spec := n.get("one").Workflow.Spec; spec.Suspend || !spec.Cancel {
+		t.Errorf("suspend is %t and cancel %t", spec.Suspend, spec.Cancel)
+	}
+	n.setStatus(run, v1alpha1.Cancelled, "")
+	wantError(t, n.Suspend(t.Context(), run), ErrBadRequest, "has ended")
+}
+
+func TestAWatchOutlastsExpiryAndAnOutage(t *testing.T) {
+	var watches atomic.Int32
+	n := newNamespace(t, func(w http.ResponseWriter, r *http.Request) bool {
+		if !r.URL.Query().Has("watch") || !strings.HasSuffix(r.URL.Path, "/workflows") {
+			return false
+		}
+		switch watches.Add(1) {
+		case 1:
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintf(w, `{"type":"ERROR","object":%s}`, expired)
+		case 2:
+			w.WriteHeader(http.StatusServiceUnavailable)
+		default:
+			return false
+		}
+		return true
+	})
+	run := n.create("one", oneStep)
+	var last atomic.Pointer[Run]
+	done := make(chan error, 1)
+	go func() { done <- n.Watch(t.Context(), run, func(now *Run) error { last.Store(now); return nil }) }()
+	eventually(t, "it watches a third time", func() bool { return watches.Load() == 3 || len(done) > 0 })
+
+	n.addStepRun(run, "one-a", "a")
+	n.setStatus(run, v1alpha1.Running, "busy")
+	eventually(t, "both changes show", func() bool {
+		return len(done) > 0 || len(last.Load().StepRuns) == 1 && last.Load().Workflow.Status.Message == "busy"
+	})
+	n.setStatus(run, v1alpha1.Succeeded, "")
+	must(t, <-done)
+	same(t, v1alpha1.Succeeded, last.Load().Workflow.Status.Phase)
+}
+
+func TestInlineFilesLieOverShippedCode(t *testing.T) {
+	n := newNamespace(t, nil)
+	archive, err := code.ArchiveFiles(map[string]string{"a.py": "shipped a", "lib/b.py": "shipped b", "z.py": "shipped z"})
+	must(t, err)
+	run := n.create("one", oneStep+"source: {configMapName: code}\nfiles: {a.py: inline a}")
+	_, err = n.Code(t.Context(), run)
+	wantError(t, err, ErrNothingStored, "ConfigMap code")
+
+	must(t, n.kube.Create(t.Context(), &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: n.name, Name: "code"}, BinaryData: map[string][]byte{v1alpha1.CodeKey: archive},
+	}))
+	files, err := n.Code(t.Context(), run)
+	must(t, err)
+	same(t, []string{"a.py", "lib/b.py", "z.py"}, files.Tree.Paths())
+	same(t, "inline a", contentOf(t, files, "a.py"))
+	same(t, "shipped b", contentOf(t, files, "lib/b.py"))
+}
+
+// kubelet serves pods' logs, which an API server without nodes cannot. It ends every stream at once.
+type kubelet struct{ logs sync.Map }
+
+func (k *kubelet) serve(w http.ResponseWriter, r *http.Request) bool {
+	_, rest, _ := strings.Cut(r.URL.Path, "/pods/")
+	pod, isLog := strings.CutSuffix(rest, "/log")
+	if log, ok := k.logs.Load(pod); ok && isLog {
+		for i, line := range slices.Collect(strings.Lines(notes(log.(string)))) {
+			fmt.Fprint(w, time.Unix(1e9, int64(i)).UTC().Format(time.RFC3339Nano), " ", line)
+		}
+	}
+	return isLog
+}
+
+// startPod adds an attempt to a StepRun, after one that was disrupted if there was any.
+func (n *namespace) startPod(stepRun *v1alpha1.StepRun, name string) *corev1.Pod {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: n.name, Name: name}}
+	pod.Spec.Containers = []corev1.Container{{Name: "steps", Image: "none"}}
+	must(n.t, n.kube.Create(n.t.Context(), pod))
+	for i := range stepRun.Status.Attempts {
+		stepRun.Status.Attempts[i].Outcome = "Disrupted"
+	}
+	stepRun.Status.Attempts = append(stepRun.Status.Attempts, v1alpha1.Attempt{Pod: name, StartTime: new(metav1.NowMicro())})
+	must(n.t, n.kube.Status().Update(n.t.Context(), stepRun))
+	return pod
+}
+
+func TestAFollowedLogGoesFromPodToPod(t *testing.T) {
+	var node kubelet
+	n := newNamespace(t, node.serve)
+	stepRun := n.addStepRun(n.create("one", "steps: [{name: a, run: x}, {name: b, run: x}, {name: c, run: x}]"), "one-a", "a", "b", "c")
+	log := follow(t.Context(), n, n.get("one"), Step{Name: "b"}, LogOptions{Tail: 1})
+
+	const first = "#start a\nof a\n#end a: succeeded\n#start b\n1\n2\n"
+	node.logs.Store("first", first)
+	n.startPod(stepRun, "first")
+	log.await(t, "1\n2\n")
+	node.logs.Store("first", first+"3\n#end b: interrupted\n")
+	log.await(t, "1\n2\n3\n")
+	node.logs.Store("second", "#start b\n4\n#end b: succeeded\n#start c\nof c\n")
+	n.startPod(stepRun, "second")
+	must(t, <-log.done)
+	log.await(t, "1\n2\n3\n4\n")
+
+	run := n.get("one")
+	same(t, "of a\n", logOf(t, n, run, Step{Name: "a"}, LogOptions{}))
+	same(t, "3\n", logOf(t, n, run, Step{Name: "b"}, LogOptions{Attempt: 1, Tail: 1}))
+}
+
+// storeLog gives a run a store that holds one log.
+func storeLog(t *testing.T, run *Run, step Step, text string) {
+	run.Workflow.Spec.Store = &v1alpha1.Store{URL: "file://" + t.TempDir()}
+	s, err := store.Open(t.Context(), run.Workflow.Spec.Store.URL, nil)
+	must(t, err)
+	defer s.Close()
+	stored, err := s.Run(string(run.Workflow.UID)).NewLog(t.Context(), store.Step(step), t.TempDir())
+	must(t, err)
+	fmt.Fprint(stored, text)
+	must(t, stored.Close(t.Context()))
+}
+
+func TestAFollowedLogThatBreaksOffGoesOnInTheStore(t *testing.T) {
+	var node kubelet
+	n := newNamespace(t, node.serve)
+	a := Step{Name: "a"}
+	run := n.create("one", oneStep)
+	n.startPod(n.addStepRun(run, "one-a", "a"), "pod")
+	n.setStatus(run, v1alpha1.Succeeded, "")
+	run = n.get("one")
+	storeLog(t, run, a, "same\nsame\nsame\none\ntwo\n")
+	for pod, want := range map[string]string{
+		"#start a\nsame\n":   "same\nsame\nsame\none\ntwo\n",
+		"same\none\n":        "same\none\ntwo\n",
+		"same\non\n":         "same\non\ne\ntwo\n",
+		"same\n#end a: ok\n": "same\n",
+	} {
+		node.logs.Store("pod", pod)
+		var got strings.Builder
+		must(t, n.Source.(*onCluster).followLog(t.Context(), &liveRun{run: run}, a, LogOptions{}, &got))
+		same(t, want, got.String())
+	}
+}
+
+func TestTheStoreHasWhatAPodHasLost(t *testing.T) {
+	var node kubelet
+	n := newNamespace(t, node.serve)
+	a := Step{Name: "a"}
+	run := n.create("one", oneStep)
+	pod := n.startPod(n.addStepRun(run, "one-a", "a"), "pod")
+	n.setStatus(run, v1alpha1.Succeeded, "")
+	run = n.get("one")
+
+	storeLog(t, run, a, "stored 1\nstored 2\n")
+	node.logs.Store("pod", "#start a\npod 1\n")
+	same(t, "stored 2\n", logOf(t, n, run, a, LogOptions{Tail: 1}))
+	node.logs.Store("pod", "#start a\npod 1\npod 2\n#end a: succeeded\n")
+	same(t, "pod 1\npod 2\n", logOf(t, n, run, a, LogOptions{}))
+	node.logs.Store("pod", "pod 2\n#end a: succeeded\n")
+	same(t, "stored 1\nstored 2\n", logOf(t, n, run, a, LogOptions{}))
+	must(t, n.kube.Delete(t.Context(), pod))
+	same(t, "stored 2\n", logOf(t, n, run, a, LogOptions{Tail: 1, Follow: true}))
+
+	for _, without := range []*v1alpha1.Store{nil, {ClaimName: "shared"}} {
+		run.Workflow.Spec.Store = without
+		wantError(t, n.Log(t.Context(), run, a, LogOptions{}, io.Discard), ErrNeedsURLStore, "needs a URL store")
+		_, err := n.Result(t.Context(), run, a)
+		wantError(t, err, ErrNeedsURLStore, "needs a URL store")
+	}
+}
+
+func TestAFollowedLogTellsOfItsGaps(t *testing.T) {
+	mark := func(line int64) string { return protocol.Mark("a", nil, line).String() + "\n" }
+	const end = "#end a: succeeded\n"
+	for name, c := range map[string]struct {
+		first, later string
+		tail         int
+		// gaps has the lines of each, or 0 where that is not known.
+		gaps []int64
+	}{
+		"whole":                   {"#start a\n2\n", mark(3) + end, 0, nil},
+		"a gap while it runs":     {"#start a\n2\n", "9\n" + mark(10) + end, 0, []int64{6}},
+		"a start that is gone":    {"7\n8\n", mark(9) + end, 0, []int64{0}},
+		"a tail that is all here": {"7\n8\n", mark(9) + end, 1, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var node kubelet
+			n := newNamespace(t, node.serve)
+			n.startPod(n.addStepRun(n.create("one", oneStep), "one-a", "a"), "pod")
+			node.logs.Store("pod", c.first)
+			var gaps []int64
+			options := LogOptions{Follow: true, Tail: c.tail, Missed: func(gap podlog.Gap) { gaps = append(gaps, gap.Lines) }}
+			run := n.get("one")
+			must(t, n.Log(t.Context(), run, Step{Name: "a"}, options, onWrite(func(text string) {
+				if node.logs.Store("pod", c.first+c.later); strings.Contains(text, protocol.NotePrefix) {
+					t.Errorf("a note was printed: %s", text)
+				}
+				n.setStatus(run, v1alpha1.Succeeded, "")
+			})))
+			same(t, c.gaps, gaps)
+		})
+	}
+}
+
+type onWrite func(text string)
+
+func (f onWrite) Write(text []byte) (int, error) {
+	f(string(text))
+	return len(text), nil
+}
+
+func TestAWatchSeesTheEndOfARunThatIsDeletedAtOnce(t *testing.T) {
+	for _, watching := range []bool{true, false} {
+		for _, phase := range []v1alpha1.Phase{v1alpha1.Succeeded, v1alpha1.Running} {
+			t.Run(fmt.Sprint(phase, ", watching: ", watching), func(t *testing.T) {
+				n := newNamespace(t, nil)
+				run := n.create("one", oneStep)
+				endAndDelete := sync.OnceFunc(func() {
+					n.setStatus(run, phase, "")
+					must(t, n.Delete(t.Context(), run))
+				})
+				if !watching {
+					endAndDelete()
+				}
+				var last *Run
+				err := n.Watch(t.Context(), run, func(now *Run) error { last = now; endAndDelete(); return nil })
+				if !phase.Final() {
+					wantError(t, err, ErrNotFound, "was deleted")
+					return
+				}
+				must(t, err)
+				same(t, phase, last.Workflow.Status.Phase)
+			})
+		}
+	}
+}
+
+func TestAForcedCancelThatAnOlderCRDDropsIsAnError(t *testing.T) {
+	var old atomic.Bool
+	n := newNamespace(t, func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodPatch && old.Load() {
+			const pruned = `{"spec":{"cancel":true}}`
+			r.Body, r.ContentLength = io.NopCloser(strings.NewReader(pruned)), int64(len(pruned))
+		}
+		return false
+	})
+	run := n.create("one", oneStep)
+	old.Store(true)
+	wantError(t, n.ForceCancel(t.Context(), run), ErrBadRequest, "too old")
+	old.Store(false)
+	must(t, n.ForceCancel(t.Context(), run))
+	same(t, true, n.get("one").Workflow.Spec.CancelFinally)
+}

@@ -1,0 +1,286 @@
+package runs
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
+)
+
+const (
+	// maxCodeColumns keeps a table readable when the runs come from unrelated projects.
+	maxCodeColumns = 50
+	// readsAtOnce bounds the requests to a store.
+	readsAtOnce = 16
+)
+
+// Located is a run and where it is, so that laptop and cluster runs can be compared.
+type Located struct {
+	Source Source
+	Run    *Run
+}
+
+// Compare gives one row for each run. What cannot be read from a store becomes a note.
+func Compare(ctx context.Context, compared []Located) *Table {
+	b := &tableBuilder{}
+	b.Rows = make([]Row, len(compared))
+	now := time.Now()
+	for i, c := range compared {
+		workflow, row := c.Run.Workflow, &b.Rows[i]
+		*row = Row{Run: workflow.Name, Namespace: workflow.Namespace, Phase: workflow.Status.Phase}
+		for _, name := range slices.Sorted(maps.Keys(workflow.Spec.Params)) {
+			b.set(row, Column{Kind: Param, Name: name}, workflow.Spec.Params[name])
+		}
+		b.setDuration(row, Total, workflow.Status.State, now)
+		for _, summary := range workflow.Status.Steps {
+			step := Step{Name: summary.Name}
+			b.setValues(row, c.Run, summary.Name, summary.Name+".", b.fullValues(ctx, c, step, summary.StepResult))
+			if summary.Matrix != nil && summary.Matrix.Best != nil {
+				step.Index = new(int(*summary.Matrix.Best))
+				b.setValues(row, c.Run, summary.Name, summary.Name+".", Axes(c.Run, step))
+			}
+			b.setDuration(row, summary.Name, summary.State, now)
+		}
+		b.setDefinition(row, workflow.Spec)
+	}
+	b.setCode(ctx, compared)
+	return b.finish()
+}
+
+// CompareSweep gives one row for each combination of a sweep that has started.
+// With step "" it takes the run's only sweep.
+func CompareSweep(ctx context.Context, source Source, run *Run, step string) (*Table, error) {
+	summary, err := run.sweep(step)
+	if err != nil {
+		return nil, err
+	}
+	b := &tableBuilder{}
+	now := time.Now()
+	for _, instance := range run.Instances(summary.Name) {
+		row := Row{Run: run.Workflow.Name, Namespace: run.Workflow.Namespace, Index: instance.Index}
+		row.Best = summary.Matrix != nil && summary.Matrix.Best != nil && int(*summary.Matrix.Best) == *instance.Index
+		result := run.Status(instance)
+		row.Phase = result.Phase
+		b.setValues(&row, run, summary.Name, "", b.fullValues(ctx, Located{source, run}, instance, result))
+		b.setValues(&row, run, summary.Name, "", Axes(run, instance))
+		b.setDuration(&row, Total, result.State, now)
+		b.Rows = append(b.Rows, row)
+	}
+	return b.finish(), nil
+}
+
+func (r *Run) sweep(step string) (*v1alpha1.StepSummary, error) {
+	sweeps := slices.DeleteFunc(r.StepNames(), func(name string) bool { return !r.IsSweep(name) })
+	if step == "" && len(sweeps) == 1 {
+		step = sweeps[0]
+	}
+	if _, err := r.Summary(step); step != "" && err != nil {
+		return nil, err
+	}
+	switch {
+	case slices.Contains(sweeps, step):
+		return r.Summary(step)
+	case len(sweeps) == 0:
+		return nil, fail(ErrBadRequest, "run %s has no sweep; name another run to compare it with", r.Workflow.Name)
+	default:
+		return nil, fail(ErrBadRequest, "name one of the sweeps of run %s: %s", r.Workflow.Name, some(sweeps))
+	}
+}
+
+// Axes returns the axes of a combination. Those of a reused sweep, which has no StepRuns, follow from its matrix.
+func Axes(run *Run, step Step) map[string]string {
+	if stepRun := run.StepRun(step); stepRun != nil {
+		return stepRun.Spec.Matrix
+	}
+	definition := run.Definition(step.Name)
+	if definition == nil || step.Index == nil {
+		return nil
+	}
+	return plan.Combination(definition, *step.Index, func(r ref.Ref) (string, error) {
+		if value, ok := run.valueFor(step.Name, r); ok {
+			return value, nil
+		}
+		return "", fmt.Errorf("run %s does not show %s", run.Workflow.Name, r)
+	})
+}
+
+// valueFor returns what a reference stood for when a step ran, if the run shows it.
+func (r *Run) valueFor(step string, reference ref.Ref) (value string, ok bool) {
+	switch {
+	case reference.Kind == ref.Params:
+		value, ok = r.Workflow.Spec.Params[reference.Name]
+	case reference.Kind == ref.Steps:
+		value, ok = r.Status(Step{Name: reference.Step}).Values[reference.Name]
+	case reference == ref.Ref{Kind: ref.Run, Name: "name"}:
+		if summary, err := r.Summary(step); err == nil && summary.ReusedFrom != nil {
+			return summary.ReusedFrom.Name, true
+		}
+		return r.Workflow.Name, true
+	case reference == ref.Ref{Kind: ref.Run, Name: "scheduledTime"}:
+		value, ok = r.Workflow.Annotations[v1alpha1.ScheduledTimeAnnotation]
+	}
+	return value, ok
+}
+
+// fullValues goes to the store only for values that the status has no room for.
+func (b *tableBuilder) fullValues(ctx context.Context, c Located, step Step, status v1alpha1.StepResult) map[string]string {
+	if !status.ValuesOmitted || status.Phase != v1alpha1.Succeeded {
+		return status.Values
+	}
+	result, err := c.Source.Result(ctx, c.Run, step)
+	if err != nil {
+		b.note(fmt.Sprintf("some values of step %s are missing: %v", step.Name, err))
+		return status.Values
+	}
+	values := map[string]string{}
+	maps.Copy(values, status.Values)
+	maps.Copy(values, result.Values)
+	return values
+}
+
+func (b *tableBuilder) setValues(row *Row, run *Run, step, prefix string, values map[string]string) {
+	definition := run.Definition(step)
+	if definition == nil {
+		definition = &v1alpha1.Step{}
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		column := Column{Kind: Value, Name: prefix + name}
+		_, listed := definition.Matrix[name]
+		_, taken := definition.MatrixFrom[name]
+		switch best := definition.Best; {
+		case listed || taken:
+			column.Kind = Axis
+		case best != nil && best.Max == name:
+			column.Goal = "max"
+		case best != nil && best.Min == name:
+			column.Goal = "min"
+		}
+		b.set(row, column, values[name])
+	}
+}
+
+func (b *tableBuilder) setDuration(row *Row, name string, state v1alpha1.State, now time.Time) {
+	if state.StartTime != nil {
+		b.set(row, Column{Kind: Duration, Name: name}, strconv.FormatFloat(Took(state, now).Seconds(), 'f', 3, 64))
+	}
+}
+
+// notDefinition lists the fields that have columns of their own, or that only control a run.
+var notDefinition = []string{
+	"name", "steps", "finally", "params", "files", "source", "suspend", "cancel", "approved", "reuse", "rerun",
+}
+
+func (b *tableBuilder) setDefinition(row *Row, spec v1alpha1.WorkflowSpec) {
+	b.setFields(row, "", spec)
+	for _, step := range slices.Concat(spec.Steps, spec.Finally) {
+		b.setFields(row, step.Name+".", step)
+	}
+}
+
+// setFields goes by JSON, so that a field that the API gains is compared too.
+func (b *tableBuilder) setFields(row *Row, prefix string, part any) {
+	var fields map[string]json.RawMessage
+	if data, err := json.Marshal(part); err != nil || json.Unmarshal(data, &fields) != nil {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if !slices.Contains(notDefinition, name) {
+			b.set(row, Column{Kind: Definition, Name: prefix + name}, fieldText(fields[name]))
+		}
+	}
+}
+
+func fieldText(field json.RawMessage) string {
+	var value any
+	if json.Unmarshal(field, &value) != nil {
+		return string(field)
+	}
+	if text, ok := value.(string); ok {
+		return text
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(value) != nil {
+		return string(field)
+	}
+	return strings.TrimSpace(out.String())
+}
+
+func (b *tableBuilder) setCode(ctx context.Context, compared []Located) {
+	if sameCode(compared) {
+		return
+	}
+	trees, err := inParallel(len(compared), func(i int) (tree.Tree, error) {
+		files, err := compared[i].Source.Code(ctx, compared[i].Run)
+		if err != nil {
+			return nil, err
+		}
+		return files.Tree, nil
+	})
+	if err != nil {
+		b.note(fmt.Sprintf("the code is not compared: %v", err))
+		return
+	}
+	paths := changedPaths(trees)
+	if len(paths) > maxCodeColumns {
+		b.note(fmt.Sprintf("%d files differ, of which the first %d are shown", len(paths), maxCodeColumns))
+		paths = paths[:maxCodeColumns]
+	}
+	for _, path := range paths {
+		for i, t := range trees {
+			if entry, ok := t.Find(path); ok {
+				b.set(&b.Rows[i], Column{Kind: Code, Name: path}, fingerprint(entry))
+			}
+		}
+	}
+}
+
+// sameCode tells from the specs alone, so that runs which differ only in params need no store.
+func sameCode(compared []Located) bool {
+	identity := func(c Located) (id v1alpha1.Source) {
+		if source := c.Run.Workflow.Spec.Source; source != nil && source.Digest != "" {
+			id.Digest = source.Digest
+		} else if source != nil {
+			id.Manifest, id.ConfigMapName = source.Manifest, source.ConfigMapName
+		}
+		return id
+	}
+	return !slices.ContainsFunc(compared, func(c Located) bool {
+		a, b := identity(compared[0]), identity(c)
+		return a.Digest != b.Digest || a.Manifest != b.Manifest || a.ConfigMapName != b.ConfigMapName ||
+			!maps.Equal(compared[0].Run.Workflow.Spec.Files, c.Run.Workflow.Spec.Files)
+	})
+}
+
+func changedPaths(trees []tree.Tree) []string {
+	var paths []string
+	for _, t := range trees[1:] {
+		changes := tree.Diff(trees[0], t)
+		paths = slices.Concat(paths, changes.Added, changes.Removed, changes.Changed)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func fingerprint(entry tree.Entry) string {
+	switch {
+	case entry.Kind == tree.Symlink:
+		return "link to " + entry.Target
+	case entry.Kind == tree.Dir:
+		return "directory"
+	case entry.Executable:
+		return entry.Digest.Hex()[:8] + " executable"
+	default:
+		return entry.Digest.Hex()[:8]
+	}
+}

@@ -1,0 +1,275 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/yaml"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func same[T any](t *testing.T, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func wantError(t *testing.T, err, kind error, text string) {
+	t.Helper()
+	if !errors.Is(err, kind) || !strings.Contains(err.Error(), text) || strings.Contains(err.Error(), "\n") {
+		t.Errorf("the error is %v, want one line of the kind %q with %q", err, kind, text)
+	}
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited in vain until %s", what)
+		}
+	}
+}
+
+func workflowOf(t *testing.T, name, spec string) *v1alpha1.Workflow {
+	t.Helper()
+	workflow := &v1alpha1.Workflow{}
+	workflow.Name, workflow.Labels = name, map[string]string{"name": name}
+	must(t, yaml.UnmarshalStrict([]byte(spec), &workflow.Spec))
+	return workflow
+}
+
+type project struct {
+	Source
+	t   *testing.T
+	dir string
+}
+
+func newProject(t *testing.T) *project {
+	t.Parallel()
+	dir := t.TempDir()
+	source, err := Laptop(dir)
+	must(t, err)
+	return &project{source, t, dir}
+}
+
+func (p *project) write(name, text string) {
+	must(p.t, os.WriteFile(filepath.Join(p.dir, name), []byte(text), 0o644))
+}
+
+// start returns a run as soon as it exists.
+func (p *project) start(name, spec string) (run *Run) {
+	records, err := laptop.Open(p.dir)
+	must(p.t, err)
+	workflow, done := workflowOf(p.t, name, spec), make(chan error, 1)
+	go func() {
+		_, err := records.Run(p.t.Context(), workflow, laptop.Options{})
+		done <- err
+	}()
+	p.t.Cleanup(func() { must(p.t, <-done) })
+	eventually(p.t, name+" exists", func() bool {
+		ended := len(done) > 0 // First, or a short run could come and go after the look.
+		run, err = p.Get(p.t.Context(), name)
+		return err == nil || ended
+	})
+	must(p.t, err)
+	return run
+}
+
+func (p *project) wait(run *Run) (last *Run) {
+	must(p.t, p.Watch(p.t.Context(), run, func(now *Run) error { last = now; return nil }))
+	return last
+}
+
+func (p *project) run(name, spec string) *Run { return p.wait(p.start(name, spec)) }
+
+func logOf(t *testing.T, source Source, run *Run, step Step, options LogOptions) string {
+	t.Helper()
+	var log strings.Builder
+	must(t, source.Log(t.Context(), run, step, options, &log))
+	return log.String()
+}
+
+func contentOf(t *testing.T, files *Files, name string) string {
+	t.Helper()
+	file, err := files.Open(t.Context(), name)
+	must(t, err)
+	defer file.Close()
+	content, err := io.ReadAll(file)
+	must(t, err)
+	return string(content)
+}
+
+// follower is a log that is being followed.
+type follower struct {
+	mu   sync.Mutex
+	text []byte
+	done chan error
+}
+
+func follow(ctx context.Context, source Source, run *Run, step Step, options LogOptions) *follower {
+	f := &follower{done: make(chan error, 1)}
+	options.Follow = true
+	go func() { f.done <- source.Log(ctx, run, step, options, f) }()
+	return f
+}
+
+func (f *follower) Write(p []byte) (int, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.text = append(f.text, p...)
+	return len(p), nil
+}
+
+func (f *follower) await(t *testing.T, text string) {
+	t.Helper()
+	eventually(t, "the log is "+text, func() bool {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if !strings.HasPrefix(text, string(f.text)) {
+			t.Fatalf("the log is %q, want %q", f.text, text)
+		}
+		return string(f.text) == text
+	})
+}
+
+const sweep = `
+steps:
+  - name: train
+    matrix: {rate: ["1", "3"], size: [s, m]}
+    run: |
+      echo "rate ${{ matrix.rate }}" | tee model
+      printf 'loss=9\nloss=%s\n' ${{ matrix.rate }} >> "$ROI_VALUES"
+    outputs: [model]
+`
+
+func TestRunsAreFoundByNameAgeAndLabel(t *testing.T) {
+	p := newProject(t)
+	_, err := p.Get(t.Context(), Latest)
+	wantError(t, err, ErrNotFound, "there are no runs in "+p.dir+"; start one")
+	p.run("digits-abc", "steps: [{name: a, run: 'true'}]")
+	p.run("cats-abc", "steps: [{name: a, run: 'true'}]")
+
+	latest, err := p.Get(t.Context(), Latest)
+	must(t, err)
+	same(t, "cats-abc", latest.Workflow.Name)
+	listed, err := p.List(t.Context(), "name!=cats-abc")
+	must(t, err)
+	if len(listed) != 1 || listed[0].Name != "digits-abc" {
+		t.Errorf("the selector matches %v", listed)
+	}
+	_, err = p.List(t.Context(), "a=b=c")
+	wantError(t, err, ErrBadRequest, "not a label selector")
+	for name, want := range map[string]string{"digits": `did you mean "digits-abc"?`, "cats-acb": `did you mean "cats-abc"?`, "../x": "`roiergasias list`"} {
+		_, err = p.Get(t.Context(), name)
+		wantError(t, err, ErrNotFound, want)
+	}
+
+	must(t, p.Delete(t.Context(), latest))
+	wantError(t, p.Watch(t.Context(), latest, nil), ErrNotFound, "was deleted")
+	p.run("cats-abc", "steps: [{name: a, run: 'true'}]")
+	must(t, p.Delete(t.Context(), latest))
+	_, err = p.Get(t.Context(), "cats-abc")
+	must(t, err) // The second of that name is another run.
+}
+
+func TestLogsGoByAttemptAndTail(t *testing.T) {
+	p := newProject(t)
+	run := p.run("one", `
+steps:
+  - name: flaky
+    retries: 1
+    run: |
+      cd "$ROI_CHECKPOINT"
+      if [ -e tried ]; then seq 3; else touch tried; echo first; fi
+      exit 1
+  - {name: after, run: echo never}
+`)
+	flaky := Step{Name: "flaky"}
+	same(t, "1\n2\n3\n", logOf(t, p, run, flaky, LogOptions{Follow: true}))
+	same(t, "2\n3\n", logOf(t, p, run, flaky, LogOptions{Tail: 2}))
+	same(t, "first\n", logOf(t, p, run, flaky, LogOptions{Attempt: 1}))
+	wantError(t, p.Log(t.Context(), run, flaky, LogOptions{Attempt: 3}, io.Discard), ErrNotFound, "its latest is 2")
+	wantError(t, p.Log(t.Context(), run, Step{Name: "flakey"}, LogOptions{}, io.Discard), ErrNotFound, `did you mean "flaky"?`)
+	wantError(t, p.Log(t.Context(), run, Step{"flaky", new(0)}, LogOptions{}, io.Discard), ErrNotFound, "not a sweep")
+	wantError(t, p.Log(t.Context(), run, Step{Name: "after"}, LogOptions{}, io.Discard), ErrNothingStored, "did not start")
+	_, err := p.Result(t.Context(), run, flaky)
+	wantError(t, err, ErrNothingStored, "failed, and left no outputs or values")
+}
+
+func TestAFollowedLogWaitsForItsStepAndGoesThroughItsAttempts(t *testing.T) {
+	p := newProject(t)
+	run := p.start("one", `
+env: {GATE: `+filepath.Join(p.dir, "gate")+`}
+steps:
+  - name: train
+    approval: true
+    retries: 1
+    run: |
+      if [ -e "$GATE" ]; then printf second; exit; fi
+      seq 3
+      until [ -e "$GATE" ]; do sleep 0.02; done
+      exit 1
+`)
+	log := follow(t.Context(), p, run, Step{Name: "train"}, LogOptions{})
+	wantError(t, p.Delete(t.Context(), run), ErrBadRequest, "roiergasias cancel one")
+	must(t, p.Approve(t.Context(), run, "train"))
+	log.await(t, "1\n2\n3\n")
+	first := follow(t.Context(), p, run, Step{Name: "train"}, LogOptions{Attempt: 1, Tail: 1})
+	first.await(t, "3\n")
+	p.write("gate", "")
+	must(t, errors.Join(<-log.done, <-first.done))
+	log.await(t, "1\n2\n3\nsecond")
+	first.await(t, "3\n")
+
+	p.wait(run)
+	wantError(t, p.Cancel(t.Context(), run), ErrBadRequest, "has ended")
+}
+
+func TestASweepGivesWhatLaterStepsGet(t *testing.T) {
+	p := newProject(t)
+	train := Step{Name: "train"}
+	all := p.run("all", sweep)
+	result, err := p.Result(t.Context(), all, train)
+	must(t, err)
+	same(t, map[string]string{"loss": `["1","1","3","3"]`}, result.Values)
+	outputs, err := result.Outputs(t.Context())
+	must(t, err)
+	same(t, []string{"0/model", "1/model", "2/model", "3/model"}, outputs.Tree.Paths())
+	same(t, "rate 3\n", contentOf(t, &outputs.Files, "2/model"))
+	wantError(t, p.Log(t.Context(), all, train, LogOptions{}, io.Discard), ErrBadRequest, "choose one by its index")
+	wantError(t, p.Log(t.Context(), all, Step{"train", new(4)}, LogOptions{}, io.Discard), ErrNotFound, "it has 4")
+
+	p.run("best", sweep+"    best: {max: loss}\n")
+	reused := p.run("reused", sweep+"    best: {max: loss}\nreuse: best\n")
+	same(t, 0, len(reused.StepRuns))
+	result, err = p.Result(t.Context(), reused, train)
+	must(t, err)
+	same(t, map[string][]string{"loss": {"9", "3"}}, result.Series)
+	same(t, "rate 1\n", logOf(t, p, reused, Step{"train", new(1)}, LogOptions{}))
+	outputs, err = result.Outputs(t.Context())
+	must(t, err)
+	dir := t.TempDir()
+	must(t, outputs.Extract(t.Context(), dir, store.ExtractOptions{}))
+	model, err := os.ReadFile(filepath.Join(dir, "model"))
+	must(t, err)
+	same(t, "rate 3\n", string(model))
+}

@@ -1,0 +1,168 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
+)
+
+// Result is what a step left in the store.
+type Result struct {
+	// Values are all that the step wrote, whatever their size.
+	Values map[string]string
+	// Series holds every write, in order, of each value that was written more than once.
+	Series map[string][]string
+	// Unfinished means that its script failed or was stopped, so files may be missing or half written.
+	Unfinished bool
+	// UploadsPending means that its script finished, and its uploads did not.
+	UploadsPending bool
+
+	store *store.Store
+	// manifests holds the step's outputs, or with sweep those of each combination.
+	manifests []tree.Digest
+	sweep     bool
+}
+
+// Outputs reads the list of the step's outputs, which may be long.
+func (r *Result) Outputs(ctx context.Context) (*Outputs, error) {
+	trees, err := inParallel(len(r.manifests), func(i int) (tree.Tree, error) {
+		t, err := r.store.Tree(impatient(ctx), r.manifests[i])
+		if err == nil && r.sweep {
+			t = t.Under(strconv.Itoa(i))
+		}
+		return t, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Outputs{Files{tree.Overlay(trees...), r.store.OpenFile}, r.Unfinished, r.store}, nil
+}
+
+func inParallel[T any](count int, read func(i int) (T, error)) ([]T, error) {
+	all := make([]T, count)
+	var group errgroup.Group
+	group.SetLimit(readsAtOnce)
+	for i := range count {
+		group.Go(func() (err error) {
+			all[i], err = read(i)
+			return err
+		})
+	}
+	return all, group.Wait()
+}
+
+// opener opens a run's store, once the request is known to make sense.
+type opener func() (*store.Store, error)
+
+func readResult(ctx context.Context, open opener, run *Run, step Step) (*Result, error) {
+	summary, err := run.check(step)
+	if err != nil {
+		return nil, err
+	}
+	// A step that shares a pod commits its result before the status can tell.
+	phase := run.Status(step).Phase
+	whole := step.Index == nil && run.IsSweep(step.Name)
+	if phase != v1alpha1.Succeeded && (whole || phase == v1alpha1.Skipped || run.StepRun(step) == nil) {
+		return nil, noResult(run, step)
+	}
+	s, err := open()
+	if err != nil {
+		return nil, err
+	}
+	stored, unfinished := s.Run(run.storedUnder(summary)), false
+	read := func(step Step) (store.Result, error) {
+		result, err := stored.Result(impatient(ctx), store.Step(step))
+		if errors.Is(err, store.ErrNotFound) && (phase == v1alpha1.Failed || phase == v1alpha1.Cancelled) {
+			unfinished = true
+			result, err = stored.Unfinished(impatient(ctx), store.Step(step))
+			if err == nil && len(result.Values) == 0 && result.Outputs == "" {
+				err = store.ErrNotFound
+			}
+		}
+		if errors.Is(err, store.ErrNotFound) {
+			err = noResult(run, step)
+		}
+		return result, err
+	}
+	if whole && summary.Matrix != nil {
+		if summary.Matrix.Best == nil {
+			results, err := inParallel(int(summary.Matrix.Total), func(i int) (store.Result, error) { return read(Step{step.Name, &i}) })
+			if err != nil {
+				return nil, err
+			}
+			return gather(s, results), nil
+		}
+		step.Index = new(int(*summary.Matrix.Best))
+	}
+	result, err := read(step)
+	if err != nil {
+		return nil, err
+	}
+	return &Result{
+		Values: result.Values, Series: result.Series, Unfinished: unfinished, UploadsPending: len(result.Pending) > 0,
+		store: s, manifests: []tree.Digest{result.Outputs},
+	}, nil
+}
+
+func hasCheckpoint(ctx context.Context, open opener, run *Run, step string) (bool, error) {
+	s, err := open()
+	if err != nil {
+		return false, err
+	}
+	for _, uid := range plan.CheckpointRuns(run.Workflow, step) {
+		if found, err := s.Run(uid).HasCheckpoint(impatient(ctx), step); found || err != nil {
+			return found, err
+		}
+	}
+	return false, nil
+}
+
+// gather gives a sweep's values as lists, with "" where a combination did not write one.
+func gather(s *store.Store, results []store.Result) *Result {
+	all := &Result{Values: map[string]string{}, store: s, sweep: true}
+	lists := map[string][]string{}
+	for i, result := range results {
+		all.manifests = append(all.manifests, result.Outputs)
+		for name, value := range result.Values {
+			if lists[name] == nil {
+				lists[name] = make([]string, len(results))
+			}
+			lists[name][i] = value
+		}
+	}
+	for name, list := range lists {
+		all.Values[name] = protocol.List(list)
+	}
+	return all
+}
+
+func noResult(run *Run, step Step) error {
+	switch phase := run.Status(step).Phase; {
+	case phase == v1alpha1.Succeeded:
+		return fail(ErrNothingStored, "the store has no result of step %s of run %s; check that this machine reaches the same store as the run did",
+			step, run.Workflow.Name)
+	case phase.Final() && step.Index == nil && len(run.Instances(step.Name)) > 0 && run.IsSweep(step.Name):
+		return fail(ErrNothingStored, "step %s of run %s %s; to see what one combination left, name it, as in %[1]s[0]",
+			step, run.Workflow.Name, pastTense(phase))
+	case phase.Final():
+		return fail(ErrNothingStored, "step %s of run %s %s, and left no outputs or values", step, run.Workflow.Name, pastTense(phase))
+	default:
+		return fail(ErrNothingStored, "step %s of run %s has not finished; ask again when it has", step, run.Workflow.Name)
+	}
+}
+
+func pastTense(phase v1alpha1.Phase) string {
+	if phase == v1alpha1.Failed {
+		return "failed"
+	}
+	return "was " + strings.ToLower(string(phase))
+}

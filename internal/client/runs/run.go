@@ -1,0 +1,255 @@
+package runs
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/text/suggest"
+)
+
+// Run is a run at one moment.
+type Run struct {
+	Workflow *v1alpha1.Workflow
+	// StepRuns are in the order of their segments, then of their indexes.
+	StepRuns []v1alpha1.StepRun
+}
+
+// Step names a step of a run, or with Index one combination of a sweep.
+type Step struct {
+	Name  string
+	Index *int
+}
+
+// String returns "train", or "train[2]" for a combination.
+func (s Step) String() string {
+	if s.Index == nil {
+		return s.Name
+	}
+	return fmt.Sprintf("%s[%d]", s.Name, *s.Index)
+}
+
+// NewRun puts a Workflow and its StepRuns together.
+func NewRun(workflow *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun) *Run {
+	slices.SortFunc(stepRuns, func(a, b v1alpha1.StepRun) int {
+		return cmp.Or(cmp.Compare(a.Spec.Segment, b.Spec.Segment), cmp.Compare(indexOf(&a), indexOf(&b)))
+	})
+	return &Run{Workflow: workflow, StepRuns: stepRuns}
+}
+
+// indexOf is -1 for a StepRun that is not a combination.
+func indexOf(stepRun *v1alpha1.StepRun) int {
+	if stepRun.Spec.Index == nil {
+		return -1
+	}
+	return int(*stepRun.Spec.Index)
+}
+
+// Ended reports whether the run has reached a final phase.
+func (r *Run) Ended() bool { return r.Workflow.Status.Phase.Final() }
+
+// StepNames lists the run's steps, those of finally last.
+func (r *Run) StepNames() []string {
+	var names []string
+	for _, step := range r.Workflow.Status.Steps {
+		names = append(names, step.Name)
+	}
+	if names == nil {
+		for _, step := range slices.Concat(r.Workflow.Spec.Steps, r.Workflow.Spec.Finally) {
+			names = append(names, step.Name)
+		}
+	}
+	return names
+}
+
+// Summary returns a step's entry in the status, or an ErrNotFound with the nearest name.
+func (r *Run) Summary(step string) (*v1alpha1.StepSummary, error) {
+	steps := r.Workflow.Status.Steps
+	if i := slices.IndexFunc(steps, func(s v1alpha1.StepSummary) bool { return s.Name == step }); i >= 0 {
+		return &steps[i], nil
+	}
+	names := r.StepNames()
+	if slices.Contains(names, step) {
+		return &v1alpha1.StepSummary{StepResult: v1alpha1.StepResult{Name: step, State: v1alpha1.State{Phase: v1alpha1.Pending}}}, nil
+	}
+	hint := suggest.Hint(step, names)
+	if hint == "" && len(names) > 0 {
+		hint = "; its steps are " + some(names)
+	}
+	return nil, fail(ErrNotFound, "run %s has no step %q%s", r.Workflow.Name, step, hint)
+}
+
+// some joins names, and no more than fit in a line.
+func some(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Definition returns a step as the spec declares it, or nil for a task of a version 0.1 file.
+func (r *Run) Definition(step string) *v1alpha1.Step {
+	for _, steps := range [][]v1alpha1.Step{r.Workflow.Spec.Steps, r.Workflow.Spec.Finally} {
+		if i := slices.IndexFunc(steps, func(s v1alpha1.Step) bool { return s.Name == step }); i >= 0 {
+			return &steps[i]
+		}
+	}
+	return nil
+}
+
+// IsSweep reports whether a step has a matrix.
+func (r *Run) IsSweep(step string) bool {
+	definition := r.Definition(step)
+	return definition != nil && len(definition.Matrix)+len(definition.MatrixFrom) > 0
+}
+
+// StepRun returns the StepRun that runs a step or a combination, or nil if there is none.
+func (r *Run) StepRun(step Step) *v1alpha1.StepRun {
+	index := -1
+	if step.Index != nil {
+		index = *step.Index
+	}
+	for i := range r.StepRuns {
+		if stepRun := &r.StepRuns[i]; indexOf(stepRun) == index && slices.Contains(stepRun.Spec.Steps, step.Name) {
+			return stepRun
+		}
+	}
+	return nil
+}
+
+// Detail returns a step's entry in its StepRun's status, or nil if there is none yet.
+func (r *Run) Detail(step Step) *v1alpha1.StepDetail {
+	if stepRun := r.StepRun(step); stepRun != nil {
+		return detailIn(stepRun, step.Name)
+	}
+	return nil
+}
+
+func detailIn(stepRun *v1alpha1.StepRun, step string) *v1alpha1.StepDetail {
+	details := stepRun.Status.Steps
+	if i := slices.IndexFunc(details, func(d v1alpha1.StepDetail) bool { return d.Name == step }); i >= 0 {
+		return &details[i]
+	}
+	return nil
+}
+
+// Status returns the state and the values of a step or a combination, as far as the run records them.
+func (r *Run) Status(step Step) v1alpha1.StepResult {
+	status := v1alpha1.StepResult{Name: step.Name, State: v1alpha1.State{Phase: v1alpha1.Pending}}
+	summary, err := r.Summary(step.Name)
+	stepRun := r.StepRun(step)
+	switch {
+	case err != nil:
+	case step.Index == nil:
+		status = summary.StepResult
+	case summary.ReusedFrom != nil:
+		status.Phase, status.Reason, status.ValuesOmitted = summary.Phase, summary.Reason, true
+	case stepRun != nil:
+		// A detail is that of the latest attempt that ended, which another may have followed.
+		if detail := detailIn(stepRun, step.Name); detail != nil && detail.Phase == stepRun.Status.Phase {
+			return detail.StepResult
+		}
+		status.State = stepRun.Status.State
+		status.Phase = cmp.Or(status.Phase, v1alpha1.Pending)
+	}
+	return status
+}
+
+// Instances lists what has started of a step, and so may have a log: the step itself, or each
+// combination of a sweep. It includes what a reused step did in its own run.
+func (r *Run) Instances(step string) []Step {
+	summary, err := r.Summary(step)
+	if err != nil {
+		return nil
+	}
+	if !r.IsSweep(step) {
+		if summary.ReusedFrom == nil && (r.StepRun(Step{Name: step}) == nil || summary.Phase == v1alpha1.Skipped) {
+			return nil
+		}
+		return []Step{{Name: step}}
+	}
+	var instances []Step
+	if summary.ReusedFrom != nil && summary.Matrix != nil {
+		for index := range int(summary.Matrix.Total) {
+			instances = append(instances, Step{step, &index})
+		}
+		return instances
+	}
+	for i := range r.StepRuns {
+		if stepRun := &r.StepRuns[i]; slices.Contains(stepRun.Spec.Steps, step) {
+			instances = append(instances, Step{step, new(indexOf(stepRun))})
+		}
+	}
+	return instances
+}
+
+// check returns the summary of a step, if the run has that step and that combination.
+func (r *Run) check(step Step) (*v1alpha1.StepSummary, error) {
+	summary, err := r.Summary(step.Name)
+	switch {
+	case err != nil || step.Index == nil:
+		return summary, err
+	case !r.IsSweep(step.Name):
+		return nil, fail(ErrNotFound, "step %q is not a sweep, so it takes no index", step.Name)
+	case *step.Index < 0:
+		return nil, fail(ErrNotFound, "step %q has no combination %d; indexes start at 0", step.Name, *step.Index)
+	case summary.Matrix != nil && *step.Index >= int(summary.Matrix.Total):
+		return nil, fail(ErrNotFound, "step %q has no combination %d; it has %d, and indexes start at 0",
+			step.Name, *step.Index, summary.Matrix.Total)
+	}
+	return summary, nil
+}
+
+// storedUnder returns the UID under which the store keeps what a step left.
+func (r *Run) storedUnder(summary *v1alpha1.StepSummary) string {
+	if summary.ReusedFrom != nil {
+		return summary.ReusedFrom.UID
+	}
+	return string(r.Workflow.UID)
+}
+
+// Took returns how long something ran, or has run by now. It is 0 before the start.
+func Took(state v1alpha1.State, now time.Time) time.Duration {
+	if state.StartTime == nil {
+		return 0
+	}
+	if state.CompletionTime != nil {
+		now = state.CompletionTime.Time
+	}
+	return max(0, now.Sub(state.StartTime.Time))
+}
+
+// sortNewestFirst breaks ties by start time, since a creation time has only seconds.
+func sortNewestFirst(workflows []v1alpha1.Workflow) {
+	started := func(w *v1alpha1.Workflow) time.Time {
+		if w.Status.StartTime == nil {
+			return w.CreationTimestamp.Add(time.Hour)
+		}
+		return w.Status.StartTime.Time
+	}
+	slices.SortFunc(workflows, func(a, b v1alpha1.Workflow) int {
+		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time),
+			started(&b).Compare(started(&a)), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// unknownRun explains a name that none of the known runs has.
+func unknownRun(source, name string, known []v1alpha1.Workflow) error {
+	if len(known) == 0 {
+		return fail(ErrNotFound, "there are no runs %s; start one with `roiergasias run` or `roiergasias submit`", source)
+	}
+	names := make([]string, len(known))
+	for i := range known {
+		names[i] = known[i].Name
+	}
+	hint := suggest.Hint(name, names)
+	// People type the name in the workflow file, or the start of a run's.
+	if i := slices.IndexFunc(names, func(n string) bool { return name != "" && strings.HasPrefix(n, name) }); i >= 0 {
+		hint = fmt.Sprintf("; did you mean %q?", names[i])
+	}
+	return fail(ErrNotFound, "there is no run %q %s%s", name, source, cmp.Or(hint, "; `roiergasias list` shows them all"))
+}

@@ -1,0 +1,122 @@
+package transfer
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/roiergasias/roiergasias/internal/storage/location"
+)
+
+// copyChunk is how much is copied between looks at the context.
+const copyChunk = 64 << 20
+
+// partialPrefix starts the name of a file that is still being written.
+const partialPrefix = ".partial-"
+
+func (j *job) downloadFiles(ctx context.Context) error {
+	info, err := describe(disk{}, j.key)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s does not exist", filepath.Clean(j.key))
+	case err != nil:
+		return err
+	case info.IsDir():
+		return j.copyDirectory(ctx, disk{}, j.key, j.workspace, j.name)
+	}
+	return j.copyFile(ctx, disk{}, j.key, info, j.workspace, location.PlaceFile(j.key, j.name))
+}
+
+func (j *job) uploadFiles(ctx context.Context) error {
+	info, err := j.uploaded()
+	if err != nil {
+		return err
+	}
+	dir, name := j.key, "."
+	if !info.IsDir() {
+		dir, name = filepath.Split(location.PlaceFile(j.name, j.key))
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	target, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	if !info.IsDir() {
+		return j.copyFile(ctx, j.workspace, j.name, info, target, name)
+	}
+	if err := j.copyDirectory(ctx, j.workspace, j.name, target, name); err != nil {
+		return err
+	}
+	if j.result.Files == 0 {
+		return errEmpty // As it would be for a bucket, so that a laptop run foretells the cluster's.
+	}
+	j.result.Directory = true
+	j.findOtherFiles(ctx, target.FS())
+	return nil
+}
+
+func (j *job) copyDirectory(ctx context.Context, from source, top string, to *os.Root, target string) error {
+	entries, err := walk(from, top)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		if e := entries[i]; e.info.IsDir() {
+			err = to.MkdirAll(path.Join(target, e.name), 0o777)
+		} else {
+			err = j.copyFile(ctx, from, path.Join(top, e.name), e.info, to, path.Join(target, e.name))
+		}
+	}
+	return err
+}
+
+func (j *job) copyFile(ctx context.Context, from source, name string, info fs.FileInfo, to *os.Root, target string) error {
+	in, err := from.Open(name)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	err = writeWhole(to, target, 0o666|info.Mode()&0o111, func(out *os.File) error {
+		for ctx.Err() == nil {
+			if _, err := io.CopyN(out, in, copyChunk); errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+		}
+		return context.Cause(ctx)
+	})
+	if err == nil {
+		j.count(info.Size())
+	}
+	return err
+}
+
+// writeWhole gives a file its name only once fill has written all of it.
+func writeWhole(root *os.Root, name string, mode fs.FileMode, fill func(*os.File) error) error {
+	name = path.Clean(name)
+	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	if info, err := root.Lstat(name); err == nil && info.IsDir() {
+		return fmt.Errorf("%q is a directory; end it with a slash to put the file inside", name)
+	}
+	partial := path.Join(path.Dir(name), partialPrefix+rand.Text())
+	file, err := root.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(fill(file), file.Close()); err == nil {
+		err = root.Rename(partial, name)
+	}
+	if err != nil {
+		_ = root.Remove(partial)
+	}
+	return err
+}

@@ -1,0 +1,101 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"mime"
+	"path"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/location"
+)
+
+func (j *job) upload(ctx context.Context) error {
+	info, err := j.uploaded()
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return j.uploadFile(ctx)
+	}
+	if err := j.uploadDirectory(ctx); err != nil {
+		return err
+	}
+	j.result.Directory = true
+	j.findOtherObjects(ctx)
+	if !location.IsDirectory(j.key) {
+		object, err := j.bucket.Stat(bucket.WithPatience(ctx, briefPatience), j.key)
+		j.result.Ambiguous = err == nil && object.Size > 0
+	}
+	return nil
+}
+
+func (j *job) uploadFile(ctx context.Context) error {
+	err := j.send(ctx, j.name, location.PlaceFile(j.name, j.key))
+	if err == nil && !location.IsDirectory(j.key) {
+		j.result.Ambiguous, _ = j.holdsObjects(bucket.WithPatience(ctx, briefPatience))
+	}
+	return err
+}
+
+func (j *job) uploadDirectory(ctx context.Context) error {
+	entries, err := walk(j.workspace, j.name)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(filesAtOnce)
+	for _, e := range entries {
+		if e.info.IsDir() {
+			continue // A bucket has no directories.
+		}
+		group.Go(func() error {
+			if err := j.send(ctx, path.Join(j.name, e.name), location.AsPrefix(j.key)+e.name); err != nil {
+				return fmt.Errorf("%s: %w", e.name, err)
+			}
+			return nil
+		})
+	}
+	if err = group.Wait(); err == nil && j.result.Files == 0 {
+		return errEmpty
+	}
+	return err
+}
+
+var errEmpty = errors.New("the directory holds no file")
+
+// uploaded describes what the step asks to upload.
+func (j *job) uploaded() (fs.FileInfo, error) {
+	info, err := describe(j.workspace, j.name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("the step left no such file or directory")
+	}
+	return info, err
+}
+
+func (j *job) send(ctx context.Context, name, key string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	file, err := j.workspace.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	// With its type, a browser shows a report or a plot instead of saving it.
+	contentType := cmp.Or(mime.TypeByExtension(path.Ext(key)), "application/octet-stream")
+	if err := j.bucket.Put(ctx, key, contentType, file, info.Size()); err != nil {
+		return err
+	}
+	j.count(info.Size())
+	return nil
+}

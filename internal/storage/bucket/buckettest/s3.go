@@ -1,0 +1,58 @@
+// Package buckettest gives tests an S3 server in memory, whose requests they can fail or watch.
+package buckettest
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	"github.com/johannesboyne/gofakes3"
+	"github.com/johannesboyne/gofakes3/backend/s3mem"
+
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+)
+
+// Interceptor answers a request, or passes it to the server proper.
+type Interceptor func(w http.ResponseWriter, r *http.Request, server http.Handler)
+
+// S3 is a server with one empty bucket, s3://test.
+type S3 struct {
+	// Credentials lead to this server. It does not check them.
+	Credentials bucket.Credentials
+	interceptor atomic.Pointer[Interceptor]
+}
+
+// StartS3 runs a server until the test ends.
+func StartS3(tb testing.TB) *S3 {
+	tb.Helper()
+	backend := s3mem.New()
+	if err := backend.CreateBucket("test"); err != nil {
+		tb.Fatal(err)
+	}
+	s, handler := &S3{}, gofakes3.New(backend).Server()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if intercept := s.interceptor.Load(); intercept != nil && *intercept != nil {
+			(*intercept)(w, r, handler)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	tb.Cleanup(server.Close)
+	s.Credentials = bucket.Credentials{
+		"AWS_ACCESS_KEY_ID": "test-id", "AWS_SECRET_ACCESS_KEY": "test-secret", "AWS_ENDPOINT_URL": server.URL,
+	}
+	return s
+}
+
+// Intercept sends every later request through i; nil ends that.
+func (s *S3) Intercept(i Interceptor) { s.interceptor.Store(&i) }
+
+// Refuse answers a request with one of S3's errors.
+func Refuse(w http.ResponseWriter, r *http.Request, status int, code string) {
+	_, _ = io.Copy(io.Discard, r.Body)
+	w.WriteHeader(status)
+	_, _ = fmt.Fprintf(w, "<Error><Code>%s</Code><Message>refused for test-id</Message></Error>", code)
+}

@@ -1,0 +1,139 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
+)
+
+// Keep makes the run refer to a manifest that another run stored, so that GC
+// leaves its files, and returns its tree. The error is ErrDamaged if any of them
+// is gone or altered.
+func (r *Run) Keep(ctx context.Context, manifest tree.Digest) (tree.Tree, error) {
+	t, err := r.store.Tree(ctx, manifest)
+	if err != nil || len(t) == 0 {
+		return nil, err
+	}
+	objects := objectsOf(t)
+	suspects, err := r.pin(ctx, manifest, append(keysOf(objects), manifestKey(manifest)))
+	if err != nil {
+		return nil, err
+	}
+	// The manifest was read before it was pinned.
+	if _, err := r.store.stat(ctx, manifestKey(manifest)); err != nil {
+		return nil, r.store.readFailed(manifestKey(manifest), "", err)
+	}
+	return t, r.store.check(ctx, objects, suspects)
+}
+
+// KeepResult is Keep for the files of another run's result.
+func (r *Run) KeepResult(ctx context.Context, result Result) error {
+	for _, manifest := range []tree.Digest{result.Outputs, result.Uploads} {
+		if _, err := r.Keep(ctx, manifest); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Check returns a DamagedError unless the store holds all the bytes of t. It
+// reads them only where there is a sign that something else wrote them.
+func (s *Store) Check(ctx context.Context, t tree.Tree) error {
+	if err := t.Validate(); err != nil {
+		return err
+	}
+	notices, err := s.keys(ctx, damagedPrefix)
+	if err != nil {
+		return err
+	}
+	return s.check(ctx, objectsOf(t), suspectsIn(notices))
+}
+
+func (s *Store) check(ctx context.Context, objects []object, suspects suspects) error {
+	return each(ctx, requestsAtOnce, objects, func(ctx context.Context, o object) error {
+		return s.checkObject(ctx, o, suspects)
+	})
+}
+
+// lacking returns the objects that are missing or damaged.
+func (s *Store) lacking(ctx context.Context, objects []object, suspects suspects) ([]object, error) {
+	var mu sync.Mutex
+	var lacking []object
+	err := each(ctx, requestsAtOnce, objects, func(ctx context.Context, o object) error {
+		err := s.checkObject(ctx, o, suspects)
+		if errors.Is(err, ErrDamaged) {
+			mu.Lock()
+			defer mu.Unlock()
+			lacking = append(lacking, o)
+			return nil
+		}
+		return err
+	})
+	return lacking, err
+}
+
+func (s *Store) checkObject(ctx context.Context, o object, suspects suspects) error {
+	info, err := s.stat(ctx, o.key)
+	switch {
+	case err != nil:
+		return s.readFailed(o.key, o.files[0].Path, err)
+	case info.size < o.end() || !o.packed() && info.size > o.end():
+		return &DamagedError{Store: s.name, Key: o.key, Path: o.files[0].Path}
+	case info.sealed && !suspects.has(o.key):
+		return nil
+	}
+	return s.scrub(ctx, o)
+}
+
+// scrub reads an object through, to see that its files' bytes are right.
+func (s *Store) scrub(ctx context.Context, o object) error {
+	body, err := s.open(ctx, o.key, o.start(), o.end()-o.start())
+	at := o.start()
+	if err == nil {
+		defer body.Close()
+	}
+	for _, e := range o.files {
+		if err != nil || e.Offset < at {
+			continue
+		}
+		if _, err = io.CopyN(io.Discard, body, e.Offset-at); err == nil {
+			altered := func() error { return &DamagedError{Store: s.name, Key: o.key, Path: e.Path} }
+			_, err = io.Copy(io.Discard, verify(ctx, body, e, nil, altered))
+		}
+		at = e.Offset + e.Size
+	}
+	return s.readFailed(o.key, o.files[0].Path, err)
+}
+
+// suspects holds the notices that readers left about objects with wrong bytes.
+// They matter for damage that leaves the seal, such as a failing disk's.
+type suspects map[string]bool
+
+func suspectsIn(notices []keyInfo) suspects {
+	found := suspects{}
+	for _, notice := range notices {
+		found[notice.key] = true
+	}
+	return found
+}
+
+func (s suspects) has(key string) bool { return s[damagedKey(key)] }
+
+// altered leaves a notice about an object, if we may write, and returns the error.
+func (s *Store) altered(ctx context.Context, key, path string) error {
+	_ = s.save(ctx, damagedKey(key), struct{}{})
+	return &DamagedError{Store: s.name, Key: key, Path: path}
+}
+
+// clearSuspicion removes the notices about objects that were written anew. One
+// that stays only costs a scrub.
+func (s *Store) clearSuspicion(ctx context.Context, written []object, suspects suspects) {
+	for _, o := range written {
+		if suspects.has(o.key) {
+			_ = s.remove(ctx, damagedKey(o.key))
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package store
+
+import (
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
+)
+
+func TestOpeningAndReadingWriteNothing(t *testing.T) {
+	dir := t.TempDir()
+	s := got(OpenDir(filepath.Join(dir, "store")))(t)
+	_, err := s.Run("run").Result(t.Context(), train)
+	failsWith(t, err, ErrNotFound)
+	equal(t, nil, got(s.Runs(t.Context()))(t))
+	equal(t, GCReport{}, got(s.GC(t.Context(), GCOptions{}))(t))
+	files{}.areIn(t, dir)
+}
+
+func TestAVolumeIsOpenToOtherUIDs(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0o077))
+	root := filepath.Join(t.TempDir(), "claim", "store")
+	run := begin(t, got(OpenVolume(root))(t), "run")
+	manifest, _ := files{"a": "1", "b": "2", "big": large(1)}.put(t, run)
+	got(run.Commit(t.Context(), train, Result{Outputs: manifest}))(t)
+	must(t, got(run.NewLog(t.Context(), train, ""))(t).Close(t.Context()))
+	must(t, filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && (info.IsDir() && info.Mode().Perm() != 0o777 || info.Mode()&0o044 != 0o044) {
+			t.Errorf("%s has mode %s", path, info.Mode())
+		}
+		return err
+	}))
+}
+
+// A limit on the size of files makes the kernel refuse writes as a full disk
+// does, and unlike a small file system needs no privileges.
+func TestAFullDiskSaysSoAndLosesNothing(t *testing.T) {
+	s, ctx := dirStore(t), t.Context()
+	run, earlier := begin(t, s, "run"), files{"a": "1", "b": "2"}
+	manifest, _ := earlier.put(t, run)
+	_, tooBig := files{"big": noise(1, 9<<20)}.put(t, run)
+	dir := files{"big": noise(2, 9<<20)}.writeTo(t, t.TempDir())
+	w := got(NewWorkspace(t.TempDir(), s))(t)
+
+	var limit syscall.Rlimit
+	must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	signal.Ignore(syscall.SIGXFSZ)
+	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 8 << 20, Max: limit.Max}))
+	_, _, putErr := run.Put(ctx, dir, got(tree.ScanAll(ctx, dir, nil))(t), nil)
+	_, commitErr := run.Commit(ctx, train, Result{Values: map[string]string{"v": strings.Repeat("x", 9<<20)}})
+	syncErr := w.Sync(ctx, tooBig, nil)
+	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+
+	for _, err := range []error{putErr, commitErr, syncErr} {
+		failsWith(t, err, syscall.EFBIG)
+	}
+	files{}.areIn(t, w.Dir())
+	equal(t, 0, len(got(os.ReadDir(filepath.Join(s.String(), tempDir)))(t)))
+	equal(t, nil, got(run.Results(ctx))(t))
+	earlier.areStored(t, s, manifest)
+}

@@ -1,0 +1,161 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
+)
+
+// transfersAtOnce bounds memory too: a transfer holds at most one pack.
+const transfersAtOnce = 6
+
+var packBuffers = sync.Pool{New: func() any { return new([maxPack]byte) }}
+
+// Put stores the files of t, which lie in dir, and keeps them for as long as the
+// run is kept. It reads and sends only what the store lacks or holds damaged.
+//
+// It returns the digest of the manifest, which is empty for an empty tree, and t
+// with the place of each file's bytes: only that tree can be read back. If a
+// file is no longer as t describes it, the error is tree.ErrChanged.
+func (r *Run) Put(ctx context.Context, dir string, t tree.Tree, progress Progress) (tree.Digest, tree.Tree, error) {
+	return r.store.put(ctx, dir, t, progress, r.pin)
+}
+
+// protect keeps GC from removing the objects of a manifest, and returns those that readers found altered.
+type protect func(ctx context.Context, manifest tree.Digest, keys []string) (suspects, error)
+
+func (s *Store) put(ctx context.Context, dir string, t tree.Tree, progress Progress, pin protect) (tree.Digest, tree.Tree, error) {
+	if len(t) == 0 {
+		return "", nil, nil
+	}
+	placed, ownPacks := pack(t)
+	data, err := encode(placed)
+	if err != nil {
+		return "", nil, err
+	}
+	manifest := manifestObject(data)
+	objects := append(objectsOf(placed), manifest)
+	suspects, err := pin(ctx, manifest.files[0].Digest, keysOf(objects))
+	if err != nil {
+		return "", nil, err
+	}
+	lacking, err := s.lacking(ctx, objects, suspects)
+	if err != nil {
+		return "", nil, err
+	}
+	// A pack that came with t may hold other files too, so we cannot make it again.
+	if repack, ok := unplace(placed, lacking, ownPacks); ok {
+		return s.put(ctx, dir, repack, progress, pin)
+	}
+
+	contents := slices.DeleteFunc(slices.Clone(lacking), func(o object) bool { return o.key == manifest.key })
+	err = s.upload(ctx, dir, contents, progress)
+	if err == nil && len(contents) < len(lacking) {
+		// The manifest goes last, so that nobody finds one whose files are still to come.
+		err = s.failed("writing", manifest.key, s.writeSealed(ctx, manifest.key, data))
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	s.clearSuspicion(ctx, lacking, suspects)
+	return manifest.files[0].Digest, placed, nil
+}
+
+func manifestObject(data []byte) object {
+	digest := tree.DigestOf(data)
+	return object{manifestKey(digest), []tree.Entry{{Digest: digest, Size: int64(len(data))}}}
+}
+
+// unplace returns t with places only in the borrowed packs that the store
+// holds, and whether it lacks any.
+func unplace(t tree.Tree, lacking []object, ownPacks map[tree.Digest]bool) (tree.Tree, bool) {
+	lost := map[tree.Digest]bool{}
+	for _, o := range lacking {
+		if name := o.files[0].Pack; o.packed() && !ownPacks[name] {
+			lost[name] = true
+		}
+	}
+	if len(lost) == 0 {
+		return nil, false
+	}
+	t = slices.Clone(t)
+	for i, e := range t {
+		if lost[e.Pack] || ownPacks[e.Pack] {
+			t[i].Pack, t[i].Offset = "", 0
+		}
+	}
+	return t, true
+}
+
+func (s *Store) upload(ctx context.Context, dir string, objects []object, progress Progress) error {
+	if len(objects) == 0 {
+		return nil
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	var total int64
+	for _, o := range objects {
+		total += o.end()
+	}
+	m := newMeter(progress, total)
+	return each(ctx, transfersAtOnce, objects, func(ctx context.Context, o object) error {
+		cursor := tree.NewCursor(root)
+		defer cursor.Close()
+		if o.packed() {
+			return s.uploadPack(ctx, cursor, o, m)
+		}
+		return withSource(cursor, o.files[0], m, func(file source) error {
+			err := s.writeFile(ctx, o.key, file)
+			if errors.Is(err, tree.ErrChanged) {
+				return tree.ErrChanged
+			}
+			return s.failed("writing", o.key, err)
+		})
+	})
+}
+
+func (s *Store) uploadPack(ctx context.Context, cursor *tree.Cursor, o object, m *meter) error {
+	buffer := packBuffers.Get().(*[maxPack]byte)
+	defer packBuffers.Put(buffer)
+	data := buffer[:o.end()]
+	for i, e := range o.files {
+		if i > 0 && e.Offset == o.files[i-1].Offset {
+			continue
+		}
+		err := withSource(cursor, e, nil, func(file source) error {
+			_, err := io.ReadFull(file.stream(ctx, nil), data[e.Offset:e.Offset+e.Size])
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := s.writeSealed(ctx, o.key, data); err != nil {
+		return s.failed("writing", o.key, err)
+	}
+	m.add(int64(len(data)))
+	return nil
+}
+
+func withSource(cursor *tree.Cursor, e tree.Entry, m *meter, use func(source) error) error {
+	file, err := cursor.Open(e.Path)
+	if err == nil {
+		defer file.Close()
+		err = use(source{file, e, m})
+	} else if errors.Is(err, os.ErrNotExist) {
+		err = tree.ErrChanged
+	}
+	if err != nil {
+		return fmt.Errorf("storing %s: %w", e.Path, err)
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
+)
+
+const (
+	// minLease is the longest that a killed GC holds up a writer, in a store that is quick to mark.
+	minLease = 2 * time.Minute
+	// condemnAtOnce bounds the size of a notice, which every writer reads.
+	condemnAtOnce = 5000
+)
+
+// sweep removes the objects that nothing refers to.
+func (c *collector) sweep(ctx context.Context) error {
+	objects, err := c.objects(ctx)
+	if err != nil {
+		return err
+	}
+	start := time.Now()
+	if err := c.mark(ctx); err != nil {
+		return err
+	}
+	lease := max(minLease, 4*time.Since(start))
+	removed := map[string]bool{}
+	defer func() { c.count(objects, removed) }()
+	for {
+		garbage := slices.DeleteFunc(slices.Clone(objects), func(k keyInfo) bool {
+			return c.live[k.key] || removed[k.key] || !c.old(k.modified)
+		})
+		if len(garbage) == 0 {
+			return nil
+		}
+		if !c.opts.DryRun {
+			garbage, err = c.condemnAndDelete(ctx, garbage[:min(len(garbage), condemnAtOnce)], lease)
+		}
+		for _, k := range garbage {
+			removed[k.key] = true
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// objects lists the content in the store, and nothing that we did not name.
+func (c *collector) objects(ctx context.Context) ([]keyInfo, error) {
+	var objects []keyInfo
+	for _, dir := range []string{manifestsDir, packsDir, blobsDir} {
+		keys, err := c.store.keys(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, k := range keys {
+			if tree.Digest("sha256:" + strings.TrimPrefix(k.key, dir)).Valid() {
+				objects = append(objects, k)
+			}
+		}
+	}
+	return objects, nil
+}
+
+func (c *collector) count(objects []keyInfo, removed map[string]bool) {
+	for _, k := range objects {
+		if removed[k.key] {
+			c.report.Objects++
+			c.report.Bytes += k.size
+		} else {
+			c.report.KeptObjects++
+			c.report.KeptBytes += k.size
+		}
+	}
+}
+
+// condemnAndDelete is GC's half of the protocol with writers. A writer pins and
+// then looks for notices; we post a notice and then look for pins. So either we
+// see its pin and spare the object, or it sees our notice and waits until we are done.
+func (c *collector) condemnAndDelete(ctx context.Context, garbage []keyInfo, lease time.Duration) ([]keyInfo, error) {
+	// The other half of the lease is for requests still on their way.
+	deadline := time.Now().Add(lease / 2)
+	notice, keys := condemnedPrefix+strings.ToLower(rand.Text())+".json", make([]string, len(garbage))
+	for i, k := range garbage {
+		keys[i] = k.key
+	}
+	err := c.store.save(ctx, notice, condemnation{keys, lease})
+	if err == nil {
+		err = c.mark(ctx)
+	}
+	// Ctrl-C abandons no request, and none is repeated: we must know that all have ended.
+	steady, cancel := context.WithTimeout(bucket.WithPatience(context.WithoutCancel(ctx), 0), lease)
+	defer cancel()
+	var removed []keyInfo
+	if garbage = slices.DeleteFunc(garbage, func(k keyInfo) bool { return c.live[k.key] }); err == nil {
+		var unsure error
+		if removed, unsure = c.deleteUntil(ctx, steady, garbage, deadline); unsure != nil {
+			return removed, unsure // The notice stays, for a request that failed may yet take effect.
+		}
+		if err = context.Cause(ctx); err == nil && len(removed) == 0 && len(garbage) > 0 {
+			err = errors.New("the store answers too slowly to remove files safely; try again")
+		}
+	}
+	return removed, errors.Join(err, c.store.delete(steady, notice))
+}
+
+// deleteUntil starts no deletion after the deadline, or once ctx has ended.
+func (c *collector) deleteUntil(ctx, steady context.Context, garbage []keyInfo, deadline time.Time) ([]keyInfo, error) {
+	var mu sync.Mutex
+	var removed []keyInfo
+	err := each(steady, requestsAtOnce, garbage, func(steady context.Context, k keyInfo) error {
+		// The monotonic clock stands still while a laptop sleeps, so ask the wall clock too.
+		if now := time.Now(); ctx.Err() != nil || now.After(deadline) || now.Round(0).After(deadline.Round(0)) {
+			return nil
+		}
+		if err := c.store.delete(steady, k.key); err != nil {
+			return err
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		removed = append(removed, k)
+		return nil
+	})
+	return removed, err
+}
+
+// mark adds to c.live all that is referred to now. Pins come first: a record or
+// a cache entry is written while a pin holds its files, and may outlast the pin.
+func (c *collector) mark(ctx context.Context) error {
+	gone := func(key string) bool { return c.dropped[key] || c.dropped[path.Dir(key)+"/"] || c.visited[key] }
+	pins, err := loadAll[pinRecord](ctx, c.store, pinsDir, gone)
+	if err != nil {
+		return err
+	}
+	for key, pin := range pins {
+		c.visited[key] = true
+		for _, object := range pin.Keys {
+			c.live[object] = true
+		}
+	}
+	manifests := slices.Clone(c.opts.Keep)
+	records, err := loadAll[RunRecord](ctx, c.store, runsDir, gone)
+	if err != nil {
+		return err
+	}
+	for _, record := range records {
+		manifests = append(manifests, record.Code)
+	}
+	entries, err := loadSound[cacheEntry](ctx, c.store, cacheDir, gone)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		manifests = append(manifests, entry.Result.Outputs, entry.Result.Uploads)
+	}
+	return c.markManifests(ctx, manifests)
+}
+
+func (c *collector) markManifests(ctx context.Context, manifests []tree.Digest) error {
+	slices.Sort(manifests)
+	manifests = slices.DeleteFunc(slices.Compact(manifests), func(m tree.Digest) bool {
+		return m == "" || c.visited[manifestKey(m)]
+	})
+	var mu sync.Mutex
+	return each(ctx, transfersAtOnce, manifests, func(ctx context.Context, manifest tree.Digest) error {
+		t, err := c.store.Tree(ctx, manifest)
+		if err != nil {
+			return ignore(err, ErrDamaged) // Nobody can reach its files through it either.
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		c.visited[manifestKey(manifest)], c.live[manifestKey(manifest)] = true, true
+		for _, e := range t {
+			c.live[contentKey(e)] = true
+		}
+		return nil
+	})
+}

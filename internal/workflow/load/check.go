@@ -1,0 +1,54 @@
+package load
+
+import (
+	"errors"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/workflow/yamlsrc"
+)
+
+// Check plans the workflow for target. Its error is of type Errors, and holds every mistake
+// in the file, whether of form or of meaning.
+func (d *Document) Check(target plan.Target) (*plan.Plan, error) {
+	scheduled := d.Cron != nil || d.Workflow.Annotations[v1alpha1.ScheduledTimeAnnotation] != ""
+	p, err := plan.Compile(d.Spec(), plan.Options{Target: target, Scheduled: scheduled})
+	problems, ok := errors.AsType[plan.Problems](err)
+	if err != nil && !ok {
+		return nil, err
+	}
+	mistakes := slices.Concat(d.mistakes, d.place(d.specPath(), problems))
+	if d.Cron != nil {
+		mistakes = append(mistakes, d.place([]any{"spec"}, plan.CheckCron(&d.Cron.Spec))...)
+	}
+	if len(mistakes) > 0 {
+		return nil, d.report(mistakes)
+	}
+	return p, err
+}
+
+// place finds problems in the file, leaving out those that only follow from a mistake of form.
+func (d *Document) place(base []any, problems plan.Problems) yamlsrc.Errors {
+	var placed yamlsrc.Errors
+	for _, problem := range problems {
+		if path := slices.Concat(base, problem.Path); !d.isUnread(path) && len(placed) < maxPlaced {
+			line, column := d.position(path, problem)
+			placed = append(placed, yamlsrc.Error{Line: line, Column: column, Problem: problem.Message})
+		}
+	}
+	return placed
+}
+
+func (d *Document) position(path []any, problem plan.Problem) (line, column int) {
+	if d.Bare {
+		return d.root.Line, d.root.Column
+	}
+	at, found := d.find(path)
+	if !found || problem.Key || at.Value.Kind != yaml.ScalarNode {
+		return at.Key.Line, at.Key.Column
+	}
+	return d.source.Inside(at.Value, problem.Offset)
+}

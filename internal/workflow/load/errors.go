@@ -1,0 +1,120 @@
+package load
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
+
+	"github.com/roiergasias/roiergasias/internal/workflow/yamlsrc"
+)
+
+const (
+	maxShown  = 50  // More mistakes than this are one mistake, repeated.
+	maxPlaced = 200 // Explaining a mistake can cost a pass over the file.
+)
+
+// Position is a place in a file. Line and Column count from 1, in characters.
+type Position struct {
+	File         string
+	Line, Column int
+}
+
+func (p Position) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
+
+// Error is a mistake in a workflow file.
+type Error struct {
+	Pos     Position
+	Problem string // In the user's words, with the fix where we know it.
+	Source  string // The line that Pos is on.
+}
+
+func (e Error) Error() string { return e.Pos.String() + ": " + redact(e.Problem) }
+
+// Snippet returns the source line, or the part of it near the mistake, over a line with a caret.
+func (e Error) Snippet() string {
+	const reach = 70
+	line := firstRunes(redact(e.Source), max(e.Pos.Column, 1)+reach)
+	at := min(max(e.Pos.Column-1, 0), len(line))
+	before, after := string(line[max(0, at-reach):at]), string(line[at:min(len(line), at+reach)])
+	if at > reach {
+		before = "..." + before
+	}
+	if at+reach < len(line) {
+		after += "..."
+	}
+	number := strconv.Itoa(e.Pos.Line)
+	return fmt.Sprintf("  %s | %s\n  %*s | %*s^", number, strings.Map(visible, before+after), len(number), "", columns(before), "")
+}
+
+// firstRunes returns at least n, if there are so many. It spares converting all of a line, which can be the whole file.
+func firstRunes(text string, n int) []rune {
+	return []rune(text[:min(len(text), n*utf8.UTFMax)])
+}
+
+// Errors lists a file's mistakes in order.
+type Errors []Error
+
+// Error gives each mistake with its snippet.
+func (e Errors) Error() string { return e.Format(func(headline string) string { return headline }) }
+
+// Format is Error with each mistake's first line passed through style.
+func (e Errors) Format(style func(headline string) string) string {
+	var parts []string
+	for _, err := range e[:min(len(e), maxShown)] {
+		parts = append(parts, style(err.Error()))
+		if err.Source != "" {
+			parts = append(parts, err.Snippet())
+		}
+	}
+	if len(e) > maxShown {
+		parts = append(parts, fmt.Sprintf("%s: more mistakes follow these %d", e[0].Pos.File, maxShown))
+	}
+	return strings.Join(parts, "\n")
+}
+
+func (d *Document) report(mistakes yamlsrc.Errors) Errors {
+	var errs Errors
+	for _, m := range mistakes.Sorted() {
+		errs = append(errs, Error{Position{d.Path, m.Line, m.Column}, m.Problem, d.source.Line(m.Line)})
+	}
+	return errs
+}
+
+var password = regexp.MustCompile(`(://[^/:@\s]*:)(\S+)@`)
+
+// redact hides the password in a URL behind as many stars, so that columns still hold.
+func redact(text string) string {
+	return password.ReplaceAllStringFunc(text, func(match string) string {
+		parts := password.FindStringSubmatch(match)
+		return parts[1] + strings.Repeat("*", utf8.RuneCountInString(parts[2])) + "@"
+	})
+}
+
+// visible shows a tab, and keeps control characters away from the terminal.
+func visible(r rune) rune {
+	switch {
+	case r == '\t':
+		return '→'
+	case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+		return utf8.RuneError
+	}
+	return r
+}
+
+// columns returns how wide text is in a terminal.
+func columns(text string) int {
+	total := 0
+	for _, r := range text {
+		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+			total += 2
+		} else if !unicode.Is(unicode.Mn, r) {
+			total++
+		}
+	}
+	return total
+}

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
@@ -55,11 +55,11 @@ func (c cluster) remove(ctx context.Context, object client.Object) error {
 const maxNote = 1024
 
 func (c cluster) inform(object client.Object, reason, message string) {
-	c.events.Event(object, corev1.EventTypeNormal, reason, protocol.Head(message, maxNote))
+	c.events.Event(object, corev1.EventTypeNormal, reason, clip.Head(message, maxNote))
 }
 
 func (c cluster) warn(object client.Object, reason, message string) {
-	c.events.Event(object, corev1.EventTypeWarning, reason, protocol.Head(message, maxNote))
+	c.events.Event(object, corev1.EventTypeWarning, reason, clip.Head(message, maxNote))
 }
 
 // wakeAt asks for another pass at a time, unless that is zero.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
-	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // +kubebuilder:rbac:groups=roiergasias.io,resources=cronworkflows,verbs=get;list;watch
@@ -144,7 +144,7 @@ func (r *CronWorkflowReconciler) startDue(ctx context.Context, cron *v1alpha1.Cr
 
 func (r *CronWorkflowReconciler) setReady(cron *v1alpha1.CronWorkflow, status metav1.ConditionStatus, reason, message string) {
 	meta.SetStatusCondition(&cron.Status.Conditions, metav1.Condition{
-		Type: v1alpha1.ConditionReady, Status: status, Reason: reason, Message: protocol.Head(message, v1alpha1.MaxMessage),
+		Type: v1alpha1.ConditionReady, Status: status, Reason: reason, Message: clip.Head(message, v1alpha1.MaxMessage),
 		ObservedGeneration: cron.Generation, LastTransitionTime: metav1.NewTime(r.clock.Now()).Rfc3339Copy(),
 	})
 }

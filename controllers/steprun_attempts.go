@@ -14,6 +14,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // The outcomes of an attempt.
@@ -184,12 +185,12 @@ func assumeSuccess(sr *v1alpha1.StepRun, now time.Time, lost bool) {
 
 func disruptionCause(pod *corev1.Pod) string {
 	if c := podCondition(pod, corev1.DisruptionTarget, corev1.ConditionTrue); c != nil {
-		return protocol.Head(cmp.Or(c.Message, c.Reason), 1024)
+		return clip.Head(cmp.Or(c.Message, c.Reason), 1024)
 	}
 	if pod.DeletionTimestamp != nil {
 		return "the pod was deleted"
 	}
-	return protocol.Head(cmp.Or(pod.Status.Message, "the pod was stopped, or its node restarted"), 1024)
+	return clip.Head(cmp.Or(pod.Status.Message, "the pod was stopped, or its node restarted"), 1024)
 }
 
 // blamePod explains a failure that the runner did not live to report.
@@ -220,7 +221,7 @@ func blamePod(sr *v1alpha1.StepRun, pod *corev1.Pod, messageIsOutput bool, now t
 	step := plan.Blame(sr, reason, subject+message, now)
 	step.ExitCode = new(exit.ExitCode)
 	if messageIsOutput {
-		step.LastLines = protocol.Tail(exit.Message, 1024)
+		step.LastLines = clip.Tail(exit.Message, 1024)
 	}
 }
 

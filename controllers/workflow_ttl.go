@@ -10,12 +10,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
 // expiry returns when a finished Workflow is to be deleted, or zero for never.
 func expiry(wf *v1alpha1.Workflow) time.Time {
-	ttl, err := plan.ParseDuration(wf.Spec.TTLAfterFinished)
+	ttl, err := units.ParseDuration(wf.Spec.TTLAfterFinished)
 	if err != nil || wf.Status.CompletionTime == nil {
 		return time.Time{}
 	}

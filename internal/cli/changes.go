@@ -14,6 +14,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // explainRetry lists what changed since the earlier run, and which of its steps the new one keeps and why.
@@ -129,7 +130,7 @@ func (l located) codeChanges(ctx context.Context, now tree.Tree) []string {
 	var changes []string
 	for i, paths := range [][]string{diff.Changed, diff.Added, diff.Removed} {
 		if paths = slices.DeleteFunc(paths, inline); len(paths) > 0 {
-			changes = append(changes, []string{"changed: ", "added:   ", "removed: "}[i]+few(paths))
+			changes = append(changes, []string{"changed: ", "added:   ", "removed: "}[i]+clip.List(paths, 5))
 		}
 	}
 	return changes

@@ -13,6 +13,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
 type compareOptions struct {
@@ -213,7 +214,7 @@ func comparedCell(row runs.Row, column runs.Column, from int) terminal.Cell {
 		return faint("-")
 	}
 	if seconds, err := strconv.ParseFloat(text, 64); column.Kind == runs.Duration && err == nil {
-		return plain(terminal.Duration(time.Duration(seconds * float64(time.Second))))
+		return plain(units.Duration(time.Duration(seconds * float64(time.Second))))
 	}
 	if from > 0 {
 		text = "…" + string([]rune(text)[from:])

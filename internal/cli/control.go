@@ -9,6 +9,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/kube"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 func newApproveCommand(a *app) *cobra.Command {
@@ -36,7 +37,7 @@ func (a *app) approve(ctx context.Context, l located, steps []string) error {
 			return badInputf("no step of run %s waits for approval now; name a step to approve it ahead", l.name())
 		case 1:
 		default:
-			return badInputf("several steps of run %s wait for approval; name those to approve: %s", l.name(), few(steps))
+			return badInputf("several steps of run %s wait for approval; name those to approve: %s", l.name(), clip.List(steps, 5))
 		}
 	}
 	for _, step := range steps {

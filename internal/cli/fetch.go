@@ -12,6 +12,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
 type fetchOptions struct {
@@ -67,7 +69,7 @@ func (a *app) fetch(ctx context.Context, l located, step runs.Step, o fetchOptio
 	if others := stepsWithOutputs(l.run); len(others) == 0 {
 		return badInputf("no step of run %s declares outputs, so it kept no files", l.name())
 	} else if !slices.Contains(others, step.Name) {
-		return badInputf("step %q declares no outputs; those that do are %s", step.Name, few(others))
+		return badInputf("step %q declares no outputs; those that do are %s", step.Name, clip.List(others, 5))
 	}
 	outputs, err := l.outputs(ctx, step)
 	if err != nil {
@@ -77,11 +79,11 @@ func (a *app) fetch(ctx context.Context, l located, step runs.Step, o fetchOptio
 	err = outputs.Extract(a.noticeOutages(ctx), o.target, store.ExtractOptions{Overwrite: o.overwrite, Progress: bar})
 	stop()
 	if exists, ok := errors.AsType[*store.ExistsError](err); ok && !o.overwrite {
-		return badInputf("%s already has %s, with other content; choose another -o, or add --overwrite", exists.Dir, few(exists.Paths))
+		return badInputf("%s already has %s, with other content; choose another -o, or add --overwrite", exists.Dir, clip.List(exists.Paths, 5))
 	} else if err != nil {
 		return err
 	}
-	a.sayf("Fetched %s (%s) from step %s of %s.", terminal.Count(len(outputs.Tree), "file"), terminal.Bytes(outputs.Tree.Size()), step, l.title())
+	a.sayf("Fetched %s (%s) from step %s of %s.", units.Count(len(outputs.Tree), "file"), units.Bytes(outputs.Tree.Size()), step, l.title())
 	if outputs.Unfinished {
 		a.warnf("step %s did not finish, so files may be missing or half written; use them only to see what went wrong", step)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/code"
 	"github.com/roiergasias/roiergasias/internal/storage/others"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // warnOfOtherFiles tells of files beside the fetched ones that would pass for outputs of the step.
@@ -66,7 +67,7 @@ func (a *app) warnOfNewCode(l located, target string, fetched tree.Tree) {
 	}
 	if len(names) > 0 {
 		a.warnf("the project's code now includes %s, so the steps of later runs start with what was fetched; "+
-			"add it to .roiignore, or move it out of the project and fetch there with -o", few(names))
+			"add it to .roiignore, or move it out of the project and fetch there with -o", clip.List(names, 5))
 	}
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
-	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
 
@@ -47,7 +47,7 @@ a schedule or ./workflow.yaml names. Buckets are reached with your own credentia
 }
 
 func (a *app) gc(ctx context.Context, o gcOptions) error {
-	age, err := plan.ParseDuration(o.olderThan)
+	age, err := units.ParseDuration(o.olderThan)
 	if err != nil {
 		return badInputf("--older-than: %v", err)
 	}
@@ -140,10 +140,10 @@ func (a *app) reportGC(where string, report store.GCReport, o gcOptions) error {
 	var parts []string
 	for i, count := range []int{report.Objects, report.CacheEntries, len(report.Runs)} {
 		if count > 0 {
-			parts = append(parts, terminal.Count(count, []string{"object", "cached result", "deleted run's record"}[i]))
+			parts = append(parts, units.Count(count, []string{"object", "cached result", "deleted run's record"}[i]))
 		}
 	}
-	removed := fmt.Sprintf("%s %s: %s", verb, terminal.Bytes(report.Bytes), strings.Join(parts, ", "))
+	removed := fmt.Sprintf("%s %s: %s", verb, units.Bytes(report.Bytes), strings.Join(parts, ", "))
 	if len(parts) == 0 {
 		removed = "nothing to remove"
 		if o.olderThan != "0" {
@@ -151,6 +151,6 @@ func (a *app) reportGC(where string, report store.GCReport, o gcOptions) error {
 		}
 	}
 	_, err := fmt.Fprintf(a.Out, "%s\n  %s\n  kept %s in %s\n", terminal.PaletteFor(a.Out).Paint(terminal.Bold, terminal.Line(where)),
-		removed, terminal.Bytes(report.KeptBytes), terminal.Count(report.KeptObjects, "object"))
+		removed, units.Bytes(report.KeptBytes), units.Count(report.KeptObjects, "object"))
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
 type listOptions struct {
@@ -151,7 +152,7 @@ func runDetail(workflow *v1alpha1.Workflow) string {
 		}
 	}
 	if warnings > 0 {
-		return joined(terminal.Count(warnings, "warning"), values)
+		return joined(units.Count(warnings, "warning"), values)
 	}
 	return values
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 type logsOptions struct {
@@ -78,7 +79,7 @@ func (a *app) sayWhich(l located, flags placeFlags) {
 
 func (a *app) logs(ctx context.Context, l located, rest []string, o logsOptions) error {
 	if len(rest) == 0 && (o.index != -1 || o.Attempt != 0) {
-		return badInputf("--index and --attempt need a STEP: one of %s", few(l.run.StepNames()))
+		return badInputf("--index and --attempt need a STEP: one of %s", clip.List(l.run.StepNames(), 5))
 	}
 	if o.Tail == 0 {
 		o.Tail = runs.NoLines

@@ -98,12 +98,3 @@ func indented(indent string, lines []string) []string {
 
 func plain(text string) terminal.Cell { return terminal.Cell{Text: text} }
 func faint(text string) terminal.Cell { return terminal.Cell{Text: text, Style: terminal.Faint} }
-
-// few lists the first names, and counts the rest.
-func few(names []string) string {
-	const most = 5
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}

@@ -15,6 +15,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
 // progress tells the user how a run goes: in a live view on a terminal, and else in plain lines.
@@ -165,9 +166,9 @@ func (p *progress) transferring(label, text string, done, total int64) {
 
 func transferText(what string, done, total int64) string {
 	if total <= 0 {
-		return terminal.Bytes(done) + " " + what
+		return units.Bytes(done) + " " + what
 	}
-	return fmt.Sprintf("%s %s of %s %s", terminal.Bar(done, total), terminal.Bytes(done), terminal.Bytes(total), what)
+	return fmt.Sprintf("%s %s of %s %s", terminal.Bar(done, total), units.Bytes(done), units.Bytes(total), what)
 }
 
 func (p *progress) newsOf(label string) *stepNews {

@@ -19,6 +19,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 	"github.com/roiergasias/roiergasias/internal/text/suggest"
 	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
@@ -118,7 +119,7 @@ func (a *app) relaunch(earlier located, o retryOptions) (l *launch, err error) {
 	steps := l.stepNames(func(*plan.Step) bool { return true })
 	for _, step := range o.from {
 		if !slices.Contains(steps, step) {
-			return nil, badInputf("--from: there is no step %q%s", step, cmp.Or(suggest.Hint(step, steps), "; the steps are "+few(steps)))
+			return nil, badInputf("--from: there is no step %q%s", step, cmp.Or(suggest.Hint(step, steps), "; the steps are "+clip.List(steps, 5)))
 		}
 	}
 	if scheduled, ok := was.Annotations[v1alpha1.ScheduledTimeAnnotation]; ok {

@@ -16,6 +16,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 func newRunCommand(a *app) *cobra.Command {
@@ -115,7 +116,7 @@ func (p *progress) introduce(ctx context.Context, now located, l *launch) {
 	}
 	p.warnOfInputs(l.plan, now.run.Workflow.Spec.Source)
 	if ignored := podSettingsIn(&l.workflow.Spec); len(ignored) > 0 {
-		p.sayf("Running %s, ignoring the pod settings (%s).", now.title(), few(ignored))
+		p.sayf("Running %s, ignoring the pod settings (%s).", now.title(), clip.List(ignored, 5))
 	} else {
 		p.sayf("Running %s.", now.title())
 	}

@@ -25,6 +25,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/code"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
 
@@ -39,7 +41,7 @@ type shipment struct {
 }
 
 func (s *shipment) String() string {
-	return terminal.Count(len(s.tree), "file") + ", " + terminal.Bytes(s.tree.Size())
+	return units.Count(len(s.tree), "file") + ", " + units.Bytes(s.tree.Size())
 }
 
 func (s *shipment) remark() string {
@@ -85,7 +87,7 @@ func (a *app) selectCode(dir string) (files, warnings []string, _ error) {
 		return nil, nil, badInput(err)
 	}
 	for _, warning := range selection.ShippingWarnings() {
-		warning = protocol.Head(warning, protocol.MaxWarning)
+		warning = clip.Head(warning, protocol.MaxWarning)
 		a.warnf("%s", terminal.Line(warning))
 		warnings = append(warnings, warning)
 	}
@@ -134,7 +136,7 @@ func largest(dir string, files []string) string {
 	names := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(cmp.Compare(sizes[b], sizes[a]), cmp.Compare(a, b)) })
 	names = names[:min(len(names), 3)]
 	for i, name := range names {
-		names[i] = name + " " + terminal.Bytes(sizes[name])
+		names[i] = name + " " + units.Bytes(sizes[name])
 	}
 	return strings.Join(names, ", ")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
 // marks gives each phase a sign, so that colour is never the only cue.
@@ -36,7 +37,7 @@ func took(state v1alpha1.State, now time.Time) string {
 	if state.StartTime == nil || state.Phase == v1alpha1.Skipped || state.Reason == v1alpha1.ReasonReused || state.StartTime.Equal(state.CompletionTime) {
 		return ""
 	}
-	return terminal.Duration(runs.Took(state, now))
+	return units.Duration(runs.Took(state, now))
 }
 
 // stepRow is one line about a step, or about a combination of a sweep.
@@ -82,7 +83,7 @@ func summaryRow(summary *v1alpha1.StepSummary) stepRow {
 		parts[0] = "kept from " + from.Name
 	} else if matrix := summary.Matrix; matrix != nil && matrix.Total > 0 && (summary.Reason != "" || summary.Message == "") {
 		// Otherwise the message counts them.
-		parts = slices.Insert(parts, 0, fmt.Sprintf("%d of %s done", matrix.Succeeded, terminal.Count(matrix.Total, "combination")))
+		parts = slices.Insert(parts, 0, fmt.Sprintf("%d of %s done", matrix.Succeeded, units.Count(matrix.Total, "combination")))
 	}
 	if summary.Attempts > 1 {
 		parts = append(parts, fmt.Sprintf("attempt %d", summary.Attempts))

@@ -11,6 +11,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/storage/code"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
 
@@ -59,7 +60,7 @@ func (a *app) validate(o validateOptions) error {
 	for _, note := range doc.Notes {
 		a.label(terminal.Faint, "note:", note)
 	}
-	a.sayf("%s is valid: %s in %s", doc.Path, terminal.Count(len(p.Steps), "step"), terminal.Count(len(p.Segments), "segment"))
+	a.sayf("%s is valid: %s in %s", doc.Path, units.Count(len(p.Steps), "step"), units.Count(len(p.Segments), "segment"))
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
@@ -51,7 +52,7 @@ func (c *compiler) checkControls() {
 		c.fail(path{"parallelism"}, "parallelism is from 1 to 100000, not %d", *p)
 	}
 	if ttl := c.spec.TTLAfterFinished; ttl != "" {
-		if _, err := ParseDuration(ttl); err != nil {
+		if _, err := units.ParseDuration(ttl); err != nil {
 			c.fail(path{"ttlAfterFinished"}, "%v", err)
 		}
 	}
@@ -129,7 +130,7 @@ func (c *compiler) checkTimeout(at path, text string) time.Duration {
 	if text == "" {
 		return 0
 	}
-	limit, err := ParseDuration(text)
+	limit, err := units.ParseDuration(text)
 	if err != nil {
 		c.fail(at, "%v", err)
 	} else if limit <= 0 {

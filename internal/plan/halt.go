@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // This file decides what a cancel and the run's timeout do.
@@ -80,7 +80,7 @@ func (r *run) listStops() {
 // The operator applies the same limit to a StepRun that gets no pod.
 func (r *run) hold(step *Step, reason, message string) {
 	summary := r.summary(step)
-	summary.Reason, summary.Message = reason, protocol.Head(message, v1alpha1.MaxMessage)
+	summary.Reason, summary.Message = reason, clip.Head(message, v1alpha1.MaxMessage)
 	if !step.Finally || r.Status.Plan.HaltTime == nil {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // Record replaces a StepRun's step results with those of a report, which may be of an attempt that goes on.
@@ -75,7 +76,7 @@ func Finished(sr *v1alpha1.StepRun) bool {
 func Blame(sr *v1alpha1.StepRun, reason, message string, now time.Time) *v1alpha1.StepResult {
 	step := Current(sr)
 	if step != nil {
-		step.Phase, step.Reason, step.Message = v1alpha1.Failed, reason, protocol.Head(message, v1alpha1.MaxMessage)
+		step.Phase, step.Reason, step.Message = v1alpha1.Failed, reason, clip.Head(message, v1alpha1.MaxMessage)
 		step.ExitCode, step.CompletionTime = nil, Stamp(now)
 	}
 	return step
@@ -111,7 +112,7 @@ func haltMessage(halt string) string {
 // failureMessage names the step, the cause and the last line of output, on one line for kubectl get.
 func failureMessage(step *v1alpha1.StepResult) string {
 	message := fmt.Sprintf("step %s failed: %s", step.Name, cmp.Or(step.Message, step.Reason))
-	if line := lastLine(step.LastLines); line != "" {
+	if line := clip.LastLine(step.LastLines); line != "" {
 		message += fmt.Sprintf(" (last line: %s)", line)
 	}
 	return message

@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // run is one decision in the making.
@@ -136,7 +136,7 @@ func (r *run) ended(segments []*liveSegment) bool {
 // settle gives a step a final phase that no StepRun reports.
 func (r *run) settle(step *Step, phase v1alpha1.Phase, reason, message string) {
 	summary := r.summary(step)
-	summary.Phase, summary.Reason, summary.Message = phase, reason, protocol.Head(message, v1alpha1.MaxMessage)
+	summary.Phase, summary.Reason, summary.Message = phase, reason, clip.Head(message, v1alpha1.MaxMessage)
 	if phase == v1alpha1.Skipped {
 		summary.StartTime = nil
 	} else {

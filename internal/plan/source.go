@@ -8,6 +8,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // Code is what a workflow is run or submitted with.
@@ -63,7 +64,7 @@ func (code Code) unmatched(steps []v1alpha1.Step) (unmatched map[string]string) 
 			}
 			why := ""
 			if code.WhyHidden != nil {
-				why = protocol.Head(code.WhyHidden(pattern), protocol.MaxWarning)
+				why = clip.Head(code.WhyHidden(pattern), protocol.MaxWarning)
 			}
 			// A directory with only a .gitkeep counts as missing if git ignores its real files.
 			if len(selected) > 0 && why == "" {

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // SetState moves a phase, its reason, its times and its conditions together. It never leaves a final phase.
@@ -16,7 +16,7 @@ func SetState(state *v1alpha1.State, conditions *[]metav1.Condition, phase v1alp
 	if state.Phase.Final() {
 		return
 	}
-	state.Phase, state.Reason, state.Message = phase, protocol.Head(reason, 128), protocol.Head(message, v1alpha1.MaxMessage)
+	state.Phase, state.Reason, state.Message = phase, clip.Head(reason, 128), clip.Head(message, v1alpha1.MaxMessage)
 	if state.StartTime == nil {
 		state.StartTime = Stamp(now)
 	}

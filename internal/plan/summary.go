@@ -3,14 +3,10 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
-	"github.com/roiergasias/roiergasias/internal/text/badutf8"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // The room for values and messages in a Workflow's status, which must stay far from etcd's limit.
@@ -52,7 +48,7 @@ func (r *run) shortenTexts() {
 	for i := range r.Status.Steps {
 		summary := &r.Status.Steps[i]
 		if room -= len(summary.Message) + len(summary.LastLines); room < 0 {
-			summary.Message, summary.LastLines = protocol.Head(summary.Message, shortMessage), ""
+			summary.Message, summary.LastLines = clip.Head(summary.Message, shortMessage), ""
 		}
 		for _, text := range summary.Warnings {
 			warningRoom -= len(text)
@@ -177,26 +173,4 @@ func heldUp(state *v1alpha1.State) bool {
 	return !state.Phase.Final() && !slices.Contains(usual, state.Reason)
 }
 
-func enumerate(names []string) string {
-	const shown = 3
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
-
-// lastLine returns the last line that shows anything, without escape codes or other control characters.
-func lastLine(output string) string {
-	for _, line := range slices.Backward(strings.FieldsFunc(output, func(r rune) bool { return r == '\r' || r == '\n' })) {
-		line = strings.TrimSpace(strings.Map(func(r rune) rune {
-			if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-				return ' '
-			}
-			return r
-		}, ansi.Strip(badutf8.Show(line))))
-		if line != "" {
-			return protocol.Head(line, 200)
-		}
-	}
-	return ""
-}
+func enumerate(names []string) string { return clip.List(names, 3) }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // tally sums up the combinations of a sweep.
@@ -31,7 +32,7 @@ func tallySweep(stepRuns []*v1alpha1.StepRun, name string) *tally {
 			t.ended = end
 		}
 		explained := func() string {
-			return protocol.Head(describeCombination(sr)+": "+result.Message, v1alpha1.MaxMessage)
+			return clip.Head(describeCombination(sr)+": "+result.Message, v1alpha1.MaxMessage)
 		}
 		switch {
 		case result.Phase == v1alpha1.Succeeded:
@@ -64,7 +65,7 @@ func (t *tally) progress(size int) v1alpha1.State {
 func describeAxes(axes map[string]string) string {
 	var pairs []string
 	for _, name := range keys(axes) {
-		pairs = append(pairs, name+"="+protocol.Head(axes[name], 60))
+		pairs = append(pairs, name+"="+clip.Head(axes[name], 60))
 	}
 	return strings.Join(pairs, ", ")
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // Warning says that a run may not mean what its author thinks. Its text gives the cause and the cure.
@@ -38,7 +39,7 @@ const moreWarnings = "there are more warnings than the status has room for"
 // Warn adds warnings to a step's result, each once. It never writes to the list that was there.
 func Warn(result *v1alpha1.StepResult, texts ...string) {
 	for _, text := range texts {
-		text = protocol.Head(text, protocol.MaxWarning)
+		text = clip.Head(text, protocol.MaxWarning)
 		if len(result.Warnings) >= v1alpha1.MaxWarnings && !slices.Contains(result.Warnings, text) {
 			text = moreWarnings
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/location"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
@@ -81,7 +82,7 @@ func bind(b protocol.Binding, lookup func(ref.Ref) (string, error)) (string, err
 	}
 	integer, ok := ref.Integer(value)
 	if !ok {
-		return "", fmt.Errorf("does arithmetic with %s, which is %q and not an integer", b.Ref, protocol.Head(value, 80))
+		return "", fmt.Errorf("does arithmetic with %s, which is %q and not an integer", b.Ref, clip.Head(value, 80))
 	}
 	return integer, nil
 }

@@ -1,10 +1,8 @@
 package runner
 
 import (
-	"strings"
-	"time"
-
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
 // EventKind says what an Event tells of.
@@ -69,7 +67,7 @@ func (e Event) Note() (protocol.Note, bool) {
 
 // outcome starts with the word by which readers of a log tell how a step ended.
 func (e Event) outcome() string {
-	switch took := Duration(e.Result.Took); e.Result.State {
+	switch took := units.Duration(e.Result.Took); e.Result.State {
 	case protocol.Succeeded:
 		return "succeeded in " + took
 	case protocol.Cached:
@@ -81,17 +79,4 @@ func (e Event) outcome() string {
 	default:
 		return "failed after " + took + ": " + e.Message
 	}
-}
-
-// Duration writes a time as a person would: 40ms, 1.2s, 1h30m.
-func Duration(d time.Duration) string {
-	switch {
-	case d < time.Second:
-		d = d.Round(time.Millisecond)
-	case d < time.Minute:
-		d = d.Round(100 * time.Millisecond)
-	default:
-		d = d.Round(time.Second)
-	}
-	return strings.Replace(strings.Replace(d.String(), "m0s", "m", 1), "h0m", "h", 1)
 }

@@ -1,33 +1,29 @@
 package runner
 
 import (
-	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 const listLength = 3
 
 // list names the first few: "a", "a and b", "a, b, c and 4 more".
 func list(names []string) string {
-	var shown []string
-	for _, name := range names[:min(len(names), listLength)] {
+	shown := slices.Clone(names)
+	for i, name := range shown[:min(len(shown), listLength)] {
 		if strings.ContainsFunc(name, unicode.IsControl) {
 			name = strconv.Quote(name)
 		}
-		shown = append(shown, protocol.Head(name, 100))
+		shown[i] = clip.Head(name, 100)
 	}
-	if len(names) > listLength {
-		shown = append(shown, fmt.Sprintf("%d more", len(names)-listLength))
+	if last := len(shown) - 1; last > 0 && last < listLength {
+		return strings.Join(shown[:last], ", ") + " and " + shown[last]
 	}
-	last := len(shown) - 1
-	if last < 1 {
-		return strings.Join(shown, "")
-	}
-	return strings.Join(shown[:last], ", ") + " and " + shown[last]
+	return clip.List(shown, listLength)
 }
 
 func quoted(texts []string) []string {

@@ -14,6 +14,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
 // stepRun is one attempt at one step.
@@ -228,7 +229,7 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 	state, message := protocol.Failed, err.Error()
 	switch {
 	case errors.Is(err, errTimeout):
-		state, message = protocol.TimedOut, "timed out after "+Duration(s.step.Timeout)
+		state, message = protocol.TimedOut, "timed out after "+units.Duration(s.step.Timeout)
 	case ctx.Err() != nil:
 		state, message = protocol.Interrupted, "was interrupted"
 	case errors.Is(err, syscall.ENOSPC):

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
@@ -64,9 +64,9 @@ func (p *valuesParser) entry() (name, value string, err error) {
 	name, value = trim(name), trim(value)
 	switch {
 	case !plain && !block, block && value == "":
-		return "", "", cmp.Or(err, fmt.Errorf("%q is neither name=value nor name<<END; print other text to stderr", protocol.Head(trim(line), 80)))
+		return "", "", cmp.Or(err, fmt.Errorf("%q is neither name=value nor name<<END; print other text to stderr", clip.Head(trim(line), 80)))
 	case !ref.ValidValue(name):
-		return "", "", cmp.Or(err, fmt.Errorf("%q cannot name a value; %s", protocol.Head(name, 80), ref.ValueRule))
+		return "", "", cmp.Or(err, fmt.Errorf("%q cannot name a value; %s", clip.Head(name, 80), ref.ValueRule))
 	case block && err == nil:
 		value, err = p.block(name, value, strings.HasSuffix(line, "\r"))
 	}
@@ -80,7 +80,7 @@ func (p *valuesParser) block(name, end string, crlf bool) (string, error) {
 	for size := -1; ; {
 		line, err := p.line()
 		if errors.Is(err, io.EOF) {
-			return "", cmp.Or(problem, fmt.Errorf("no line %q ends the value of %s, so the rest of the file is lost too", protocol.Head(end, 80), name))
+			return "", cmp.Or(problem, fmt.Errorf("no line %q ends the value of %s, so the rest of the file is lost too", clip.Head(end, 80), name))
 		}
 		if strings.TrimSuffix(line, "\r") == end {
 			return strings.Join(lines, "\n"), problem

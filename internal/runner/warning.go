@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // maxWarnings is the most that one attempt records. It is more than a status shows.
@@ -36,7 +37,7 @@ func (w *warnings) all() []string {
 
 // warn tells the user that the step may not do what its author thinks. The text gives the cause and the cure.
 func (s *stepRun) warn(format string, args ...any) {
-	text := protocol.Head(fmt.Sprintf(format, args...), protocol.MaxWarning)
+	text := clip.Head(fmt.Sprintf(format, args...), protocol.MaxWarning)
 	if !s.warnings.add(text) {
 		return
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
-	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // The types here are what the page gets. web/js/types.d.ts describes their fields.
@@ -110,7 +110,7 @@ func listed(key string, workflow *v1alpha1.Workflow) listedRun {
 	}
 	run.Created = cmp.Or(run.Start, workflow.CreationTimestamp.UnixMilli())
 	for name, text := range workflow.Spec.Params {
-		run.Params[name] = protocol.Head(text, listedText)
+		run.Params[name] = clip.Head(text, listedText)
 	}
 	for _, step := range workflow.Status.Steps {
 		run.Counts[cmp.Or(step.Phase, v1alpha1.Pending)]++

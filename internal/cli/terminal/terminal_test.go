@@ -9,6 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
 func TestNoTextCanSteerTheTerminalOrBreakATable(t *testing.T) {
@@ -36,8 +38,8 @@ func TestATableAlignsDropsEmptyColumnsAndCutsTheWidest(t *testing.T) {
 
 func TestNumbersReadAsPeopleWriteThem(t *testing.T) {
 	got := []string{
-		Duration(-time.Second), Duration(40 * time.Millisecond), Duration(9999 * time.Millisecond), Duration(185 * time.Second),
-		Duration(76 * time.Hour), Bytes(1023), Bytes(3 << 29), Count(1, "file"), Count(0, "file"), Bar(5, 10), Bar(11, 10), Bar(1, 0),
+		units.Duration(-time.Second), units.Duration(40 * time.Millisecond), units.Duration(9999 * time.Millisecond), units.Duration(185 * time.Second),
+		units.Duration(76 * time.Hour), units.Bytes(1023), units.Bytes(3 << 29), units.Count(1, "file"), units.Count(0, "file"), Bar(5, 10), Bar(11, 10), Bar(1, 0),
 	}
 	want := []string{
 		"0ms", "40ms", "9.9s", "3m05s", "3d04h", "1023 B", "1.5 GiB", "1 file", "0 files", "██████░░░░░░", "████████████", "░░░░░░░░░░░░",

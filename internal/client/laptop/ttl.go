@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
 // expire deletes a run that is past its ttlAfterFinished, and then returns ErrNotFound. A laptop has no
@@ -16,7 +16,7 @@ func (p *Project) expire(wf *v1alpha1.Workflow) error {
 	if wf.Spec.TTLAfterFinished == "" || ended == nil {
 		return nil
 	}
-	if ttl, err := plan.ParseDuration(wf.Spec.TTLAfterFinished); err == nil && time.Since(ended.Time) >= ttl {
+	if ttl, err := units.ParseDuration(wf.Spec.TTLAfterFinished); err == nil && time.Since(ended.Time) >= ttl {
 		_ = p.remove(context.Background(), wf.Name, wf) // A reader who cannot write still does not see it.
 		return fmt.Errorf("run %s: %w", wf.Name, ErrNotFound)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
@@ -92,7 +93,7 @@ func (r *Run) sweep(step string) (*v1alpha1.StepSummary, error) {
 	case len(sweeps) == 0:
 		return nil, fail(ErrBadRequest, "run %s has no sweep; name another run to compare it with", r.Workflow.Name)
 	default:
-		return nil, fail(ErrBadRequest, "name one of the sweeps of run %s: %s", r.Workflow.Name, some(sweeps))
+		return nil, fail(ErrBadRequest, "name one of the sweeps of run %s: %s", r.Workflow.Name, clip.List(sweeps, 8))
 	}
 }
 

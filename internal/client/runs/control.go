@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // The verbs of a request.
@@ -67,7 +68,7 @@ func (c controls) Approve(ctx context.Context, run *Run, step string) error {
 	if definition := run.Definition(step); definition == nil || !definition.Approval {
 		hint := "none of its steps does"
 		if gated := run.gated(); len(gated) > 0 {
-			hint = "those that do are " + some(gated)
+			hint = "those that do are " + clip.List(gated, 8)
 		}
 		return fail(ErrBadRequest, "step %q of run %s needs no approval; %s", step, run.Workflow.Name, hint)
 	}

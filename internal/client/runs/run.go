@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 	"github.com/roiergasias/roiergasias/internal/text/suggest"
 )
 
@@ -77,18 +78,9 @@ func (r *Run) Summary(step string) (*v1alpha1.StepSummary, error) {
 	}
 	hint := suggest.Hint(step, names)
 	if hint == "" && len(names) > 0 {
-		hint = "; its steps are " + some(names)
+		hint = "; its steps are " + clip.List(names, 8)
 	}
 	return nil, fail(ErrNotFound, "run %s has no step %q%s", r.Workflow.Name, step, hint)
-}
-
-// some joins names, and no more than fit in a line.
-func some(names []string) string {
-	const most = 8
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }
 
 // Definition returns a step as the spec declares it, or nil for a task of a version 0.1 file.

@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"github.com/roiergasias/roiergasias/internal/text/badutf8"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // The room in a report.
@@ -148,7 +147,7 @@ func pick(values map[string]string, names []string) map[string]string {
 func (r *Report) Encode(w *Work, stored bool) []byte {
 	head := essentials{
 		Version: Version, Values: r.required(w, stored),
-		Message: fit(r.Message, messageRoom, Head), ExitCode: r.ExitCode, OutOfMemory: r.OutOfMemory,
+		Message: fit(r.Message, messageRoom, clip.Head), ExitCode: r.ExitCode, OutOfMemory: r.OutOfMemory,
 	}
 	if len(r.Steps) > 0 {
 		head.Epoch = r.Steps[0].Start.UnixMilli()
@@ -167,13 +166,13 @@ func (r *Report) Encode(w *Work, stored bool) []byte {
 			out = append(append(out, line...), '\n')
 		}
 	}
-	if tail := fit(r.Tail, min(tailRoom, Room-len(out)-len(`{"l":}`)-1), Tail); tail != "" {
+	if tail := fit(r.Tail, min(tailRoom, Room-len(out)-len(`{"l":}`)-1), clip.Tail); tail != "" {
 		add(extra{Tail: tail})
 	}
 	// Each step's first warning comes before the values, and its others after them.
 	for i, s := range r.Steps {
 		if len(s.Warnings) > 0 {
-			add(extra{Step: i, Warning: Head(s.Warnings[0], MaxWarning)})
+			add(extra{Step: i, Warning: clip.Head(s.Warnings[0], MaxWarning)})
 		}
 	}
 	for i, s := range r.Steps {
@@ -183,10 +182,10 @@ func (r *Report) Encode(w *Work, stored bool) []byte {
 	}
 	for i, s := range r.Steps {
 		for _, warning := range s.Warnings[min(1, len(s.Warnings)):] {
-			add(extra{Step: i, Warning: Head(warning, MaxWarning)})
+			add(extra{Step: i, Warning: clip.Head(warning, MaxWarning)})
 		}
 		if s.Note != "" {
-			add(extra{Step: i, Note: fit(s.Note, messageRoom, Head)})
+			add(extra{Step: i, Note: fit(s.Note, messageRoom, clip.Head)})
 		}
 	}
 	return out
@@ -220,35 +219,6 @@ func fit(text string, room int, cut func(string, int) string) string {
 		}
 	}
 	return ""
-}
-
-// Head returns the start of text in at most size bytes of valid UTF-8, with a mark if it was cut.
-func Head(text string, size int) string {
-	const mark = "..."
-	text = badutf8.Show(text)
-	if len(text) <= size {
-		return text
-	}
-	if size < len(mark) {
-		return ""
-	}
-	end := size - len(mark)
-	for end > 0 && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + mark
-}
-
-// Tail returns the end of text in at most size bytes of valid UTF-8, from the start of a line if it can.
-func Tail(text string, size int) string {
-	text = badutf8.Show(text)
-	if len(text) > size {
-		text = text[len(text)-size:]
-		if _, rest, ok := strings.Cut(text, "\n"); ok && rest != "" {
-			text = rest
-		}
-	}
-	return strings.ToValidUTF8(text, "") // The cut may have split a character.
 }
 
 // ErrNoReport means that a termination message is not a runner's.

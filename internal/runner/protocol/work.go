@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 	"github.com/roiergasias/roiergasias/internal/workflow/legacy/action"
 )
 
@@ -128,9 +129,9 @@ type Transfer struct {
 // UnmatchedInput words the warning about a pattern of inputs that selects nothing. rule may be empty.
 func UnmatchedInput(pattern, rule string) string {
 	if rule != "" {
-		return fmt.Sprintf("nothing matches its input %q: %s", Head(pattern, 100), rule)
+		return fmt.Sprintf("nothing matches its input %q: %s", clip.Head(pattern, 100), rule)
 	}
-	return fmt.Sprintf("nothing matches its input %q; correct the pattern, or list the file in the outputs of an earlier step", Head(pattern, 100))
+	return fmt.Sprintf("nothing matches its input %q; correct the pattern, or list the file in the outputs of an earlier step", clip.Head(pattern, 100))
 }
 
 // Encode returns the stored form of the work.

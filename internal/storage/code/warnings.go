@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/roiergasias/roiergasias/internal/storage/git"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 // A warning names at most maxNamed files, and at most maxWarnings warnings are given.
@@ -83,12 +84,9 @@ func (c *checkout) privatelyIgnored(files []string) map[string]git.Rule {
 
 func some(names []string) string {
 	slices.Sort(names)
-	var shown []string
-	for _, name := range names[:min(len(names), maxNamed)] {
-		shown = append(shown, fmt.Sprintf("%.60q", name))
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = fmt.Sprintf("%.60q", name)
 	}
-	if len(names) > maxNamed {
-		return fmt.Sprintf("%s and %d more files", strings.Join(shown, ", "), len(names)-maxNamed)
-	}
-	return strings.Join(shown, ", ")
+	return clip.List(quoted, maxNamed)
 }

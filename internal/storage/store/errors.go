@@ -3,7 +3,8 @@ package store
 import (
 	"errors"
 	"fmt"
-	"strings"
+
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
 var (
@@ -47,10 +48,5 @@ type ExistsError struct {
 }
 
 func (e *ExistsError) Error() string {
-	const shown = 3
-	names := strings.Join(e.Paths[:min(len(e.Paths), shown)], ", ")
-	if more := len(e.Paths) - shown; more > 0 {
-		names += fmt.Sprintf(" and %d more", more)
-	}
-	return fmt.Sprintf("would overwrite %s in %s", names, e.Dir)
+	return fmt.Sprintf("would overwrite %s in %s", clip.List(e.Paths, 3), e.Dir)
 }

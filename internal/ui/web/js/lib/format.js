@@ -1,14 +1,20 @@
 // Puts numbers and times into words.
 
-/** @param {number} ms */
+/**
+ * Writes a time span as the CLI does: 40ms, 1.2s, 12s, 3m05s, 1h, 3d04h.
+ * @param {number} ms
+ */
 export function duration(ms) {
-  const seconds = Math.round(ms / 1000);
-  if (ms < 999.5) return `${Math.max(0, Math.round(ms))}ms`;
-  if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;
+  const seconds = Math.floor(ms / 1000);
+  /** @type {(large: number, unit: string, small: number, smallUnit: string) => string} */
+  const two = (large, unit, small, smallUnit) =>
+    `${Math.floor(large)}${unit}${small < 1 ? "" : String(Math.floor(small)).padStart(2, "0") + smallUnit}`;
+  if (seconds < 1) return `${Math.max(0, Math.floor(ms))}ms`;
+  if (seconds < 10) return `${Math.floor(ms / 100) / 10}s`;
   if (seconds < 60) return `${seconds}s`;
-  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
-  if (seconds < 86400) return `${Math.floor(seconds / 3600)}h ${Math.floor(seconds / 60) % 60}m`;
-  return `${Math.floor(seconds / 86400)}d ${Math.floor(seconds / 3600) % 24}h`;
+  if (seconds < 3600) return two(seconds / 60, "m", seconds % 60, "s");
+  if (seconds < 86400) return two(seconds / 3600, "h", (seconds / 60) % 60, "m");
+  return two(seconds / 86400, "d", (seconds / 3600) % 24, "h");
 }
 
 /** @param {State} state */

@@ -1,4 +1,4 @@
-package plan
+package units
 
 import (
 	"fmt"
@@ -30,4 +30,29 @@ func ParseDuration(text string) (time.Duration, error) {
 		return 0, fmt.Errorf("the duration %s is too long", text)
 	}
 	return time.Duration(total), nil
+}
+
+// Duration writes a time span in at most two units: 40ms, 1.2s, 12s, 3m05s, 1h, 3d04h.
+func Duration(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch d = max(d, 0); {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", d.Milliseconds())
+	case d < 10*time.Second:
+		return d.Truncate(100 * time.Millisecond).String()
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", d/time.Second)
+	case d < time.Hour:
+		return twoUnits(d/time.Minute, "m", d%time.Minute/time.Second, "s")
+	case d < day:
+		return twoUnits(d/time.Hour, "h", d%time.Hour/time.Minute, "m")
+	}
+	return twoUnits(d/day, "d", d%day/time.Hour, "h")
+}
+
+func twoUnits(large time.Duration, largeUnit string, small time.Duration, smallUnit string) string {
+	if small == 0 {
+		return fmt.Sprintf("%d%s", large, largeUnit)
+	}
+	return fmt.Sprintf("%d%s%02d%s", large, largeUnit, small, smallUnit)
 }

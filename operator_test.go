@@ -20,6 +20,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/testenv"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // operatorEnv makes the test binary the operator.
@@ -33,13 +34,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // installation is an API server without OLM, which enforces the permissions that owner references need.
 type installation struct {
 	client.Client
@@ -49,28 +43,28 @@ type installation struct {
 
 func install(t *testing.T) installation {
 	env, err := testenv.Launch()
-	must(t, err)
-	t.Cleanup(func() { must(t, env.Stop()) })
-	must(t, v1alpha1.AddToScheme(scheme.Scheme))
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, env.Stop()) })
+	testkit.Must(t, v1alpha1.AddToScheme(scheme.Scheme))
 	in := installation{kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
 	in.Client, err = client.New(env.Config, client.Options{})
-	must(t, err)
+	testkit.Must(t, err)
 
 	text, err := os.ReadFile("config/rbac/role.yaml")
-	must(t, err)
+	testkit.Must(t, err)
 	var role rbacv1.ClusterRole
-	must(t, yaml.UnmarshalStrict(text, &role))
-	must(t, in.Create(t.Context(), &role))
-	must(t, in.Create(t.Context(), &rbacv1.ClusterRoleBinding{
+	testkit.Must(t, yaml.UnmarshalStrict(text, &role))
+	testkit.Must(t, in.Create(t.Context(), &role))
+	testkit.Must(t, in.Create(t.Context(), &rbacv1.ClusterRoleBinding{
 		ObjectMeta: metav1.ObjectMeta{Name: role.Name},
 		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role.Name},
 		Subjects:   []rbacv1.Subject{{Kind: "User", Name: "operator"}},
 	}))
 	user, err := env.AddUser(envtest.User{Name: "operator"}, nil)
-	must(t, err)
+	testkit.Must(t, err)
 	text, err = user.KubeConfig()
-	must(t, err)
-	must(t, os.WriteFile(in.kubeconfig, text, 0o600))
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(in.kubeconfig, text, 0o600))
 	return in
 }
 
@@ -84,7 +78,7 @@ func (in installation) start(t *testing.T, environ ...string) {
 	var log strings.Builder
 	cmd := in.operator(t, environ...)
 	cmd.Stderr = &log
-	must(t, cmd.Start())
+	testkit.Must(t, cmd.Start())
 	t.Cleanup(func() {
 		if _ = cmd.Wait(); t.Failed() || strings.Contains(log.String(), "DATA RACE") {
 			t.Errorf("the operator's log:\n%s", &log)
@@ -94,10 +88,10 @@ func (in installation) start(t *testing.T, environ ...string) {
 
 // submit puts a Workflow into a new namespace.
 func (in installation) submit(t *testing.T, namespace string) *v1alpha1.Workflow {
-	must(t, in.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}))
+	testkit.Must(t, in.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}))
 	wf := &v1alpha1.Workflow{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "run"}}
-	must(t, yaml.UnmarshalStrict([]byte("{image: mine, steps: [{name: a, run: x}]}"), &wf.Spec))
-	must(t, in.Create(t.Context(), wf))
+	testkit.Must(t, yaml.UnmarshalStrict([]byte("{image: mine, steps: [{name: a, run: x}]}"), &wf.Spec))
+	testkit.Must(t, in.Create(t.Context(), wf))
 	return wf
 }
 
@@ -105,7 +99,7 @@ func (in installation) awaitJob(t *testing.T, namespace string) batchv1.Job {
 	t.Helper()
 	var jobs batchv1.JobList
 	for deadline := time.Now().Add(time.Minute); len(jobs.Items) == 0; time.Sleep(50 * time.Millisecond) {
-		if must(t, in.List(t.Context(), &jobs, client.InNamespace(namespace))); time.Now().After(deadline) {
+		if testkit.Must(t, in.List(t.Context(), &jobs, client.InNamespace(namespace))); time.Now().After(deadline) {
 			t.Fatalf("%s has no Job", namespace)
 		}
 	}
@@ -133,7 +127,7 @@ func TestTheOperatorWithItsOwnRoleAndNoOperatorCondition(t *testing.T) {
 				t.Errorf("the Job has the owners %v and the pod %s", job.OwnerReferences, pod)
 			}
 		}
-		if must(t, in.Get(t.Context(), client.ObjectKeyFromObject(outside), outside)); outside.Status.Phase != "" {
+		if testkit.Must(t, in.Get(t.Context(), client.ObjectKeyFromObject(outside), outside)); outside.Status.Phase != "" {
 			t.Errorf("a Workflow in another namespace is %s", outside.Status.Phase)
 		}
 	})
@@ -149,7 +143,7 @@ func TestTheOperatorWithItsOwnRoleAndNoOperatorCondition(t *testing.T) {
 			{APIVersion: "batch/v1", Kind: "JobList"}, {APIVersion: "v1", Kind: "ConfigMapList"},
 		} {
 			list := &metav1.PartialObjectMetadataList{TypeMeta: kind}
-			if must(t, in.List(t.Context(), list, client.InNamespace("one"))); len(list.Items) != 1 || len(list.Items[0].Finalizers) > 0 {
+			if testkit.Must(t, in.List(t.Context(), list, client.InNamespace("one"))); len(list.Items) != 1 || len(list.Items[0].Finalizers) > 0 {
 				t.Errorf("%s: %+v", kind.Kind, list.Items)
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // podEnv makes the test binary the runner, with the directory that it names in place of a pod's paths.
@@ -28,13 +29,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 type container struct {
 	*exec.Cmd
 	t   *testing.T
@@ -45,12 +39,12 @@ type container struct {
 func start(t *testing.T, work string, environ ...string) *container {
 	t.Parallel()
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "work"), []byte(work), 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "work"), []byte(work), 0o644))
 	cmd := exec.Command(os.Args[0], "run", filepath.Join(dir, "work"))
 	cmd.Env = append([]string{podEnv + "=" + dir, "PATH=" + os.Getenv("PATH")}, environ...)
 	stdout, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	testkit.Must(t, err)
+	testkit.Must(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Process.Kill() })
 	return &container{cmd, t, dir, bufio.NewReader(stdout)}
 }
@@ -67,7 +61,7 @@ func (c *container) awaitLine(want string) {
 	for line := ""; line != want+"\n"; {
 		var err error
 		line, err = c.log.ReadString('\n')
-		must(c.t, err)
+		testkit.Must(c.t, err)
 	}
 }
 
@@ -84,7 +78,7 @@ func (c *container) exits(code int) (string, *protocol.Report) {
 		c.t.Fatalf("exit status %d, want %d:\n%s", c.ProcessState.ExitCode(), code, log)
 	}
 	report, err := c.report()
-	must(c.t, err)
+	testkit.Must(c.t, err)
 	return string(log), report
 }
 
@@ -109,7 +103,7 @@ why
 func TestSIGTERMEndsEvenAStubbornScriptWithinThePodsGrace(t *testing.T) {
 	c := start(t, scripts(`trap "" TERM; echo ready; exec sleep 600`), graceEnv+"=2")
 	c.awaitLine("ready")
-	must(t, c.Process.Signal(syscall.SIGTERM))
+	testkit.Must(t, c.Process.Signal(syscall.SIGTERM))
 	if _, report := c.exits(protocol.ExitInterrupted); report.Steps[0].State != protocol.Interrupted {
 		t.Errorf("got the report %+v", report)
 	}
@@ -122,7 +116,7 @@ func TestTheReportSurvivesAKillOfTheWholeContainer(t *testing.T) {
 			break
 		}
 	}
-	must(t, c.Process.Kill())
+	testkit.Must(t, c.Process.Kill())
 	if _, report := c.exits(-1); len(report.Steps) != 2 || report.Steps[1].State != protocol.Started || report.Tail != "allocating" {
 		t.Errorf("got the report %+v", report)
 	}
@@ -148,11 +142,11 @@ func TestInstallCopiesTheRunnerForAnyUID(t *testing.T) {
 		}
 	}
 	self, err := os.ReadFile(os.Args[0])
-	must(t, err)
+	testkit.Must(t, err)
 	installed, err := os.ReadFile(filepath.Join(dir, "runner"))
-	must(t, err)
+	testkit.Must(t, err)
 	info, err := os.Stat(filepath.Join(dir, "runner"))
-	must(t, err)
+	testkit.Must(t, err)
 	if !bytes.Equal(self, installed) || info.Mode() != 0o755 {
 		t.Errorf("installed %d bytes of %d, with mode %v", len(installed), len(self), info.Mode())
 	}
@@ -160,7 +154,7 @@ func TestInstallCopiesTheRunnerForAnyUID(t *testing.T) {
 
 func TestTheRunnerLinksNothingOfKubernetes(t *testing.T) {
 	out, err := exec.Command("go", "list", "-deps", ".").Output()
-	must(t, err)
+	testkit.Must(t, err)
 	for dep := range strings.Lines(string(out)) {
 		if strings.Contains(dep, "k8s.io/") || strings.Contains(dep, "roiergasias/api/") {
 			t.Errorf("it imports %s", dep)

@@ -13,6 +13,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/client/kube"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
 	"github.com/roiergasias/roiergasias/internal/testenv"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 const manyRuns = 1000
@@ -24,7 +25,7 @@ func benchmarkCommand(b *testing.B, lines int, args ...string) {
 	for b.Loop() {
 		cmd := exec.CommandContext(b.Context(), "roiergasias", args...)
 		out, err := cmd.Output()
-		must(b, err)
+		testkit.Must(b, err)
 		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 		if got := bytes.Count(out, []byte("\n")); got != lines {
 			b.Fatalf("it printed %d lines, not %d", got, lines)
@@ -35,7 +36,7 @@ func benchmarkCommand(b *testing.B, lines int, args ...string) {
 // runOften runs a workflow of three steps on this machine, and returns the last run.
 func runOften(b *testing.B, dir string, times int) (last *v1alpha1.Workflow) {
 	here, err := laptop.Open(dir)
-	must(b, err)
+	testkit.Must(b, err)
 	workflow := &v1alpha1.Workflow{}
 	for _, name := range []string{"process", "train", "evaluate"} {
 		workflow.Spec.Steps = append(workflow.Spec.Steps, v1alpha1.Step{Name: name, Run: `echo loss=0.1 >> "$ROI_VALUES"`})
@@ -43,7 +44,7 @@ func runOften(b *testing.B, dir string, times int) (last *v1alpha1.Workflow) {
 	for i := range times {
 		workflow.Name = fmt.Sprint("run-", i)
 		last, err = here.Run(b.Context(), workflow, laptop.Options{})
-		must(b, err)
+		testkit.Must(b, err)
 	}
 	return last
 }
@@ -57,14 +58,14 @@ func BenchmarkList1000RunsOnALaptop(b *testing.B) {
 func BenchmarkList1000RunsOnACluster(b *testing.B) {
 	config := testenv.Start(b)
 	admin, err := kube.New(config, "default")
-	must(b, err)
+	testkit.Must(b, err)
 	sample := runOften(b, b.TempDir(), 1)
 	for i := range manyRuns {
 		workflow := &v1alpha1.Workflow{Spec: sample.Spec}
 		workflow.Namespace, workflow.Name = "default", fmt.Sprint("run-", i)
-		must(b, admin.Create(b.Context(), workflow))
+		testkit.Must(b, admin.Create(b.Context(), workflow))
 		workflow.Status = sample.Status
-		must(b, admin.Status().Update(b.Context(), workflow))
+		testkit.Must(b, admin.Status().Update(b.Context(), workflow))
 	}
 	benchmarkCommand(b, 1+manyRuns, "list", "--kubeconfig", writeKubeconfig(b, config, "default"))
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/client/kube"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/testenv"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // clusterScripts is the folder of the scripts that get an API server and an S3, but no operator.
@@ -35,7 +36,7 @@ func TestWithAnAPIServer(t *testing.T) {
 	t.Parallel()
 	config := testenv.Start(t)
 	admin, err := kube.New(config, "default")
-	must(t, err)
+	testkit.Must(t, err)
 	params := scriptParams(filepath.Join("testdata", clusterScripts))
 	params.Cmds["objects"], params.Cmds["status"] = fakeOperator{admin}.objects, fakeOperator{admin}.status
 	setUpMachine := params.Setup
@@ -56,32 +57,25 @@ func TestWithAnAPIServer(t *testing.T) {
 		dir := project(t, "image: example.invalid/shell\nsteps: [{name: only, run: 'true'}]")
 		s := startSession(t, dir, nil, "submit", "--watch", "--name", "one", "--kubeconfig", writeKubeconfig(t, config, namespace))
 		s.await("no operator has picked the run up")
-		must(t, s.cmd.Process.Signal(syscall.SIGINT))
+		testkit.Must(t, s.cmd.Process.Signal(syscall.SIGINT))
 		s.await("To cancel it: roiergasias cancel one --kubeconfig ")
 		s.wantExit(exitInterrupted)
 		var workflow v1alpha1.Workflow
-		if must(t, admin.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "one"}, &workflow)); workflow.Spec.Cancel {
+		if testkit.Must(t, admin.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "one"}, &workflow)); workflow.Spec.Cancel {
 			t.Error("the run was cancelled")
 		}
 	})
 }
 
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 func newNamespace(tb testing.TB, admin client.Client) string {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
-	must(tb, admin.Create(tb.Context(), namespace))
+	testkit.Must(tb, admin.Create(tb.Context(), namespace))
 	return namespace.Name
 }
 
 func writeKubeconfig(tb testing.TB, config *rest.Config, namespace string) string {
 	path := filepath.Join(tb.TempDir(), "kubeconfig")
-	must(tb, clientcmd.WriteToFile(clientcmdapi.Config{
+	testkit.Must(tb, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: config.Host, CertificateAuthorityData: config.CAData}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData}},
 		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test", Namespace: namespace}},
@@ -99,7 +93,7 @@ func startDeadServer(tb testing.TB) string {
 
 func startS3(tb testing.TB) string {
 	backend := s3mem.New()
-	must(tb, backend.CreateBucket("test"))
+	testkit.Must(tb, backend.CreateBucket("test"))
 	server := httptest.NewServer(gofakes3.New(backend).Server())
 	tb.Cleanup(server.Close)
 	return server.URL
@@ -144,6 +138,6 @@ func (o fakeOperator) status(ts *testscript.TestScript, _ bool, args []string) {
 func project(tb testing.TB, spec string) string {
 	dir := tb.TempDir()
 	text := "apiVersion: roiergasias.io/v1alpha1\nkind: Workflow\nspec:\n  " + strings.ReplaceAll(strings.TrimSpace(spec), "\n", "\n  ")
-	must(tb, os.WriteFile(filepath.Join(dir, defaultFile), []byte(text), 0o666))
+	testkit.Must(tb, os.WriteFile(filepath.Join(dir, defaultFile), []byte(text), 0o666))
 	return dir
 }

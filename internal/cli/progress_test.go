@@ -14,19 +14,20 @@ import (
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestWhatAPodsLogLacksComesFromTheStore(t *testing.T) {
 	t.Parallel()
 	here, err := openLaptop(t.TempDir())
-	must(t, err)
+	testkit.Must(t, err)
 	workflow := &v1alpha1.Workflow{Spec: v1alpha1.WorkflowSpec{Steps: []v1alpha1.Step{
 		{Name: "before", Run: "echo before"}, {Name: "cut", Run: "seq 4"}, {Name: "after", Run: "echo after"},
 	}}}
 	_, err = here.project.Run(t.Context(), workflow, laptop.Options{})
-	must(t, err)
+	testkit.Must(t, err)
 	l, err := here.get(t.Context(), runs.Latest)
-	must(t, err)
+	testkit.Must(t, err)
 	var out bytes.Buffer
 	view := (&app{Streams: Streams{Out: io.Discard, Err: t.Output()}}).startProgress(here, workflow)
 	podListener{t.Context(), &interleaver{out: &out, overlaps: view.overlaps}, view, l}.CutShort("", runs.Step{Name: "cut"}, int64(len("1\n2")))
@@ -41,7 +42,7 @@ func TestStepsThatOverlapGetWholeLinesUnderTheirNames(t *testing.T) {
 	for _, piece := range [][2]string{{"alone", "50%"}, {"train[0]", "a"}, {"train[1]", "b\nc"}, {"train[0]", "a\n"}} {
 		merged.Output(piece[0], []byte(piece[1]))
 	}
-	must(t, merged.flush())
+	testkit.Must(t, merged.flush())
 	if want := "50%\ntrain[1] | b\ntrain[0] | aa\ntrain[1] | c\n"; out.String() != want {
 		t.Errorf("got %q, want %q", out.String(), want)
 	}
@@ -74,16 +75,16 @@ func TestTheWebPagesRetryTellsTheNameOrTheMistake(t *testing.T) {
 		t.Fatal("the run did not fail")
 	}
 	here, err := openLaptop(dir)
-	must(t, err)
+	testkit.Must(t, err)
 	earlier, err := here.get(t.Context(), runs.Latest)
-	must(t, err)
+	testkit.Must(t, err)
 	var name string
-	must(t, a.retryUnattended(t.Context(), earlier, func(started string) { name = started }))
+	testkit.Must(t, a.retryUnattended(t.Context(), earlier, func(started string) { name = started }))
 	if l, err := here.get(t.Context(), name); err != nil || l.run.Workflow.Spec.Reuse != earlier.name() {
 		t.Errorf("%q is no retry of %s: %v", name, earlier.name(), err)
 	}
 
-	must(t, os.WriteFile(filepath.Join(dir, defaultFile), []byte("spec: ["), 0o666))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, defaultFile), []byte("spec: ["), 0o666))
 	if err := a.retryUnattended(t.Context(), earlier, func(string) { t.Error("a run started") }); err == nil || !strings.Contains(err.Error(), "invalid YAML") {
 		t.Errorf("got %v", err)
 	}

@@ -7,11 +7,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestTheReferenceIsCurrent(t *testing.T) {
 	committed, err := os.ReadFile("../../docs/cli.md")
-	must(t, err)
+	testkit.Must(t, err)
 	if diff := cmp.Diff(string(committed), Reference()); diff != "" {
 		t.Errorf("run go generate ./internal/cli (-docs/cli.md +help):\n%s", diff)
 	}
@@ -28,7 +30,7 @@ func TestEveryCommandHasExamples(t *testing.T) {
 
 func TestTheGuideUsesRealCommandsAndFlags(t *testing.T) {
 	page, err := os.ReadFile("../../docs/runs.md")
-	must(t, err)
+	testkit.Must(t, err)
 	blocks := strings.Split(string(page), "```sh\n")[1:]
 	if len(blocks) == 0 {
 		t.Fatal("the guide has no commands")
@@ -42,7 +44,7 @@ func TestTheGuideUsesRealCommandsAndFlags(t *testing.T) {
 func checkCommandLines(t *testing.T, script string) {
 	t.Helper()
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	must(t, err)
+	testkit.Must(t, err)
 	for node := range syntax.Preorder(file) {
 		call, ok := node.(*syntax.CallExpr)
 		if !ok || len(call.Args) == 0 || call.Args[0].Lit() != "roiergasias" {

@@ -23,6 +23,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/code"
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
@@ -37,7 +38,7 @@ type shipment struct {
 	tree      tree.Tree
 	configMap *corev1.ConfigMap
 	large     bool
-	hashes    tree.HashCache
+	hashes    scan.HashCache
 }
 
 func (s *shipment) String() string {
@@ -104,7 +105,7 @@ func (s *shipment) read(ctx context.Context, spec *v1alpha1.WorkflowSpec, files,
 			code.ErrTooLarge, largest(s.dir, files))
 	}
 	if s.large {
-		s.tree, err = tree.ScanLive(ctx, s.dir, files, &s.hashes)
+		s.tree, err = scan.Live(ctx, s.dir, files, &s.hashes)
 	} else {
 		s.tree, err = code.Describe(archive)
 	}

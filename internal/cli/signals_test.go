@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestOnlyANewRequestCountsAsTheSecond(t *testing.T) {
@@ -41,9 +43,9 @@ finally:
 	s := startSession(t, dir, []string{"GO=" + proceed}, "run")
 	for _, shown := range []string{"ready", "saving"} {
 		s.await(shown)
-		must(t, s.cmd.Process.Signal(syscall.SIGHUP))
+		testkit.Must(t, s.cmd.Process.Signal(syscall.SIGHUP))
 	}
-	must(t, os.WriteFile(proceed, nil, 0o644))
+	testkit.Must(t, os.WriteFile(proceed, nil, 0o644))
 	s.wantExit(exitInterrupted)
 	s.await(`(?s)saved.*tidied`)
 }
@@ -54,7 +56,7 @@ func stopped(t *testing.T, pid string) bool {
 		return strings.Contains(string(stat), ") T ")
 	}
 	state, err := exec.Command("ps", "-o", "stat=", "-p", pid).Output()
-	must(t, err)
+	testkit.Must(t, err)
 	return strings.Contains(string(state), "T")
 }
 
@@ -71,7 +73,7 @@ steps:
 	s.press("roiergasias run\n")
 	s.await("ready")
 	pid, err := os.ReadFile(filepath.Join(out, "pid"))
-	must(t, err)
+	testkit.Must(t, err)
 	awaitState := func(want bool) {
 		t.Helper()
 		for deadline := time.Now().Add(patience); stopped(t, strings.TrimSpace(string(pid))) != want; time.Sleep(20 * time.Millisecond) {
@@ -87,7 +89,7 @@ steps:
 		s.press("fg\n")
 		awaitState(false)
 	}
-	must(t, os.WriteFile(filepath.Join(out, "go"), nil, 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(out, "go"), nil, 0o644))
 	s.await("Succeeded")
 	s.press("exit\n")
 	s.wantExit(exitOK)

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // session is the program at a terminal.
@@ -33,7 +35,7 @@ func startProgram(t *testing.T, dir string, environ []string, program string, ar
 	s.cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TERM=xterm", "HOME=" + t.TempDir(), "KUBECONFIG=" + filepath.Join(dir, "none")}
 	s.cmd.Env = append(s.cmd.Env, environ...)
 	terminal, err := pty.StartWithSize(s.cmd, &pty.Winsize{Rows: 24, Cols: 100})
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { terminal.Close() })
 	s.keyboard = terminal
 	go func() {
@@ -63,7 +65,7 @@ func (s *session) await(pattern string) {
 
 func (s *session) press(keys string) {
 	_, err := io.WriteString(s.keyboard, keys)
-	must(s.t, err)
+	testkit.Must(s.t, err)
 }
 
 func (s *session) wantExit(status int) {
@@ -108,7 +110,7 @@ func TestTheLiveViewShowsStepsAndOpenLinesUntilAnInterrupt(t *testing.T) {
 	t.Parallel()
 	for name, interrupt := range map[string]func(*session){
 		"Ctrl-C":  func(s *session) { s.press("\x03") },
-		"SIGTERM": func(s *session) { must(s.t, s.cmd.Process.Signal(syscall.SIGTERM)) },
+		"SIGTERM": func(s *session) { testkit.Must(s.t, s.cmd.Process.Signal(syscall.SIGTERM)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestMistakesAreRefusedWithPlaceAndCause(t *testing.T) {
@@ -129,10 +130,10 @@ func TestSmallSpecCannotMultiplyIntoALargePlan(t *testing.T) {
 		"env: {A: '" + references.String() + "'}":                                           "env has 1000 references",
 	} {
 		_, err := plan.Compile(parse(t, "steps: ["+steps.String()+"]\n"+field), plan.Options{})
-		contains(t, fmt.Sprint(err), want)
+		testkit.Contains(t, fmt.Sprint(err), want)
 	}
 	s := simulate(t, "params: {p: "+strings.Repeat("x", 100<<10)+"}\nsteps: [{name: a, run: x, matrix: {g: ['${{ params.p }}']}}]")
-	contains(t, s.wf.Status.Message, "with params.p")
+	testkit.Contains(t, s.wf.Status.Message, "with params.p")
 }
 
 func TestARuleThatRestartsAllContainersGetsOneWarning(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // judge evaluates a condition in which A and B are references with these values.
@@ -87,7 +88,7 @@ func TestTwoReferencesAreComparedByWhatBothAre(t *testing.T) {
 	} {
 		wantRelation(t, c.a, c.b, c.equal, c.order)
 	}
-	contains(t, judge(t, "A > B", "9.5%", "85.0%").Message, `"9.5%" and "85.0%" have no order`)
+	testkit.Contains(t, judge(t, "A > B", "9.5%", "85.0%").Message, `"9.5%" and "85.0%" have no order`)
 }
 
 func TestNumbersCompareAsExactFractionsDo(t *testing.T) {
@@ -170,12 +171,12 @@ func TestBestWarnsOfEachCombinationThatItLeftOut(t *testing.T) {
 	s.wf.Spec.Approved = []string{"b"}
 	s.settle().expect("Succeeded: a=Succeeded b=Succeeded")
 	all := strings.Join(s.wf.Status.Steps[0].Warnings, "\n")
-	contains(t, all, `best left out combination 1 (g=tensor(0.98)): its v is "tensor(0.98)", which is not a number`)
-	contains(t, all, `combination 2 (g=nan): its v is "nan"`)
-	contains(t, all, `2 more with no number for v: combination 6 wrote "s", 7 wrote "t"`)
+	testkit.Contains(t, all, `best left out combination 1 (g=tensor(0.98)): its v is "tensor(0.98)", which is not a number`)
+	testkit.Contains(t, all, `combination 2 (g=nan): its v is "nan"`)
+	testkit.Contains(t, all, `2 more with no number for v: combination 6 wrote "s", 7 wrote "t"`)
 
 	s = simulate(t, `steps: [{name: a, run: x, matrix: {g: [p]}, best: {max: v}}]`).settle()
-	contains(t, fmt.Sprint(s.wf.Status.Steps[0].Warnings), "it wrote no v")
+	testkit.Contains(t, fmt.Sprint(s.wf.Status.Steps[0].Warnings), "it wrote no v")
 
 	s = simulate(t, `steps: [{name: a, run: v=@g, matrix: {g: ["9007199254740992", "9007199254740993", "-inf"]}, best: {max: v}}]`).settle()
 	if got := s.wf.Status.Steps[0]; *got.Matrix.Best != 1 || len(got.Warnings) > 0 {

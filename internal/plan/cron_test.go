@@ -6,6 +6,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestBadSchedulesAreRefused(t *testing.T) {
@@ -17,7 +18,7 @@ func TestBadSchedulesAreRefused(t *testing.T) {
 		{"@daily", "Mars/Olympus", "spec.timeZone: unknown time zone"},
 		{"@daily", "Local", "spec.timeZone: unknown time zone"},
 	} {
-		contains(t, fmt.Sprint(plan.CheckCron(&v1alpha1.CronWorkflowSpec{Schedule: c.schedule, TimeZone: c.zone})), c.want)
+		testkit.Contains(t, fmt.Sprint(plan.CheckCron(&v1alpha1.CronWorkflowSpec{Schedule: c.schedule, TimeZone: c.zone})), c.want)
 	}
 	if problems := plan.CheckCron(&v1alpha1.CronWorkflowSpec{Schedule: "0 0 29 2 *", TimeZone: "Asia/Tokyo"}); len(problems) > 0 {
 		t.Error(problems)

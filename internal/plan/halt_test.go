@@ -9,6 +9,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 const twoFinally = "\nfinally: [{name: y, run: x}, {name: z, run: x}]"
@@ -41,7 +42,7 @@ func TestCancelFinally(t *testing.T) {
 			s.decide()
 			s.wf.Spec.CancelFinally = false // Too late.
 			s.settle().expect(c.want)
-			contains(t, s.wf.Status.Message, c.message)
+			testkit.Contains(t, s.wf.Status.Message, c.message)
 		})
 	}
 }
@@ -54,7 +55,7 @@ func TestACancelWhenOnlyFinallyIsLeftLetsItFinish(t *testing.T) {
 	if d := s.decide(); len(d.Stop) > 0 || d.Status.Plan.HaltTime == nil {
 		t.Errorf("decision: %+v", d)
 	}
-	contains(t, s.wf.Status.Message, "roiergasias cancel --force run")
+	testkit.Contains(t, s.wf.Status.Message, "roiergasias cancel --force run")
 	s.settle().expect("Succeeded: a=Succeeded z=Succeeded")
 }
 
@@ -77,7 +78,7 @@ func TestFinallyWaitsTenMinutesForApprovalAfterAHalt(t *testing.T) {
 			s.now = s.wake.Add(-2 * time.Second)
 			s.settle().expect(waiting)
 			s.settle().expect("Failed: a=Succeeded p=Failed/Timeout q=Succeeded")
-			contains(t, s.wf.Status.Message, "nobody approved it")
+			testkit.Contains(t, s.wf.Status.Message, "nobody approved it")
 		})
 	}
 }

@@ -157,10 +157,3 @@ func (s *sim) expect(want string) {
 }
 
 func (s *sim) last() *protocol.Work { return s.work(&s.stepRuns[len(s.stepRuns)-1]) }
-
-func contains(t rapid.TB, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("%q does not contain %q", got, want)
-	}
-}

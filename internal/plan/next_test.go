@@ -11,6 +11,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestOutcomes(t *testing.T) {
@@ -66,7 +67,7 @@ func TestOutcomes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := simulate(t, strings.ReplaceAll(c.spec, "\t", "")).settle()
 			s.expect(c.want)
-			contains(t, s.wf.Status.Message, c.message)
+			testkit.Contains(t, s.wf.Status.Message, c.message)
 			if s.wf.Status.CompletionTime == nil || len(s.wf.Status.Conditions) != 1 {
 				t.Errorf("status: %+v", s.wf.Status)
 			}
@@ -132,7 +133,7 @@ const guarded = "steps: [{name: a, run: x}, {name: b, run: x, approval: true}]\n
 func TestApprovalAndSuspendHoldNewSegments(t *testing.T) {
 	s := simulate(t, guarded).settle()
 	s.expect("Running: a=Succeeded b=Pending/AwaitingApproval z=Pending")
-	contains(t, s.wf.Status.Message, "roiergasias approve run b")
+	testkit.Contains(t, s.wf.Status.Message, "roiergasias approve run b")
 	s.wf.Spec.Approved, s.wf.Spec.Suspend = []string{"b"}, true
 	s.settle().expect("Suspended: a=Succeeded b=Pending/Suspended z=Pending")
 	s.wf.Spec.Suspend = false
@@ -157,7 +158,7 @@ func TestTimeoutFailsTheRunAndALaterCancelChangesNothing(t *testing.T) {
 	s.decide()
 	s.wf.Spec.Cancel = true
 	s.settle().expect("Failed: a=Succeeded b=Skipped/NotReached z=Succeeded")
-	contains(t, s.wf.Status.Message, "timed out after 1h")
+	testkit.Contains(t, s.wf.Status.Message, "timed out after 1h")
 }
 
 func TestAStaleStepRunCannotTakeBackAStepsEnd(t *testing.T) {
@@ -206,5 +207,5 @@ func TestStatusStaysSmallWhenEveryStepOfAWideGraphFails(t *testing.T) {
 
 func TestFailureInFinallyDoesNotHideATimeout(t *testing.T) {
 	s := simulate(t, "timeout: 1s\nsteps: [{name: a, run: x, approval: true}]\nfinally: [{name: z, run: fail}]").settle()
-	contains(t, s.wf.Status.Reason+": "+s.wf.Status.Message, "Timeout: the run timed out after 1s; then step z failed")
+	testkit.Contains(t, s.wf.Status.Reason+": "+s.wf.Status.Message, "Timeout: the run timed out after 1s; then step z failed")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 const pipeline = `
@@ -58,7 +59,7 @@ func TestRetryRunsOnlyWhatItMust(t *testing.T) {
 			if got := strings.Join(s.ran, " "); got != c.ran || s.wf.Status.Phase != v1alpha1.Succeeded {
 				t.Errorf("ran %s, want %s; %s", got, c.ran, s.outcome())
 			}
-			contains(t, fmt.Sprint(s.plan.Reuse(s.wf, earlier)), c.why)
+			testkit.Contains(t, fmt.Sprint(s.plan.Reuse(s.wf, earlier)), c.why)
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // upgraded starts a run, and then gives its step b fields that today's rules refuse, as if an earlier release had accepted them.
@@ -35,7 +36,7 @@ func TestAStartedRunIsNotValidatedAgain(t *testing.T) {
 		t.Run(fields, func(t *testing.T) {
 			s := upgraded(t, fields)
 			s.expect("Succeeded: a=Succeeded b=Succeeded z=Succeeded")
-			contains(t, s.stepRuns[1].Spec.Work+string(s.stepRuns[1].Spec.JobTemplate.Raw), kept)
+			testkit.Contains(t, s.stepRuns[1].Spec.Work+string(s.stepRuns[1].Spec.JobTemplate.Raw), kept)
 		})
 	}
 }
@@ -50,7 +51,7 @@ func TestAStepThatNoLongerCompilesFailsAndFinallyRuns(t *testing.T) {
 		t.Run(fields, func(t *testing.T) {
 			s := upgraded(t, fields)
 			s.expect("Failed: a=Succeeded b=Failed/Invalid z=Succeeded")
-			contains(t, s.wf.Status.Message, "this release cannot run it: spec.steps[1]."+place)
+			testkit.Contains(t, s.wf.Status.Message, "this release cannot run it: spec.steps[1]."+place)
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // short lets a test write <a> for an axis and <params.p> for any other reference.
@@ -77,7 +78,7 @@ func TestAComputedSweepIsRefusedBeforeAnyCombinationStarts(t *testing.T) {
 	computedSweep(t, "[1]", upload).expect("Succeeded: p=Succeeded s=Succeeded")
 	s := computedSweep(t, "[1,2]", upload)
 	s.expect("Failed: p=Succeeded s=Failed/BadValue")
-	contains(t, s.wf.Status.Message, "would both upload to s3://b/x; put ${{ matrix.a }} in the url")
+	testkit.Contains(t, s.wf.Status.Message, "would both upload to s3://b/x; put ${{ matrix.a }} in the url")
 	if len(s.stepRuns) != 1 {
 		t.Errorf("%d StepRuns were started", len(s.stepRuns))
 	}
@@ -110,7 +111,7 @@ func TestASweepWithTooManyUploadsToCompareSaysSo(t *testing.T) {
 		uploads = append(uploads, fmt.Sprintf("{path: m, url: 's3://b/%d/<a>'}", i))
 	}
 	s := simulate(t, short.Replace("parallelism: 1\nsteps: [{name: s, run: x, matrix: {a: ["+strings.Join(values, ",")+"]}, upload: ["+strings.Join(uploads, ",")+"]}]"))
-	contains(t, fmt.Sprint(s.wf.Status.Steps[0].Warnings), "too many to check")
+	testkit.Contains(t, fmt.Sprint(s.wf.Status.Steps[0].Warnings), "too many to check")
 }
 
 func TestWhatAClusterAcceptsCanRun(t *testing.T) {

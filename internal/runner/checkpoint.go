@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
@@ -24,7 +25,7 @@ const (
 // checkpoint saves a step's $ROI_CHECKPOINT. A nil one, as without a store, does nothing.
 type checkpoint struct {
 	step   *stepRun
-	hashes tree.HashCache
+	hashes scan.HashCache
 	// saved is what the store has, and exists says that this run may have anything there.
 	saved  tree.Tree
 	exists bool
@@ -119,7 +120,7 @@ func (c *checkpoint) saveEvery(ctx context.Context, interval time.Duration) (sto
 	return every(ctx, interval, func(ctx context.Context) time.Duration {
 		_, err := c.save(ctx, false)
 		switch {
-		case errors.Is(err, tree.ErrChanged) || errors.Is(err, fs.ErrNotExist):
+		case errors.Is(err, scan.ErrChanged) || errors.Is(err, fs.ErrNotExist):
 			if dropped++; dropped == droppedSaves {
 				warn("its checkpoint was not saved %d times in a row (%v); write each file under a name that ends in .tmp "+
 					"and then rename it, and keep logs elsewhere", dropped, err)
@@ -158,7 +159,7 @@ func (c *checkpoint) save(ctx context.Context, evenEmpty bool) (bool, error) {
 	if len(leftOut) > 0 {
 		s.warn("its checkpoint leaves out %s, since a link cannot lead outside $ROI_CHECKPOINT; copy the file in if it is needed", list(leftOut))
 	}
-	files, _, err := tree.ScanWithTimes(ctx, dir, []string{"."}, &c.hashes)
+	files, _, err := scan.MatchingWithTimes(ctx, dir, []string{"."}, &c.hashes)
 	same := slices.EqualFunc(files, c.saved, func(a, b tree.Entry) bool {
 		return a.Path == b.Path && a.Same(b) && (a.Kind != tree.File || a.Modified == b.Modified)
 	})

@@ -8,24 +8,25 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestARestartedPodFinishesTheUploads(t *testing.T) {
 	p := newPod(t, protocol.Step{Name: "a", Script: "echo ran; echo weights > model"}, protocol.Step{Name: "b", Script: "echo next"})
 	p.withS3()
 	blocked := filepath.Join(p.out, "models")
-	must(t, os.WriteFile(blocked, nil, 0o644))
+	testkit.Must(t, os.WriteFile(blocked, nil, 0o644))
 	p.work.Steps[0].Upload = []protocol.Transfer{{Path: "model", URL: "file://" + blocked + "/"}}
-	equal(t, p.fails("could not upload model").stdout, "ran\n")
-	equal(t, p.fails("could not upload model").stdout, "")
+	testkit.Equal(t, "ran\n", p.fails("could not upload model").stdout)
+	testkit.Equal(t, "", p.fails("could not upload model").stdout)
 
-	must(t, os.Remove(blocked))
+	testkit.Must(t, os.Remove(blocked))
 	p.prints("next\n")
 	text, err := os.ReadFile(filepath.Join(blocked, "model"))
-	must(t, err)
-	equal(t, string(text), "weights\n")
+	testkit.Must(t, err)
+	testkit.Equal(t, "weights\n", string(text))
 
-	must(t, os.RemoveAll(blocked))
+	testkit.Must(t, os.RemoveAll(blocked))
 	p.prints("")
 	if _, err := os.Stat(blocked); err == nil {
 		t.Error("uploads that were done were done again")

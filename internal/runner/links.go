@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
@@ -42,7 +43,7 @@ func (l *linker) follow(name string) destination {
 }
 
 // settle handles the links among found. With keepBroken, a link to nothing stays if a tree can hold it.
-func (l *linker) settle(ctx context.Context, found []tree.Found, keepBroken bool) error {
+func (l *linker) settle(ctx context.Context, found []scan.Found, keepBroken bool) error {
 	l.links = map[string]bool{}
 	var names []string
 	var destinations []destination

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
@@ -32,7 +33,7 @@ func (s *stepRun) scanOutputs(ctx context.Context) (m made, err error) {
 		return m, err
 	}
 	defer root.Close()
-	found, err := patterns.Find(ctx, root)
+	found, err := scan.Find(ctx, root, patterns)
 	if err != nil {
 		return m, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket/buckettest"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // kind names a request by its method and the part of the store that it is for: "PUT logs".
@@ -44,10 +45,11 @@ func TestAnEmptyStepTakesTwoRequests(t *testing.T) {
 	s3 := p.withS3()
 	p.prints("")
 	p.work.Steps = []protocol.Step{{Name: "a"}, {Name: "b"}, {Name: "c"}}
-	equal(t, p.requests(s3, ""), map[string]int{
+	testkit.Equal(t, map[string]int{
 		"GET format": 1, "PUT format": 1, "GET runs": 1, "GET results": 1, "GET checkpoints": 1,
 		"PUT logs": 3, "PUT results": 3,
-	})
+	}, p.requests(s3, ""))
+
 }
 
 func TestAStepFetchesNothingThatItsPodHasAlready(t *testing.T) {
@@ -61,12 +63,12 @@ func TestAStepFetchesNothingThatItsPodHasAlready(t *testing.T) {
 		counts := p.requests(s3, printed)
 		return []int{counts["GET blobs"], counts["GET packs"], counts["GET manifests"]}
 	}
-	equal(t, fetched(), []int{0, 0, 0})
+	testkit.Equal(t, []int{0, 0, 0}, fetched())
 
 	// Another pod fetches each object once, for all its steps.
 	p.work.Ancestors = []protocol.Ancestor{{Name: "a", Run: "uid", Outputs: true}, {Name: "b", Needs: []string{"a"}, Run: "uid", Outputs: true}}
 	p.work.Steps = []protocol.Step{{Name: "d"}, {Name: "e", Script: p.work.Steps[2].Script}}
-	equal(t, fetched(), []int{2, 1, 2})
+	testkit.Equal(t, []int{2, 1, 2}, fetched())
 }
 
 func TestIndependentRequestsShareARoundTrip(t *testing.T) {
@@ -105,5 +107,5 @@ func TestIndependentRequestsShareARoundTrip(t *testing.T) {
 		server.ServeHTTP(w, r)
 	})
 	p.prints("1\n")
-	equal(t, rounds, [][]string{})
+	testkit.Equal(t, [][]string{}, rounds)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/runner/process"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
@@ -45,7 +46,7 @@ type Options struct {
 	// TaskDir is where a version 0.1 task runs. Without it, protocol.OwnDirEnv tells.
 	TaskDir string
 	// Hashes spares reading a file:// download again for its cache key. It may be nil.
-	Hashes *tree.HashCache
+	Hashes *scan.HashCache
 
 	// Grace is how long a script has from SIGTERM to SIGKILL. SaveTime is how much longer an interrupted
 	// segment may take to save its checkpoint and log; 0 is no limit. Closing Kill ends both at once.

@@ -13,13 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket/buckettest"
 	"github.com/roiergasias/roiergasias/internal/storage/code"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 	"github.com/roiergasias/roiergasias/internal/workflow/legacy/action"
 )
 
@@ -64,9 +63,9 @@ func (p *pod) withS3() *buckettest.S3 {
 
 func (p *pod) withCode(files map[string]string) *pod {
 	archive, err := code.ArchiveFiles(files)
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	path := filepath.Join(p.t.TempDir(), "code.tar.gz")
-	must(p.t, os.WriteFile(path, archive, 0o644))
+	testkit.Must(p.t, os.WriteFile(path, archive, 0o644))
 	p.work.CodeArchives = append(p.work.CodeArchives, path)
 	return p
 }
@@ -93,7 +92,7 @@ func (p *pod) prints(stdout string) outcome {
 	if o.Message != "" {
 		p.t.Fatalf("it failed: %s\n%s", o.Message, o.stdout)
 	}
-	equal(p.t, o.stdout, stdout)
+	testkit.Equal(p.t, stdout, o.stdout)
 	return o
 }
 
@@ -130,20 +129,6 @@ func (p *pod) wrote(name string) func() bool {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
 func TestStepsOfOnePodPassFilesWithoutAStore(t *testing.T) {
 	newPod(t,
 		protocol.Step{Name: "a", Script: "cat one two; rm one; echo made > f; echo v=7 >> $ROI_VALUES", Outputs: []string{"f"}},
@@ -171,20 +156,20 @@ func TestAnEvictedSegmentSkipsItsFinishedStepsAndKeepsItsCheckpoint(t *testing.T
 	)
 	s3 := p.withCode(map[string]string{"code": "made\n"}).withS3()
 	first := p.interruptWhen(p.wrote("ready"))
-	equal(t, []protocol.State{first.Steps[0].State, first.Steps[1].State}, []protocol.State{protocol.Succeeded, protocol.Interrupted})
+	testkit.Equal(t, []protocol.State{protocol.Succeeded, protocol.Interrupted}, []protocol.State{first.Steps[0].State, first.Steps[1].State})
 	second := p.prints("7 made 5\n")
-	equal(t, second.Steps[0].Values, map[string]string{"v": "7"})
-	equal(t, second.said, "a: it finished in an earlier attempt, and does not run again\nb: restored the checkpoint that attempt 1 saved\n")
+	testkit.Equal(t, map[string]string{"v": "7"}, second.Steps[0].Values)
+	testkit.Equal(t, "a: it finished in an earlier attempt, and does not run again\nb: restored the checkpoint that attempt 1 saved\n", second.said)
 
 	s, err := store.Open(t.Context(), p.work.StoreURL, s3.Credentials)
-	must(t, err)
+	testkit.Must(t, err)
 	defer s.Close()
 	log, err := s.Run("uid").ReadLog(t.Context(), store.Step{Name: "b"}, 1, 0, -1)
-	must(t, err)
+	testkit.Must(t, err)
 	defer log.Close()
 	text, err := io.ReadAll(log)
-	must(t, err)
-	equal(t, string(text), "saved\n")
+	testkit.Must(t, err)
+	testkit.Equal(t, "saved\n", string(text))
 }
 
 // checkpoint returns the files of the step's stored checkpoint, or nil if it was replaced while it was read.
@@ -233,11 +218,11 @@ func TestAKilledScriptDoesNotEmptyItsCheckpoint(t *testing.T) {
 	p := newPod(t, protocol.Step{Name: "a", Script: "echo 1 > $ROI_CHECKPOINT/f; exit 1"}).withClaim()
 	p.fails("code 1")
 	p.work.Steps[0].Script = "rm $ROI_CHECKPOINT/f; kill -9 $$"
-	equal(t, p.fails("exited with code 137 (signal 9: killed)").ExitCode, 137)
-	equal(t, p.checkpoint(), map[string]string{"f": "1\n"})
+	testkit.Equal(t, 137, p.fails("exited with code 137 (signal 9: killed)").ExitCode)
+	testkit.Equal(t, map[string]string{"f": "1\n"}, p.checkpoint())
 	p.work.Steps[0].Script = "rm $ROI_CHECKPOINT/f; exit 2"
 	p.fails("code 2")
-	equal(t, p.checkpoint(), map[string]string{})
+	testkit.Equal(t, map[string]string{}, p.checkpoint())
 }
 
 func TestALatePodAdoptsTheResultThatStands(t *testing.T) {
@@ -252,8 +237,8 @@ func TestALatePodAdoptsTheResultThatStands(t *testing.T) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	p.prints("new\n")
-	must(t, os.WriteFile(filepath.Join(p.out, "go"), nil, 0o644))
-	equal(t, (<-late).stdout, "new\n")
+	testkit.Must(t, os.WriteFile(filepath.Join(p.out, "go"), nil, 0o644))
+	testkit.Equal(t, "new\n", (<-late).stdout)
 }
 
 func TestSecretsReachOnlyWhomTheyAreFor(t *testing.T) {
@@ -265,13 +250,13 @@ func TestSecretsReachOnlyWhomTheyAreFor(t *testing.T) {
 	next("1", "hunter2-a")
 	p.prints("0\n")
 	next("2", "hunter2-a")
-	equal(t, p.prints("").Steps[0].State, protocol.Cached)
+	testkit.Equal(t, protocol.Cached, p.prints("").Steps[0].State)
 	next("3", "hunter2-b")
-	equal(t, p.prints("0\n").said, "a: a variable of envFrom changed\n")
+	testkit.Equal(t, "a: a variable of envFrom changed\n", p.prints("0\n").said)
 	next("4", "hunter2-b")
 	p.work.Steps[0].Image = "two"
-	equal(t, p.prints("0\n").said, "a: the image changed\n")
-	must(t, filepath.WalkDir(p.work.StoreDir, func(path string, _ fs.DirEntry, err error) error {
+	testkit.Equal(t, "a: the image changed\n", p.prints("0\n").said)
+	testkit.Must(t, filepath.WalkDir(p.work.StoreDir, func(path string, _ fs.DirEntry, err error) error {
 		if text, _ := os.ReadFile(path); strings.Contains(string(text), "hunter2") {
 			t.Errorf("%s holds a secret", path)
 		}
@@ -293,7 +278,7 @@ func TestTransfersUseTheStepsCredentialsOrElseTheStores(t *testing.T) {
 	p.work.Run.UID = "second"
 	p.prints("own\n")
 	p.work.Run.UID, p.work.Steps[0].Script = "third", "echo newer > f"
-	equal(t, p.prints("newer\nown\n").said, "c: in/g changed\n")
+	testkit.Equal(t, "c: in/g changed\n", p.prints("newer\nown\n").said)
 }
 
 func TestAStoreIsWaitedForUnlessItRefuses(t *testing.T) {
@@ -302,7 +287,7 @@ func TestAStoreIsWaitedForUnlessItRefuses(t *testing.T) {
 	s3.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		buckettest.Refuse(w, r, http.StatusForbidden, "InvalidAccessKeyId")
 	})
-	equal(t, p.fails("could not start").stdout, "")
+	testkit.Equal(t, "", p.fails("could not start").stdout)
 	s3.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if !p.waited.Load() {
 			buckettest.Refuse(w, r, http.StatusServiceUnavailable, "SlowDown")
@@ -351,7 +336,7 @@ func TestATaskRunsAgainInItsCodeAndHidesItsVariables(t *testing.T) {
 	p.prints("ran\n")
 	p.prints("ran\n")
 	p.environ = append(p.environ, "TOKEN=hunter2")
-	equal(t, p.fails("").Message, `exited with code 1, in "./job {{env:TOKEN}}"`)
+	testkit.Equal(t, `exited with code 1, in "./job {{env:TOKEN}}"`, p.fails("").Message)
 	p.work.Steps[0].Actions[0].Execute[0] = "true " + strings.Repeat("x", 4<<20)
 	p.fails("exceed this system's limit")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/storage/code"
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
@@ -66,7 +67,7 @@ func (r *segmentRun) addArchives(ctx context.Context, scratch *store.Run) error 
 	if err := r.unpackArchives(r.workspace.Dir()); err != nil {
 		return err
 	}
-	files, err := tree.ScanAll(ctx, r.workspace.Dir(), nil)
+	files, err := scan.All(ctx, r.workspace.Dir(), nil)
 	if err == nil {
 		_, files, err = scratch.Put(ctx, r.workspace.Dir(), files, nil)
 	}

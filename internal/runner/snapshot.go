@@ -13,12 +13,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // snapshot fills the directory to with hard links to the files of the checkpoint in from, as they were at
 // one moment. That takes no time, so a script may replace a large file faster than it can be stored.
-// It returns the symlinks that it left out. If names change meanwhile, the error is tree.ErrChanged.
+// It returns the symlinks that it left out. If names change meanwhile, the error is scan.ErrChanged.
 func snapshot(from, to string) (leftOut []string, err error) {
 	if err := errors.Join(os.RemoveAll(to), os.Mkdir(to, 0o777)); err != nil {
 		return nil, err
@@ -50,11 +51,11 @@ func snapshot(from, to string) (leftOut []string, err error) {
 	}
 	for name, info := range after {
 		if was, ok := before[name]; !ok || !unchanged(was, info) {
-			return nil, fmt.Errorf("%s: %w", name, tree.ErrChanged)
+			return nil, fmt.Errorf("%s: %w", name, scan.ErrChanged)
 		}
 	}
 	if len(after) != len(before) {
-		return nil, tree.ErrChanged
+		return nil, scan.ErrChanged
 	}
 	return leftOut, nil
 }
@@ -94,7 +95,7 @@ func listCheckpoint(dir string) (map[string]fs.FileInfo, error) {
 	}
 	defer root.Close()
 	listing := map[string]fs.FileInfo{}
-	err = tree.Walk(root, func(found tree.Found) (bool, error) {
+	err = scan.Walk(root, func(found scan.Found) (bool, error) {
 		if strings.HasSuffix(found.Path, ".tmp") || found.Kind() == "" {
 			return false, nil
 		}

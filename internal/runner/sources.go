@@ -14,6 +14,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
@@ -42,7 +43,7 @@ func (s *stepRun) describeDownloads(ctx context.Context, c *call) ([]source, err
 			err = s.downloadTo(ctx, c, dir, t)
 		}
 		if err == nil {
-			sources[i].files, err = tree.ScanAll(ctx, dir, nil)
+			sources[i].files, err = scan.All(ctx, dir, nil)
 		}
 		if err != nil {
 			return nil, err
@@ -112,7 +113,7 @@ func (s *stepRun) describeInPlace(ctx context.Context, t protocol.Transfer) (tre
 
 // describer follows symlinks, as a download does.
 type describer struct {
-	hashes  *tree.HashCache
+	hashes  *scan.HashCache
 	entries []tree.Entry
 }
 
@@ -146,9 +147,9 @@ func (d *describer) addFile(ctx context.Context, from, to string, info fs.FileIn
 		return err
 	}
 	defer dir.Close()
-	cursor := tree.NewCursor(dir)
+	cursor := scan.NewCursor(dir)
 	defer cursor.Close()
-	entry, err := d.hashes.Describe(ctx, cursor, tree.Found{Path: filepath.Base(from), Info: info})
+	entry, err := d.hashes.Describe(ctx, cursor, scan.Found{Path: filepath.Base(from), Info: info})
 	entry.Path = to
 	d.entries = append(d.entries, entry)
 	return err

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
@@ -67,7 +68,7 @@ func (s *stepRun) settleUploads(ctx context.Context, c *call) ([]string, error) 
 		return nil, err
 	}
 	links := &linker{root: root, travels: func(string) bool { return false }}
-	found, err := globs.Find(ctx, root)
+	found, err := scan.Find(ctx, root, globs)
 	if err == nil {
 		err = links.settle(ctx, found, false)
 	}

@@ -17,37 +17,31 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
 
 // serve shows a project until the test ends.
 func serve(tb testing.TB, dir string) *Server {
 	source, err := runs.Laptop(dir)
-	must(tb, err)
+	testkit.Must(tb, err)
 	s, err := Listen(Options{Laptop: source})
-	must(tb, err)
+	testkit.Must(tb, err)
 	ctx, stop := context.WithCancel(tb.Context())
 	served := make(chan error)
 	go func() { served <- s.Serve(ctx) }()
 	tb.Cleanup(func() {
 		stop()
-		must(tb, <-served)
+		testkit.Must(tb, <-served)
 	})
 	return s
 }
 
 func run(tb testing.TB, dir, name string, steps ...v1alpha1.Step) {
 	project, err := laptop.Open(dir)
-	must(tb, err)
+	testkit.Must(tb, err)
 	workflow := &v1alpha1.Workflow{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.WorkflowSpec{Steps: steps}}
 	workflow, err = project.Run(tb.Context(), workflow, laptop.Options{})
-	must(tb, err)
+	testkit.Must(tb, err)
 	if workflow.Status.Phase != v1alpha1.Succeeded {
 		tb.Fatal(workflow.Status.Message)
 	}
@@ -63,7 +57,7 @@ type answer struct {
 
 func ask(tb testing.TB, method, address string, header map[string]string) answer {
 	request, err := http.NewRequestWithContext(tb.Context(), method, address, nil)
-	must(tb, err)
+	testkit.Must(tb, err)
 	for name, value := range header {
 		request.Header.Set(name, value)
 	}
@@ -172,10 +166,10 @@ func TestAnAlteredFileNeverArrivesWhole(t *testing.T) {
 	if good.broken != nil || !strings.HasSuffix(good.body, "\n200000\n") {
 		t.Fatalf("before the change: status %d, %v", good.status, good.broken)
 	}
-	must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+	testkit.Must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if content, _ := os.ReadFile(path); string(content) == good.body {
-			must(t, os.Remove(path))
-			must(t, os.WriteFile(path, bytes.Replace(content, []byte("7"), []byte("8"), 1), 0o644))
+			testkit.Must(t, os.Remove(path))
+			testkit.Must(t, os.WriteFile(path, bytes.Replace(content, []byte("7"), []byte("8"), 1), 0o644))
 		}
 		return err
 	}))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func at(ms int64) *metav1.MicroTime {
@@ -105,7 +106,7 @@ func TestADirectoryListsItsOwnEntriesDirectoriesFirst(t *testing.T) {
 		"empty":  {Dir: "empty", Entries: []entry{}},
 	} {
 		got, err := listDirectory(files, name)
-		must(t, err)
+		testkit.Must(t, err)
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%q:\n%s", name, diff)
 		}

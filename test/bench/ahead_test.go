@@ -16,6 +16,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // BenchmarkStartingAhead asks what a chain would gain if a pod started before the last one had finished.
@@ -56,11 +58,11 @@ func (c *testCluster) runAhead(ahead int32) figures {
 // serveToPods listens on the address at which pods reach the cluster's S3, which is the benchmark's own.
 func (c *testCluster) serveToPods(handler http.Handler) *httptest.Server {
 	var secret corev1.Secret
-	must(c.b, c.api.Get(c.b.Context(), client.ObjectKey{Namespace: c.namespace, Name: storeSecret}, &secret))
+	testkit.Must(c.b, c.api.Get(c.b.Context(), client.ObjectKey{Namespace: c.namespace, Name: storeSecret}, &secret))
 	endpoint, err := url.Parse(string(secret.Data["AWS_ENDPOINT_URL"]))
-	must(c.b, err)
+	testkit.Must(c.b, err)
 	listener, err := new(net.ListenConfig).Listen(c.b.Context(), "tcp", net.JoinHostPort(endpoint.Hostname(), "0"))
-	must(c.b, err)
+	testkit.Must(c.b, err)
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler, ReadHeaderTimeout: longestRun}}
 	server.Start()
 	return server

@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 const (
@@ -44,22 +45,22 @@ type testCluster struct {
 func onCluster(b *testing.B) *testCluster {
 	store := newS3Place(b)
 	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
-	must(b, err)
+	testkit.Must(b, err)
 	config.QPS = -1
 	log.SetLogger(logr.Discard())
 	kinds := runtime.NewScheme()
-	must(b, clientgoscheme.AddToScheme(kinds))
-	must(b, v1alpha1.AddToScheme(kinds))
+	testkit.Must(b, clientgoscheme.AddToScheme(kinds))
+	testkit.Must(b, v1alpha1.AddToScheme(kinds))
 	api, err := client.NewWithWatch(config, client.Options{Scheme: kinds})
-	must(b, err)
+	testkit.Must(b, err)
 
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "bench-"}}
-	must(b, api.Create(b.Context(), namespace))
+	testkit.Must(b, api.Create(b.Context(), namespace))
 	c := &testCluster{b: b, api: api, namespace: namespace.Name, store: store}
 	b.Cleanup(func() { c.cleanUp(namespace) })
 
 	var secret corev1.Secret
-	must(b, api.Get(b.Context(), client.ObjectKey{Namespace: "default", Name: storeSecret}, &secret))
+	testkit.Must(b, api.Get(b.Context(), client.ObjectKey{Namespace: "default", Name: storeSecret}, &secret))
 	secret.ObjectMeta = metav1.ObjectMeta{Name: storeSecret}
 	c.create(&secret)
 	c.poll(b.Context(), func(ctx context.Context) bool {
@@ -72,7 +73,7 @@ func onCluster(b *testing.B) *testCluster {
 // cleanUp waits until the namespace is gone, since its removal would disturb the next case.
 func (c *testCluster) cleanUp(namespace *corev1.Namespace) {
 	ctx := context.Background()
-	must(c.b, c.api.Delete(ctx, namespace))
+	testkit.Must(c.b, c.api.Delete(ctx, namespace))
 	c.poll(ctx, func(ctx context.Context) bool {
 		return c.api.Get(ctx, client.ObjectKeyFromObject(namespace), namespace) != nil
 	})
@@ -80,14 +81,14 @@ func (c *testCluster) cleanUp(namespace *corev1.Namespace) {
 }
 
 func (c *testCluster) poll(ctx context.Context, holds func(context.Context) bool) {
-	must(c.b, wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, longestRun, true, func(ctx context.Context) (bool, error) {
+	testkit.Must(c.b, wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, longestRun, true, func(ctx context.Context) (bool, error) {
 		return holds(ctx), nil
 	}))
 }
 
 func (c *testCluster) create(object client.Object) {
 	object.SetNamespace(c.namespace)
-	must(c.b, c.api.Create(c.b.Context(), object))
+	testkit.Must(c.b, c.api.Create(c.b.Context(), object))
 }
 
 // watch passes on each change to one kind in the namespace, until stop is called.
@@ -96,7 +97,7 @@ func (c *testCluster) watch(kind schema.GroupVersionKind) (changes <-chan watch.
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	ctx, cancel := context.WithTimeout(c.b.Context(), longestRun)
 	watcher, err := c.api.Watch(ctx, list, client.InNamespace(c.namespace))
-	must(c.b, err)
+	testkit.Must(c.b, err)
 	return watcher.ResultChan(), cancel
 }
 
@@ -107,7 +108,7 @@ type ending func(*unstructured.Unstructured) (bool, error)
 // seconds until the last has. It leaves the cluster idle.
 func (c *testCluster) timeRun(ended ending, batches ...[]client.Object) figures {
 	kind, err := apiutil.GVKForObject(batches[0][0], c.api.Scheme())
-	must(c.b, err)
+	testkit.Must(c.b, err)
 	changes, stop := c.watch(kind)
 	defer stop()
 	start := time.Now()
@@ -123,7 +124,7 @@ func (c *testCluster) timeRun(ended ending, batches ...[]client.Object) figures 
 				c.b.Fatalf("the watch ended before the %s did", kind.Kind)
 			}
 			done, err := ended(object)
-			must(c.b, err)
+			testkit.Must(c.b, err)
 			if done {
 				delete(waiting, object.GetUID())
 			}
@@ -138,12 +139,12 @@ func (c *testCluster) clear(batches [][]client.Object) {
 	ctx := c.b.Context()
 	for _, batch := range batches {
 		for _, object := range batch {
-			must(c.b, c.api.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+			testkit.Must(c.b, c.api.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground)))
 		}
 	}
 	c.poll(ctx, func(ctx context.Context) bool {
 		var pods corev1.PodList
-		must(c.b, c.api.List(ctx, &pods, client.InNamespace(c.namespace)))
+		testkit.Must(c.b, c.api.List(ctx, &pods, client.InNamespace(c.namespace)))
 		return len(pods.Items) == 0
 	})
 }

@@ -24,6 +24,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func BenchmarkOneLargeFile(b *testing.B) {
@@ -139,25 +140,25 @@ type podRoot struct {
 func newPodRoot(b *testing.B, place s3Place, endpoint string) podRoot {
 	p := podRoot{b, b.TempDir(), place, endpoint}
 	for _, dir := range []string{protocol.BinDir, protocol.ConfigDir, protocol.ScratchDir, "/bin", "/dev"} {
-		must(b, os.MkdirAll(p.dir+dir, 0o777))
+		testkit.Must(b, os.MkdirAll(p.dir+dir, 0o777))
 	}
 	busybox, err := exec.LookPath("busybox") // The test cluster installs a static one.
-	must(b, err)
-	must(b, exec.Command("cp", busybox, p.dir+"/bin/busybox").Run())
-	must(b, os.Symlink("busybox", p.dir+"/bin/sh"))
-	must(b, os.WriteFile(p.dir+os.DevNull, nil, 0o666))
-	must(b, exec.Command(program(b, "runner"), "install", p.dir+protocol.BinDir).Run())
+	testkit.Must(b, err)
+	testkit.Must(b, exec.Command("cp", busybox, p.dir+"/bin/busybox").Run())
+	testkit.Must(b, os.Symlink("busybox", p.dir+"/bin/sh"))
+	testkit.Must(b, os.WriteFile(p.dir+os.DevNull, nil, 0o666))
+	testkit.Must(b, exec.Command(program(b, "runner"), "install", p.dir+protocol.BinDir).Run())
 	return p
 }
 
 // outside is where the data lie before giveData, and after takeData.
 func (p podRoot) outside() string { return filepath.Join(p.dir, "data") }
 
-func (p podRoot) remove() { must(p.b, os.RemoveAll(p.dir)) }
+func (p podRoot) remove() { testkit.Must(p.b, os.RemoveAll(p.dir)) }
 
 func (p podRoot) run(uid string, ancestors []protocol.Ancestor, steps ...protocol.Step) figures {
 	work := protocol.Work{Run: protocol.Run{UID: uid}, StoreURL: "s3://" + p.place.path, Ancestors: ancestors, Steps: steps}
-	must(p.b, os.WriteFile(p.dir+protocol.WorkPath, []byte(work.Encode()), 0o666))
+	testkit.Must(p.b, os.WriteFile(p.dir+protocol.WorkPath, []byte(work.Encode()), 0o666))
 	cmd := &exec.Cmd{
 		Path: protocol.RunnerPath, Args: []string{protocol.RunnerPath, "run", protocol.WorkPath},
 		Dir: "/", Env: []string{"PATH=/bin"}, SysProcAttr: &syscall.SysProcAttr{Chroot: p.dir},
@@ -193,7 +194,7 @@ func (p s3Place) credentials(endpoint string) bucket.Credentials {
 func (p s3Place) empty() {
 	ctx := context.Background()
 	objects, err := bucket.Open(ctx, "s3://"+p.path, p.credentials(p.endpoint))
-	must(p.b, err)
+	testkit.Must(p.b, err)
 	defer objects.Close()
 	var group errgroup.Group
 	group.SetLimit(16)
@@ -202,16 +203,16 @@ func (p s3Place) empty() {
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		must(p.b, err)
+		testkit.Must(p.b, err)
 		group.Go(func() error { return objects.Remove(ctx, object.Key) })
 	}
-	must(p.b, group.Wait())
+	testkit.Must(p.b, group.Wait())
 }
 
 // count calls use with the endpoint of a proxy, and returns what went through that to S3.
 func (p s3Place) count(use func(endpoint string)) figures {
 	target, err := url.Parse(p.endpoint)
-	must(p.b, err)
+	testkit.Must(p.b, err)
 	var mu sync.Mutex
 	counted := figures{"bytes of files": 0}
 	forward := httputil.NewSingleHostReverseProxy(target)

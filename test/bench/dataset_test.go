@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // A dataSet is files of random bytes, which no store has seen and none can compress.
@@ -38,12 +40,12 @@ func (d dataSet) each(dir string, visit func(path string, content io.Reader)) {
 
 func (d dataSet) write(b *testing.B, dir string) {
 	d.each(dir, func(path string, content io.Reader) {
-		must(b, os.MkdirAll(filepath.Dir(path), 0o777))
+		testkit.Must(b, os.MkdirAll(filepath.Dir(path), 0o777))
 		file, err := os.Create(path)
-		must(b, err)
+		testkit.Must(b, err)
 		_, err = io.Copy(file, content)
-		must(b, err)
-		must(b, file.Close())
+		testkit.Must(b, err)
+		testkit.Must(b, file.Close())
 	})
 }
 
@@ -51,7 +53,7 @@ func (d dataSet) check(b *testing.B, dir string) {
 	want, got := make([]byte, 1<<20), make([]byte, 1<<20)
 	d.each(dir, func(path string, content io.Reader) {
 		file, err := os.Open(path)
-		must(b, err)
+		testkit.Must(b, err)
 		defer file.Close()
 		for n := len(want); n == len(want); {
 			n, _ = io.ReadFull(content, want)

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // A dimension is one way in which a job grows. project returns the files of a job of size n.
@@ -136,13 +138,13 @@ func costOf(b *testing.B, files map[string]string, command string, status int) f
 	dir := b.TempDir()
 	defer os.RemoveAll(dir)
 	for name, text := range files {
-		must(b, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-		must(b, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+		testkit.Must(b, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		testkit.Must(b, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
 	var output strings.Builder
 	cmd := exec.Command(program(b, "roiergasias"), command, "workflow.yaml")
 	cmd.Dir, cmd.Env, cmd.Stderr = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}, &output
-	must(b, cmd.Start())
+	testkit.Must(b, cmd.Start())
 	peak := followPeak(cmd.Process.Pid)
 	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != status {
 		b.Fatalf("%v, want status %d:\n%s", err, status, output.String()[max(0, output.Len()-1000):])

@@ -17,6 +17,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 const (
@@ -131,7 +132,7 @@ func (t *timeline) pod(object *unstructured.Unstructured, now time.Time) {
 func (t *timeline) split(into *comparison) {
 	for i, m := range t.segments[1:] {
 		report, err := protocol.DecodeReport([]byte(m.report))
-		must(into.b, err)
+		testkit.Must(into.b, err)
 		step := report.Steps[0]
 		for name, took := range map[string]time.Duration{
 			reconcile:                                         m.created.Sub(t.segments[i].complete),

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 const laptopHead = "apiVersion: roiergasias.io/v1alpha1\nkind: Workflow\nmetadata: {name: bench}\nspec:\n  steps:\n"
@@ -31,7 +33,7 @@ func BenchmarkLaptopEmptySteps(b *testing.B) {
 	}
 	loop := arm{"shell loop", func() figures {
 		dir := b.TempDir()
-		must(b, os.WriteFile(dir+"/empty", []byte(":"), 0o666))
+		testkit.Must(b, os.WriteFile(dir+"/empty", []byte(":"), 0o666))
 		return onLaptop(b, dir, "bash", "-ec", fmt.Sprintf("for i in {1..%d}; do bash -eo pipefail empty; done", steps))
 	}}
 	c := measure(b, "500 empty steps on a laptop", 3, cli("roiergasias", ""), cli("each isolated", ", isolate: true"), loop)
@@ -47,7 +49,7 @@ func BenchmarkLaptopCachedRerun(b *testing.B) {
 	var dir string
 	ledger := filepath.Join(b.TempDir(), "ledger")
 	run := func(want string) figures {
-		must(b, os.WriteFile(ledger, nil, 0o666))
+		testkit.Must(b, os.WriteFile(ledger, nil, 0o666))
 		took := onLaptop(b, dir, program(b, "roiergasias"), "run", "workflow.yaml")
 		if got, _ := os.ReadFile(ledger); string(got) != want {
 			b.Fatalf("the steps wrote %q, not %q", got, want)
@@ -55,7 +57,7 @@ func BenchmarkLaptopCachedRerun(b *testing.B) {
 		return took
 	}
 	first := arm{"first run", func() figures {
-		must(b, os.RemoveAll(dir))
+		testkit.Must(b, os.RemoveAll(dir))
 		dir = newLaptopProject(b, fmt.Sprintf(workflow, ledger))
 		newDataSet(sameSizes(1024, 1<<20)).write(b, dir+"/data")
 		return run("count\n1073741824\n")
@@ -66,7 +68,7 @@ func BenchmarkLaptopCachedRerun(b *testing.B) {
 
 func newLaptopProject(b *testing.B, steps string) string {
 	dir := b.TempDir()
-	must(b, os.WriteFile(dir+"/workflow.yaml", []byte(laptopHead+steps), 0o666))
+	testkit.Must(b, os.WriteFile(dir+"/workflow.yaml", []byte(laptopHead+steps), 0o666))
 	return dir
 }
 

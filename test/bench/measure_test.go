@@ -148,10 +148,3 @@ func short(value float64) string {
 	}
 	return fmt.Sprintf("%.*f", decimals, value)
 }
-
-func must(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}

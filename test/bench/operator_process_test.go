@@ -10,6 +10,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // operatorProcess is the real program, so that its memory is its own.
@@ -33,7 +35,7 @@ func (s *apiServer) startOperator() *operatorProcess {
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
 	}
 	cmd.Stderr = os.Stderr
-	must(s.b, cmd.Start())
+	testkit.Must(s.b, cmd.Start())
 	return &operatorProcess{s, cmd}
 }
 
@@ -45,8 +47,8 @@ type operatorUsage struct {
 func (p *operatorProcess) stop() operatorUsage {
 	p.awaitSilence()
 	peak, err := peakMiB(p.cmd.Process.Pid)
-	must(p.b, err)
-	must(p.b, p.cmd.Process.Kill())
+	testkit.Must(p.b, err)
+	testkit.Must(p.b, p.cmd.Process.Kill())
 	_ = p.cmd.Wait() // It was killed.
 	return operatorUsage{peak, p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()}
 }

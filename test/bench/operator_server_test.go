@@ -33,6 +33,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/testenv"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // apiServer is an API server of the benchmark's own, on which every Job of ours succeeds.
@@ -61,9 +62,9 @@ func startAPIServer(b *testing.B, pause time.Duration) *apiServer {
 	log.SetLogger(logr.Discard())
 	dir := b.TempDir()
 	policy, audit := filepath.Join(dir, "policy.yaml"), filepath.Join(dir, "audit.log")
-	must(b, os.WriteFile(policy, []byte(auditPolicy), 0o600))
+	testkit.Must(b, os.WriteFile(policy, []byte(auditPolicy), 0o600))
 	env, err := testenv.Launch("audit-policy-file="+policy, "audit-log-path="+audit, "audit-log-maxsize=10000")
-	must(b, err)
+	testkit.Must(b, err)
 	s := &apiServer{b: b, pause: pause, operatorConfig: filepath.Join(dir, "kubeconfig"), succeeded: make(chan struct{}, *workflowsFlag+10)}
 	// The server is in a process group of its own, and would outlive an interrupted benchmark.
 	interruptible, release := signal.NotifyContext(b.Context(), os.Interrupt, syscall.SIGTERM)
@@ -71,20 +72,20 @@ func startAPIServer(b *testing.B, pause time.Duration) *apiServer {
 	s.stop = sync.OnceFunc(func() {
 		defer release()
 		s.fail(nil)
-		must(b, errors.Join(env.Stop(), s.audit.Close()))
+		testkit.Must(b, errors.Join(env.Stop(), s.audit.Close()))
 	})
 	b.Cleanup(s.stop)
 	s.audit, err = os.Open(audit)
-	must(b, err)
+	testkit.Must(b, err)
 
 	scheme := runtime.NewScheme()
-	must(b, errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
+	testkit.Must(b, errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
 	env.Config.QPS = -1
 	s.Client, err = client.New(env.Config, client.Options{Scheme: scheme})
-	must(b, err)
+	testkit.Must(b, err)
 	s.admitOperator(env)
 	informers, err := cache.New(env.Config, cache.Options{Scheme: scheme, DefaultTransform: cache.TransformStripManagedFields()})
-	must(b, err)
+	testkit.Must(b, err)
 	s.follow(informers)
 	return s
 }
@@ -92,14 +93,14 @@ func startAPIServer(b *testing.B, pause time.Duration) *apiServer {
 // admitOperator makes a user with the operator's role. An administrator would be spared the server's fair queueing.
 func (s *apiServer) admitOperator(env *envtest.Environment) {
 	user, err := env.AddUser(envtest.User{Name: operatorUser}, nil)
-	must(s.b, err)
+	testkit.Must(s.b, err)
 	config, err := user.KubeConfig()
-	must(s.b, err)
-	must(s.b, os.WriteFile(s.operatorConfig, config, 0o600))
+	testkit.Must(s.b, err)
+	testkit.Must(s.b, os.WriteFile(s.operatorConfig, config, 0o600))
 	var role rbacv1.ClusterRole
 	readManifest(s.b, "config/rbac/role.yaml", &role)
-	must(s.b, s.Create(s.ctx, &role))
-	must(s.b, s.Create(s.ctx, &rbacv1.ClusterRoleBinding{
+	testkit.Must(s.b, s.Create(s.ctx, &role))
+	testkit.Must(s.b, s.Create(s.ctx, &rbacv1.ClusterRoleBinding{
 		ObjectMeta: metav1.ObjectMeta{Name: operatorUser},
 		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role.Name},
 		Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: operatorUser}},
@@ -109,19 +110,19 @@ func (s *apiServer) admitOperator(env *envtest.Environment) {
 // readManifest reads the first document of a file of the repository.
 func readManifest(b *testing.B, path string, into any) {
 	root, err := testenv.Root()
-	must(b, err)
+	testkit.Must(b, err)
 	text, err := os.ReadFile(filepath.Join(root, path))
-	must(b, err)
-	must(b, yaml.Unmarshal(text, into))
+	testkit.Must(b, err)
+	testkit.Must(b, yaml.Unmarshal(text, into))
 }
 
 // follow runs each new Job, and notes each Workflow that ends.
 func (s *apiServer) follow(informers cache.Cache) {
 	on := func(kind client.Object, handler toolscache.ResourceEventHandlerFuncs) {
 		informer, err := informers.GetInformer(s.ctx, kind)
-		must(s.b, err)
+		testkit.Must(s.b, err)
 		_, err = informer.AddEventHandler(handler)
-		must(s.b, err)
+		testkit.Must(s.b, err)
 	}
 	var jobs errgroup.Group
 	jobs.SetLimit(clients)
@@ -164,7 +165,7 @@ func eachOf(n int, do func(i int) error) error {
 // runAll creates n copies of a Workflow, and returns the time until all have succeeded.
 func (s *apiServer) runAll(wf *v1alpha1.Workflow, n int) time.Duration {
 	start := time.Now()
-	must(s.b, eachOf(n, func(int) error { return s.Create(s.ctx, wf.DeepCopy()) }))
+	testkit.Must(s.b, eachOf(n, func(int) error { return s.Create(s.ctx, wf.DeepCopy()) }))
 	for done := range n {
 		select {
 		case <-s.succeeded:
@@ -181,7 +182,7 @@ func (s *apiServer) runAll(wf *v1alpha1.Workflow, n int) time.Duration {
 func (s *apiServer) awaitSilence() {
 	for size := int64(-1); ; time.Sleep(500 * time.Millisecond) {
 		info, err := s.audit.Stat()
-		must(s.b, err)
+		testkit.Must(s.b, err)
 		if info.Size() == size {
 			return
 		}
@@ -206,7 +207,7 @@ func (s *apiServer) requests() requestCounts {
 		if errors.Is(err, io.EOF) {
 			return counts
 		}
-		must(s.b, err)
+		testkit.Must(s.b, err)
 		kind := entry.Verb + " " + filepath.Join(entry.ObjectRef.Resource, entry.ObjectRef.Subresource)
 		if code := entry.ResponseStatus.Code; code >= 400 {
 			kind += fmt.Sprintf(" (%d)", code)

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 var (
@@ -77,7 +78,7 @@ func BenchmarkOperatorBesideOthers(b *testing.B) {
 	crowded := startAPIServer(b, 0)
 	with := beside(fmt.Sprint(*unrelatedFlag, " each of pods, Jobs and ConfigMaps"), crowded)
 	without := beside("none", startAPIServer(b, 0))
-	must(b, eachOf(*unrelatedFlag, func(i int) error {
+	testkit.Must(b, eachOf(*unrelatedFlag, func(i int) error {
 		for _, object := range unrelatedObjects(i) {
 			if err := crowded.Create(b.Context(), object); err != nil {
 				return err

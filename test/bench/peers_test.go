@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // A peer is another engine on the cluster. Its objects have a generateName and no namespace, and differ in kind.
@@ -61,9 +62,9 @@ func peerController(b *testing.B, c client.Client, name string, kind schema.Grou
 		note("%s did not run: the cluster does not serve %s", name, kind.GroupKind())
 		return nil
 	}
-	must(b, err)
+	testkit.Must(b, err)
 	var deployments appsv1.DeploymentList
-	must(b, c.List(b.Context(), &deployments))
+	testkit.Must(b, c.List(b.Context(), &deployments))
 	for _, d := range deployments.Items {
 		if d.Spec.Template.Labels["app"] == app && d.Status.ReadyReplicas > 0 {
 			return &d
@@ -176,7 +177,7 @@ func allowArgoExecutor(b *testing.B, c client.Client, namespace string) {
 			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: argoExecutor}},
 		},
 	} {
-		must(b, client.IgnoreAlreadyExists(c.Create(b.Context(), object)))
+		testkit.Must(b, client.IgnoreAlreadyExists(c.Create(b.Context(), object)))
 	}
 }
 

@@ -13,14 +13,16 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // program returns the path of a program that `make bench` has put into bin/, or into $ROI_BIN.
 func program(b *testing.B, name string) string {
 	path, err := filepath.Abs(filepath.Join(cmp.Or(os.Getenv("ROI_BIN"), "../../bin"), name))
-	must(b, err)
+	testkit.Must(b, err)
 	_, err = os.Stat(path)
-	must(b, err)
+	testkit.Must(b, err)
 	return path
 }
 
@@ -30,7 +32,7 @@ func timeProcess(b *testing.B, cmd *exec.Cmd) figures {
 	cmd.Stdout, cmd.Stderr = &output, &output
 	syscall.Sync() // It should not pay for what was written before it.
 	start := time.Now()
-	must(b, cmd.Start())
+	testkit.Must(b, cmd.Start())
 	peak := make(chan float64, 1)
 	go func() { peak <- followPeak(cmd.Process.Pid) }()
 	if err := cmd.Wait(); err != nil {

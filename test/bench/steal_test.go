@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"testing"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // ticks are the processor time that this machine has used, and that which a host has kept it waiting for.
@@ -13,10 +15,10 @@ type ticks struct{ used, stolen float64 }
 
 func readTicks(b *testing.B) ticks {
 	stat, err := os.ReadFile("/proc/stat")
-	must(b, err)
+	testkit.Must(b, err)
 	var user, nice, system, idle, waiting, irq, softIRQ, stolen float64
 	_, err = fmt.Sscanf(string(stat), "cpu %f %f %f %f %f %f %f %f", &user, &nice, &system, &idle, &waiting, &irq, &softIRQ, &stolen)
-	must(b, err)
+	testkit.Must(b, err)
 	return ticks{user + nice + system + irq + softIRQ, stolen}
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // Each script says that it runs in words that its text does not hold.
@@ -41,7 +42,7 @@ steps:
 		p.write("raw.txt", "b\na\nb\n")
 		wantRan(t, p.succeed().output(), "clean", "train")
 
-		must(t, os.Chtimes(filepath.Join(p.dir, "raw.txt"), time.Time{}, time.Now().Add(-time.Hour)))
+		testkit.Must(t, os.Chtimes(filepath.Join(p.dir, "raw.txt"), time.Time{}, time.Now().Add(-time.Hour)))
 		p.write("notes.txt", "read by no step")
 		touched := p.succeed()
 		wantRan(t, touched.output())

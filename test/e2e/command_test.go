@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func (p *place) command(ctx context.Context, program string, args ...string) *exec.Cmd {
@@ -40,7 +41,7 @@ func (p *place) kubectl(args ...string) string {
 func (p *place) apply(manifest string) {
 	p.t.Helper()
 	file := filepath.Join(p.t.TempDir(), "manifest.yaml")
-	must(p.t, os.WriteFile(file, []byte(manifest), 0o644))
+	testkit.Must(p.t, os.WriteFile(file, []byte(manifest), 0o644))
 	p.kubectl("apply", "-f", file)
 }
 
@@ -64,13 +65,13 @@ type process struct {
 func (p *place) spawn(program string, args ...string) *process {
 	p.t.Helper()
 	log, err := os.Create(filepath.Join(p.t.TempDir(), "log"))
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	defer log.Close()
 	ctx, cancel := context.WithTimeout(p.t.Context(), patience)
 	c := &process{p, p.command(ctx, program, args...), log.Name(), make(chan struct{})}
 	c.cmd.Stdout, c.cmd.Stderr = log, log
 	p.t.Cleanup(cancel)
-	must(p.t, c.cmd.Start())
+	testkit.Must(p.t, c.cmd.Start())
 	go func() { _ = c.cmd.Wait(); close(c.done) }()
 	p.t.Cleanup(func() { <-c.done })
 	return c
@@ -78,7 +79,7 @@ func (p *place) spawn(program string, args ...string) *process {
 
 func (c *process) output() string {
 	text, err := os.ReadFile(c.log)
-	must(c.place.t, err)
+	testkit.Must(c.place.t, err)
 	return string(text)
 }
 
@@ -146,9 +147,9 @@ func (p *place) status(name string) v1alpha1.WorkflowStatus {
 	p.t.Helper()
 	var wf v1alpha1.Workflow
 	if p.onCluster() {
-		must(p.t, client.IgnoreNotFound(kube.Get(p.t.Context(), p.key(name), &wf)))
+		testkit.Must(p.t, client.IgnoreNotFound(kube.Get(p.t.Context(), p.key(name), &wf)))
 	} else if text, err := os.ReadFile(filepath.Join(p.dir, ".roiergasias", "runs", name, "workflow.json")); err == nil {
-		must(p.t, json.Unmarshal(text, &wf))
+		testkit.Must(p.t, json.Unmarshal(text, &wf))
 	}
 	return wf.Status
 }
@@ -173,7 +174,7 @@ func (r run) step(name string) v1alpha1.StepSummary {
 func (p *place) pods(workflow string) []corev1.Pod {
 	p.t.Helper()
 	var pods corev1.PodList
-	must(p.t, kube.List(p.t.Context(), &pods, client.InNamespace(p.namespace), client.MatchingLabels{v1alpha1.WorkflowLabel: workflow}))
+	testkit.Must(p.t, kube.List(p.t.Context(), &pods, client.InNamespace(p.namespace), client.MatchingLabels{v1alpha1.WorkflowLabel: workflow}))
 	return pods.Items
 }
 

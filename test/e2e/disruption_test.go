@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // startInterruptible returns once a pod has finished one step and hangs in the next, which ends
@@ -29,7 +30,7 @@ steps:
 func TestADeletedPodSkipsItsFinishedSteps(t *testing.T) {
 	p := cluster(t)
 	r := p.startInterruptible()
-	must(t, kube.Delete(t.Context(), &p.pods(r.name)[0]))
+	testkit.Must(t, kube.Delete(t.Context(), &p.pods(r.name)[0]))
 	wantRan(t, r.wait(0), "one", "two")
 	wantText(t, p.uploaded()["trail"], "one\n")
 }

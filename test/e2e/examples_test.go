@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestHello(t *testing.T) {
@@ -148,7 +149,7 @@ publish Skipped ConditionFalse`)
 			t.Fatalf("%d models were published", len(models))
 		}
 		file := filepath.Join(t.TempDir(), "model.pkl")
-		must(t, os.WriteFile(file, []byte(models[first.name+".pkl"]), 0o644))
+		testkit.Must(t, os.WriteFile(file, []byte(models[first.name+".pkl"]), 0o644))
 		// The image's scikit-learn may not be this machine's, so the pickle is listed and not loaded.
 		if listing := p.exec("python", "-m", "pickletools", file); !regexp.MustCompile(`'gamma'\n.*\n.*BINFLOAT +0.001\n`).MatchString(listing) {
 			t.Error("the published model's gamma is not 0.001")
@@ -180,7 +181,7 @@ func TestEvictedTrainingGoesOnOnTheOtherNode(t *testing.T) {
 	pod := p.pods(r.name)[0]
 	p.kubectl("cordon", pod.Spec.NodeName)
 	defer p.kubectl("uncordon", pod.Spec.NodeName)
-	must(t, kube.SubResource("eviction").Create(t.Context(), &pod, &policyv1.Eviction{}))
+	testkit.Must(t, kube.SubResource("eviction").Create(t.Context(), &pod, &policyv1.Eviction{}))
 	r.wait(0)
 	undisturbed.wait(0)
 
@@ -189,7 +190,7 @@ func TestEvictedTrainingGoesOnOnTheOtherNode(t *testing.T) {
 		t.Errorf("evicted from %s, the step ended on %q", pod.Spec.NodeName, node)
 	}
 	var jobs batchv1.JobList
-	must(t, kube.List(t.Context(), &jobs, client.InNamespace(p.namespace), client.MatchingLabels{v1alpha1.WorkflowLabel: r.name}))
+	testkit.Must(t, kube.List(t.Context(), &jobs, client.InNamespace(p.namespace), client.MatchingLabels{v1alpha1.WorkflowLabel: r.name}))
 	if len(jobs.Items) != 1 || jobs.Items[0].Status.Failed != 0 {
 		t.Errorf("want one Job that counts no failure; got %v", jobs.Items)
 	}

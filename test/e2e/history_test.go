@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // history holds what happened to the segments' ConfigMaps and Jobs in a namespace. Timestamps
@@ -33,7 +34,7 @@ func (p *place) recordHistory() *history {
 	h := &history{seen: map[string]bool{}}
 	for _, list := range []client.ObjectList{&corev1.ConfigMapList{}, &batchv1.JobList{}} {
 		watch, err := kube.Watch(p.t.Context(), list, client.InNamespace(p.namespace), client.HasLabels{v1alpha1.StepRunLabel})
-		must(p.t, err)
+		testkit.Must(p.t, err)
 		go func() {
 			for change := range watch.ResultChan() {
 				switch object := change.Object.(type) {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // TestANewUsersJourney types what a newcomer would, with no flag that says where a run is.
@@ -15,7 +17,7 @@ func TestANewUsersJourney(t *testing.T) {
 	p := cluster(t)
 	// The user's own kubeconfig points at the namespace.
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
-	must(t, os.WriteFile(kubeconfig, []byte(p.exec("kubectl", "config", "view", "--raw", "--flatten")), 0o600))
+	testkit.Must(t, os.WriteFile(kubeconfig, []byte(p.exec("kubectl", "config", "view", "--raw", "--flatten")), 0o600))
 	p.exec("kubectl", "--kubeconfig", kubeconfig, "config", "set-context", "--current", "--namespace", p.namespace)
 	typed := func(line string, status int) string {
 		t.Helper()
@@ -26,7 +28,7 @@ func TestANewUsersJourney(t *testing.T) {
 	wantText(t, typed("run --name first", 0), "learned y = ", "train.loss")
 
 	report, err := os.ReadFile(filepath.Join(p.dir, "report.sh"))
-	must(t, err)
+	testkit.Must(t, err)
 	p.write("report.sh", "no-such-program\n")
 	wantText(t, typed("run --name broken", 1), "step report failed: exited with code 127", "no-such-program", "roiergasias retry broken")
 

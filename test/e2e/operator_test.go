@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestKillingTheOperatorStillGivesOneJobPerSegment(t *testing.T) {
@@ -26,7 +27,7 @@ steps:
 	r := p.start()
 	for _, moment := range []string{"one ConfigMap", "two complete", "three Job"} {
 		r.until(moment, func() bool { return slices.Contains(history.list(), moment) })
-		must(t, kube.DeleteAllOf(t.Context(), &corev1.Pod{}, client.InNamespace("roiergasias-system"), client.GracePeriodSeconds(0)))
+		testkit.Must(t, kube.DeleteAllOf(t.Context(), &corev1.Pod{}, client.InNamespace("roiergasias-system"), client.GracePeriodSeconds(0)))
 	}
 	r.wait(0)
 	p.wantInTurn(history, "one", "two", "three")
@@ -53,7 +54,7 @@ steps:
 	if complete := slices.Index(events, "one complete"); complete >= 0 && complete < slices.Index(events, "two Job") {
 		t.Errorf("the second Job waited for the first: %q", events)
 	}
-	must(t, kube.DeleteAllOf(t.Context(), &corev1.Pod{}, client.InNamespace(p.namespace), client.GracePeriodSeconds(1)))
+	testkit.Must(t, kube.DeleteAllOf(t.Context(), &corev1.Pod{}, client.InNamespace(p.namespace), client.GracePeriodSeconds(1)))
 }
 
 func TestAFailureIsInTheStatusWithItsLastLines(t *testing.T) {
@@ -107,7 +108,7 @@ func TestABadResourceStartsNoJob(t *testing.T) {
 		}
 	}
 	var jobs batchv1.JobList
-	if must(t, kube.List(t.Context(), &jobs, client.InNamespace(p.namespace))); len(jobs.Items) > 0 {
+	if testkit.Must(t, kube.List(t.Context(), &jobs, client.InNamespace(p.namespace))); len(jobs.Items) > 0 {
 		t.Errorf("%d Jobs were made", len(jobs.Items))
 	}
 }
@@ -129,14 +130,14 @@ spec:
 	p.cli("submit", "cron.yaml")
 	var runs v1alpha1.WorkflowList
 	p.eventually("a run starts", func() bool {
-		must(t, kube.List(t.Context(), &runs, client.InNamespace(p.namespace), client.HasLabels{v1alpha1.CronWorkflowLabel}))
+		testkit.Must(t, kube.List(t.Context(), &runs, client.InNamespace(p.namespace), client.HasLabels{v1alpha1.CronWorkflowLabel}))
 		return len(runs.Items) > 0
 	})
 	first := runs.Items[0]
 	status := p.finalStatus(first.Name)
 	wantSuccess(t, status)
 	scheduled, err := time.Parse(time.RFC3339, status.Steps[0].Values["scheduled"])
-	must(t, err)
+	testkit.Must(t, err)
 	if !scheduled.Equal(first.CreationTimestamp.Truncate(time.Minute)) {
 		t.Errorf("the run for %s was made at %s", scheduled, first.CreationTimestamp)
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/internal/runner/transfer"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 const (
@@ -55,20 +56,20 @@ func cluster(t *testing.T) *place {
 
 func clusterAlone(t *testing.T) *place {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "e2e-"}}
-	must(t, kube.Create(t.Context(), namespace))
+	testkit.Must(t, kube.Create(t.Context(), namespace))
 	p := &place{t: t, dir: t.TempDir(), namespace: namespace.Name, url: "s3://test/" + namespace.Name}
 	t.Cleanup(func() {
 		ctx := context.WithoutCancel(t.Context())
 		if t.Failed() {
 			p.logState(ctx)
 		}
-		must(t, kube.Delete(ctx, namespace))
+		testkit.Must(t, kube.Delete(ctx, namespace))
 		deleteObjects(ctx, t, p.url)
 	})
 	var secret corev1.Secret
-	must(t, kube.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "s3-credentials"}, &secret))
+	testkit.Must(t, kube.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "s3-credentials"}, &secret))
 	secret.ObjectMeta = metav1.ObjectMeta{Namespace: p.namespace, Name: secret.Name}
-	must(t, kube.Create(t.Context(), &secret))
+	testkit.Must(t, kube.Create(t.Context(), &secret))
 	p.eventually("the service account exists", func() bool {
 		return kube.Get(t.Context(), p.key("default"), &corev1.ServiceAccount{}) == nil
 	})
@@ -95,14 +96,14 @@ func (p *place) logState(ctx context.Context) {
 // deleteObjects removes the objects under a URL, and returns how many there were.
 func deleteObjects(ctx context.Context, t *testing.T, url string) (deleted int) {
 	b, err := bucket.Open(ctx, url, nil)
-	must(t, err)
+	testkit.Must(t, err)
 	defer b.Close()
 	objects, listErr := b.List(nil).All(ctx)
 	for object := range objects {
-		must(t, b.Delete(ctx, object.Key))
+		testkit.Must(t, b.Delete(ctx, object.Key))
 		deleted++
 	}
-	must(t, listErr())
+	testkit.Must(t, listErr())
 	return deleted
 }
 
@@ -118,14 +119,14 @@ func (p *place) eventually(what string, holds func() bool) {
 func (p *place) write(name, text string) {
 	p.t.Helper()
 	name = filepath.Join(p.dir, name)
-	must(p.t, os.MkdirAll(filepath.Dir(name), 0o755))
-	must(p.t, os.WriteFile(name, []byte(text), 0o644))
+	testkit.Must(p.t, os.MkdirAll(filepath.Dir(name), 0o755))
+	testkit.Must(p.t, os.WriteFile(name, []byte(text), 0o644))
 }
 
 func (p *place) edit(name, old, replacement string) {
 	p.t.Helper()
 	text, err := os.ReadFile(filepath.Join(p.dir, name))
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	if !strings.Contains(string(text), old) {
 		p.t.Fatalf("%s does not hold %q", name, old)
 	}
@@ -159,11 +160,11 @@ func (p *place) store() string {
 func (p *place) example(name string) {
 	p.t.Helper()
 	files, err := filepath.Glob(filepath.Join(repository, "examples", name, "*"))
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	for _, file := range files {
 		if extension := filepath.Ext(file); extension == ".py" || extension == ".yaml" {
 			text, err := os.ReadFile(file)
-			must(p.t, err)
+			testkit.Must(p.t, err)
 			p.write(filepath.Base(file), strings.ReplaceAll(string(text), "s3://test/runs", p.store()))
 		}
 	}
@@ -176,7 +177,7 @@ func (p *place) uploaded() map[string]string {
 	if _, err := transfer.Download(p.t.Context(), dir, p.url+"/out/", ".", transfer.Options{}); err != nil {
 		p.t.Log(err) // There may be none.
 	}
-	must(p.t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	testkit.Must(p.t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}

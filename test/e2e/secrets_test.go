@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/internal/runner/transfer"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // canary starts every secret of this test. Its length lets it be found in base64 too.
@@ -23,15 +24,15 @@ const canary = "canary-4f9c1"
 func TestSecretsReachNothingThatWeWrite(t *testing.T) {
 	p := cluster(t)
 	var credentials corev1.Secret
-	must(t, kube.Get(t.Context(), p.key("s3-credentials"), &credentials))
+	testkit.Must(t, kube.Get(t.Context(), p.key("s3-credentials"), &credentials))
 	endpoint, err := url.Parse(string(credentials.Data["AWS_ENDPOINT_URL"]))
-	must(t, err)
+	testkit.Must(t, err)
 	endpoint.User = url.UserPassword("user", canary+"-password")
 	secret := func(name string, data map[string]string) *corev1.Secret {
 		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace, Name: name}, StringData: data}
 	}
-	must(t, kube.Create(t.Context(), secret("token", map[string]string{"TOKEN": canary + "-1"})))
-	must(t, kube.Create(t.Context(), secret("wrong", map[string]string{
+	testkit.Must(t, kube.Create(t.Context(), secret("token", map[string]string{"TOKEN": canary + "-1"})))
+	testkit.Must(t, kube.Create(t.Context(), secret("wrong", map[string]string{
 		"AWS_ACCESS_KEY_ID": canary + "-id", "AWS_SECRET_ACCESS_KEY": canary + "-key", "AWS_SESSION_TOKEN": canary + "-session",
 		"AWS_ENDPOINT_URL": endpoint.String(),
 	})))
@@ -46,7 +47,7 @@ steps:
 	seen := map[string]string{"the first submit": first.wait(1)}
 	wantText(t, first.step("use").Values["length"], "14")
 	wantText(t, first.step("fail").LastLines, "store variables: 0")
-	must(t, kube.Update(t.Context(), secret("token", map[string]string{"TOKEN": canary + "-2"})))
+	testkit.Must(t, kube.Update(t.Context(), secret("token", map[string]string{"TOKEN": canary + "-2"})))
 	second := p.start()
 	seen["the second submit"] = second.wait(1)
 	wantText(t, second.step("use").Message, "a variable of envFrom changed")
@@ -84,9 +85,9 @@ steps:
 func (p *place) storedTexts() string {
 	dir := p.t.TempDir()
 	_, err := transfer.Download(p.t.Context(), dir, p.store()+"/", ".", transfer.Options{})
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	var all []byte
-	must(p.t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	testkit.Must(p.t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}

@@ -12,6 +12,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestAClaimServesAsTheStore(t *testing.T) {
@@ -31,7 +33,7 @@ kind: PersistentVolumeClaim
 metadata: {name: runs}
 spec: {volumeName: %[1]s, storageClassName: "", accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`, p.namespace))
 	t.Cleanup(func() {
-		must(t, kube.Delete(context.WithoutCancel(t.Context()), &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: p.namespace}}))
+		testkit.Must(t, kube.Delete(context.WithoutCancel(t.Context()), &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: p.namespace}}))
 	})
 	p.workflow(`
 store: {claimName: runs}

@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // TestSameInBothPlaces runs each case of testdata on the laptop and on the cluster. A case has the
@@ -34,7 +35,7 @@ func TestSameInBothPlaces(t *testing.T) {
 
 func runCase(t *testing.T, p *place, file string) {
 	archive, err := txtar.ParseFile(file)
-	must(t, err)
+	testkit.Must(t, err)
 	want, wantFiles := map[string]string{}, map[string]string{}
 	for _, f := range archive.Files {
 		switch name, uploaded := strings.CutPrefix(f.Name, "out/"); {

@@ -23,14 +23,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func equal[T any](t *testing.T, what string, want, got T) {
 	t.Helper()
@@ -60,14 +54,14 @@ type namespace struct {
 
 func open(t *testing.T, fixture, file string) *namespace {
 	n := &namespace{T: t, configMaps: map[string]corev1.ConfigMap{}, storeDir: t.TempDir()}
-	must(t, os.CopyFS(n.storeDir, os.DirFS(filepath.Join(fixture, "store"))))
+	testkit.Must(t, os.CopyFS(n.storeDir, os.DirFS(filepath.Join(fixture, "store"))))
 	text, err := os.ReadFile(filepath.Join(fixture, file))
-	must(t, err)
+	testkit.Must(t, err)
 	var list struct{ Items []json.RawMessage }
-	must(t, json.Unmarshal(text, &list))
+	testkit.Must(t, json.Unmarshal(text, &list))
 	for _, item := range list.Items {
 		var meta metav1.TypeMeta
-		must(t, json.Unmarshal(item, &meta))
+		testkit.Must(t, json.Unmarshal(item, &meta))
 		switch meta.Kind {
 		case "Workflow":
 			n.workflow = decodeWhole[v1alpha1.Workflow](t, item)
@@ -85,7 +79,7 @@ func open(t *testing.T, fixture, file string) *namespace {
 func decodeWhole[T any](t *testing.T, text []byte) (value T) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	must(t, decoder.Decode(&value))
+	testkit.Must(t, decoder.Decode(&value))
 	return value
 }
 
@@ -93,15 +87,15 @@ func decodeWhole[T any](t *testing.T, text []byte) (value T) {
 func (n *namespace) runPod(text string, change func(*protocol.Work)) (string, *protocol.Report) {
 	decodeWhole[protocol.Work](n.T, []byte(text))
 	work, err := protocol.DecodeWork([]byte(text))
-	must(n.T, err)
+	testkit.Must(n.T, err)
 	equal(n.T, "the code's path", []string{protocol.SourceDir + "/" + v1alpha1.CodeKey}, work.CodeArchives)
 	work.CodeArchives[0] = filepath.Join(n.TempDir(), "code")
-	must(n.T, os.WriteFile(work.CodeArchives[0], n.configMaps[n.workflow.Spec.Source.ConfigMapName].BinaryData[v1alpha1.CodeKey], 0o644))
+	testkit.Must(n.T, os.WriteFile(work.CodeArchives[0], n.configMaps[n.workflow.Spec.Source.ConfigMapName].BinaryData[v1alpha1.CodeKey], 0o644))
 	if change != nil {
 		change(work)
 	}
 	s, err := store.OpenDir(n.storeDir)
-	must(n.T, err)
+	testkit.Must(n.T, err)
 	var output bytes.Buffer
 	report := runner.Run(n.Context(), work, runner.Options{Scratch: n.TempDir(), Store: s, Stdout: &output, Environ: []string{"PATH=/usr/bin:/bin"}})
 	if report.Message != "" {
@@ -113,10 +107,10 @@ func (n *namespace) runPod(text string, change func(*protocol.Work)) (string, *p
 // finish does what the operator does until the run ends, and returns the output of the steps that ran.
 func (n *namespace) finish() (output string) {
 	wf := &n.workflow
-	must(n.T, plan.CheckFormat(&wf.Status))
+	testkit.Must(n.T, plan.CheckFormat(&wf.Status))
 	p, err := plan.ForWorkflow(wf)
-	must(n.T, err)
-	must(n.T, p.CheckRecord(&wf.Status))
+	testkit.Must(n.T, err)
+	testkit.Must(n.T, p.CheckRecord(&wf.Status))
 	for {
 		decision := p.Next(wf, n.stepRuns, time.Now())
 		if wf.Status = decision.Status; len(decision.Start) == 0 {
@@ -158,7 +152,7 @@ func TestAFinishedRunCanBeReused(t *testing.T) {
 		wf.Name, wf.UID, wf.Status, n.stepRuns = "second", "second", v1alpha1.WorkflowStatus{}, nil
 		wf.Spec.Reuse, wf.Spec.Rerun = earlier.Name, []string{"publish"}
 		p, err := plan.ForWorkflow(wf)
-		must(t, err)
+		testkit.Must(t, err)
 		wf.Status = p.Begin(wf, earlier, earlier.Status.Plan.Origin, time.Now())
 		for i, step := range wf.Status.Steps {
 			equal(t, "the key of "+step.Name, earlier.Status.Steps[i].Key, step.Key)
@@ -195,7 +189,7 @@ func TestASegmentsConfigMapStillRuns(t *testing.T) {
 // report returns the termination message of a StepRun's pod.
 func report(t *testing.T, fixture string, sr *v1alpha1.StepRun) []byte {
 	text, err := os.ReadFile(filepath.Join(fixture, "reports", sr.Status.Attempts[0].Pod))
-	must(t, err)
+	testkit.Must(t, err)
 	return text
 }
 
@@ -203,7 +197,7 @@ func TestAReportReadsAsItDid(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, fixture string) {
 		for _, sr := range open(t, fixture, "waiting.json").stepRuns {
 			decoded, err := protocol.DecodeReport(report(t, fixture, &sr))
-			must(t, err)
+			testkit.Must(t, err)
 			recorded := sr.Status.Steps
 			plan.Record(&sr, decoded)
 			equal(t, sr.Name, recorded, sr.Status.Steps)
@@ -227,7 +221,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 		refused("a report", err)
 
 		s, err := store.OpenDir(n.storeDir)
-		must(t, err)
+		testkit.Must(t, err)
 		uid := string(n.workflow.UID)
 		makeNewer(t, filepath.Join(n.storeDir, "v1", "results", uid, "prepare.json"))
 		_, err = s.Run(uid).Result(t.Context(), store.Step{Name: "prepare"})
@@ -249,6 +243,6 @@ func newer(t *testing.T, text []byte) []byte {
 
 func makeNewer(t *testing.T, path string) {
 	text, err := os.ReadFile(path)
-	must(t, err)
-	must(t, os.WriteFile(path, newer(t, text), 0o644))
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(path, newer(t, text), 0o644))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket/buckettest"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // fillsTheDisk writes in every way that a run can. Its scripts say nothing when they cannot.
@@ -58,9 +59,9 @@ func TestAFullDiskFailsTheRunSaysSoAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	s3 := buckettest.StartS3(t)
 	b, err := bucket.Open(t.Context(), "s3://test", s3.Credentials)
-	must(t, err)
+	testkit.Must(t, err)
 	defer b.Close()
-	must(t, b.WriteAll(t.Context(), "raw", []byte(text(20_000)), nil))
+	testkit.Must(t, b.WriteAll(t.Context(), "raw", []byte(text(20_000)), nil))
 
 	// The disk fills later and later, until the run fits.
 	var all string

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // inMemory makes the test's directories in /dev/shm if there is room, since a disk is slow to take many files.
@@ -28,10 +29,10 @@ func TestOneFileOfCodeTooManyIsRefused(t *testing.T) {
 	for i := range stated(t, "Files of code") {
 		if i%1000 == 0 {
 			first = filepath.Join(dir, fmt.Sprint(i), "f")
-			must(t, os.Mkdir(filepath.Dir(first), 0o755))
-			must(t, os.WriteFile(first, nil, 0o644))
+			testkit.Must(t, os.Mkdir(filepath.Dir(first), 0o755))
+			testkit.Must(t, os.WriteFile(first, nil, 0o644))
 		} else {
-			must(t, os.Link(first, fmt.Sprint(first, i)))
+			testkit.Must(t, os.Link(first, fmt.Sprint(first, i)))
 		}
 	}
 	expectIn(t, dir, "run", 2, `more than 200000 files; .*\.roiignore`)
@@ -43,11 +44,11 @@ func TestCodePastAConfigMapNeedsAStore(t *testing.T) {
 	dir, n := project(t, spec("image: i")), stated(t, "Code in a ConfigMap")
 	blob, noise := filepath.Join(dir, "blob"), make([]byte, n)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	must(t, os.WriteFile(blob, noise[2<<10:], 0o644)) // The archive has headers, and the workflow.
+	testkit.Must(t, os.WriteFile(blob, noise[2<<10:], 0o644)) // The archive has headers, and the workflow.
 	expectIn(t, dir, submit, 0, `kind: ConfigMap`)
-	must(t, os.WriteFile(blob, noise, 0o644))
+	testkit.Must(t, os.WriteFile(blob, noise, 0o644))
 	expectIn(t, dir, submit, 2, refusal)
-	must(t, os.Truncate(blob, 1<<40))
+	testkit.Must(t, os.Truncate(blob, 1<<40))
 	expectIn(t, dir, submit, 2, refusal)
 }
 

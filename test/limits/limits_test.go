@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	_ "github.com/roiergasias/roiergasias/internal/cli" // A change there must not be answered from go test's cache.
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // TestMain builds the CLI as it is released, since the race detector's own memory and time would count against the caps.
@@ -243,16 +244,9 @@ func expect(t *testing.T, command, workflow string, status int, pattern string) 
 	expectIn(t, project(t, workflow), command, status, pattern)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func project(t *testing.T, workflow string) string {
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "workflow.yaml"), []byte(workflow), 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "workflow.yaml"), []byte(workflow), 0o644))
 	return dir
 }
 

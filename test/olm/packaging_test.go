@@ -19,16 +19,11 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
 	"sigs.k8s.io/yaml"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // These tests read the committed manifests, and need no cluster.
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // readAll returns the files that match a pattern, by their names.
 func readAll(t *testing.T, pattern string) map[string][]byte {
@@ -40,7 +35,7 @@ func readAll(t *testing.T, pattern string) map[string][]byte {
 	files := map[string][]byte{}
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
-		must(t, err)
+		testkit.Must(t, err)
 		files[filepath.Base(path)] = text
 	}
 	return files
@@ -48,14 +43,14 @@ func readAll(t *testing.T, pattern string) map[string][]byte {
 
 func readCSV(t *testing.T) (csv operators.ClusterServiceVersion, manager corev1.Container) {
 	const name = "roiergasias.clusterserviceversion.yaml"
-	must(t, yaml.Unmarshal(readAll(t, "bundle/manifests/"+name)[name], &csv))
+	testkit.Must(t, yaml.Unmarshal(readAll(t, "bundle/manifests/"+name)[name], &csv))
 	return csv, csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs[0].Spec.Template.Spec.Containers[0]
 }
 
 func TestEachCRDFitsAClientSideApply(t *testing.T) {
 	for name, text := range readAll(t, "config/crd/bases/*.yaml") {
 		applied, err := yaml.YAMLToJSON(text)
-		must(t, err)
+		testkit.Must(t, err)
 		// The rest is for the labels and annotations that an installation adds.
 		if room := validation.TotalAnnotationSizeLimitB - 8<<10; len(applied) > room {
 			t.Errorf("%s takes %d bytes in kubectl's annotation, which has room for %d", name, len(applied), room)
@@ -70,8 +65,8 @@ func TestTheBundleFitsAConfigMap(t *testing.T) {
 		var packed bytes.Buffer
 		w := gzip.NewWriter(&packed)
 		_, err := w.Write(text)
-		must(t, err)
-		must(t, w.Close())
+		testkit.Must(t, err)
+		testkit.Must(t, w.Close())
 		size += base64.StdEncoding.EncodedLen(packed.Len())
 	}
 	if size > corev1.MaxSecretSize {
@@ -100,7 +95,7 @@ func TestNoImageNameIsCompiledIn(t *testing.T) {
 	image := regexp.MustCompile(`(ghcr|quay|docker|gcr|registry\.k8s)\.io/|roiergasias/(operator|runner|scorecard)\b[:@]|:latest\b`)
 	read := 0
 	for _, top := range []string{"main.go", "api", "cmd/runner", "cmd/scorecard", "controllers", "internal"} {
-		must(t, filepath.WalkDir(filepath.Join("../..", top), func(path string, _ fs.DirEntry, err error) error {
+		testkit.Must(t, filepath.WalkDir(filepath.Join("../..", top), func(path string, _ fs.DirEntry, err error) error {
 			if err != nil || filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") {
 				return err
 			}
@@ -137,7 +132,7 @@ func TestOnlyEditAndAdminGainTheRightToStartAJob(t *testing.T) {
 	var writers []string
 	for _, text := range readAll(t, "bundle/manifests/*_clusterrole.yaml") {
 		var role rbacv1.ClusterRole
-		must(t, yaml.UnmarshalStrict(text, &role))
+		testkit.Must(t, yaml.UnmarshalStrict(text, &role))
 		writes := slices.ContainsFunc(role.Rules, func(rule rbacv1.PolicyRule) bool {
 			return slices.ContainsFunc(rule.Verbs, func(verb string) bool { return verb != "get" && verb != "list" && verb != "watch" })
 		})

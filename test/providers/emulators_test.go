@@ -14,14 +14,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // install runs a command that puts an emulator in place, so that its start can be timed apart.
 func install(t *testing.T, program string, args ...string) {
@@ -35,20 +29,20 @@ func install(t *testing.T, program string, args ...string) {
 func serve(t *testing.T, command func(port string) *exec.Cmd) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	testkit.Must(t, err)
 	address := listener.Addr().String()
-	must(t, listener.Close())
+	testkit.Must(t, listener.Close())
 	_, port, _ := net.SplitHostPort(address)
 
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	must(t, err)
+	testkit.Must(t, err)
 	cmd := command(port)
 	cmd.Stdout, cmd.Stderr = log, log
-	must(t, cmd.Start())
+	testkit.Must(t, cmd.Start())
 	t.Cleanup(func() { _, _, _ = cmd.Process.Kill(), cmd.Wait(), log.Close() })
 	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
 		if response, err := http.Get("http://" + address); err == nil {
-			must(t, response.Body.Close())
+			testkit.Must(t, response.Body.Close())
 			return address
 		}
 	}
@@ -62,7 +56,7 @@ func startGCS(t *testing.T) bucket.Credentials {
 	t.Helper()
 	install(t, "../../hack/tool", "fake-gcs-server")
 	data := t.TempDir()
-	must(t, os.Mkdir(filepath.Join(data, "test"), 0o755))
+	testkit.Must(t, os.Mkdir(filepath.Join(data, "test"), 0o755))
 	return bucket.Credentials{"STORAGE_EMULATOR_HOST": serve(t, func(port string) *exec.Cmd {
 		return exec.Command("../../bin/fake-gcs-server", "-scheme", "http", "-host", "127.0.0.1", "-port", port,
 			"-external-url", "http://127.0.0.1:"+port, "-backend", "memory", "-data", data)
@@ -82,10 +76,10 @@ func startAzure(t *testing.T) (string, *container.Client) {
 		return cmd
 	}) + "/account"
 	key, err := container.NewSharedKeyCredential("account", azureKey)
-	must(t, err)
+	testkit.Must(t, err)
 	client, err := container.NewClientWithSharedKeyCredential(service+"/test", key, nil)
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = client.Create(t.Context(), nil)
-	must(t, err)
+	testkit.Must(t, err)
 	return service, client
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/runner/transfer"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket/buckettest"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 const oddName = `50%25 #1?+"é"`
@@ -46,12 +47,12 @@ func TestAzure(t *testing.T) {
 
 	// Blobs as other tools write them: odd characters as they are, and folders as empty blobs.
 	_, err := client.NewBlockBlobClient("theirs/"+oddName).UploadBuffer(t.Context(), []byte("x"), nil)
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = client.NewBlockBlobClient("theirs").UploadBuffer(t.Context(), nil,
 		&blockblob.UploadBufferOptions{Metadata: map[string]*string{"hdi_isfolder": new("true")}})
-	must(t, err)
+	testkit.Must(t, err)
 	signed, err := client.GetSASURL(sas.ContainerPermissions{Read: true, List: true}, time.Now().Add(time.Hour), nil)
-	must(t, err)
+	testkit.Must(t, err)
 	account := bucket.Credentials{"AZURE_STORAGE_ACCOUNT": "account", "AZURE_STORAGE_SERVICE_ENDPOINT": service}
 	for name, value := range map[string]string{
 		"AZURE_STORAGE_KEY": azureKey, "AZURE_STORAGE_SAS_TOKEN": strings.TrimPrefix(signed, client.URL()),
@@ -74,9 +75,9 @@ func sample() fstest.MapFS {
 func checkProvider(t *testing.T, url string, creds bucket.Credentials) {
 	t.Helper()
 	dir, files := t.TempDir(), sample()
-	must(t, os.CopyFS(dir, files))
+	testkit.Must(t, os.CopyFS(dir, files))
 	_, err := transfer.Upload(t.Context(), dir, ".", url+"/"+oddName, transfer.Options{Credentials: creds})
-	must(t, err)
+	testkit.Must(t, err)
 	wantDownload(t, url+"/"+oddName, creds, files)
 	wantDownload(t, url+"/"+oddName+"/empty", creds, fstest.MapFS{"empty": {}})
 	wantFailure(t, url+"/missing", creds, "no such object")
@@ -88,7 +89,7 @@ func checkProvider(t *testing.T, url string, creds bucket.Credentials) {
 func checkSharedNames(t *testing.T, url string, creds bucket.Credentials) {
 	t.Helper()
 	dir, file := t.TempDir(), &fstest.MapFile{Data: []byte("x")}
-	must(t, os.CopyFS(dir, fstest.MapFS{"empty": {}, "first/a": file, "second/b": file}))
+	testkit.Must(t, os.CopyFS(dir, fstest.MapFS{"empty": {}, "first/a": file, "second/b": file}))
 	for _, c := range []struct {
 		name      string
 		others    int
@@ -101,7 +102,7 @@ func checkSharedNames(t *testing.T, url string, creds bucket.Credentials) {
 		{"first/a", 0, true, fstest.MapFS{"shared": file}},
 	} {
 		got, err := transfer.Upload(t.Context(), dir, c.name, url, transfer.Options{Credentials: creds})
-		must(t, err)
+		testkit.Must(t, err)
 		if got.Others.Count != c.others || got.Ambiguous != c.ambiguous {
 			t.Errorf("the upload of %s gave %+v", c.name, got)
 		}
@@ -113,7 +114,7 @@ func wantDownload(t *testing.T, url string, creds bucket.Credentials, want fstes
 	t.Helper()
 	dir := t.TempDir()
 	totals, err := transfer.Download(t.Context(), dir, url, ".", transfer.Options{Credentials: creds})
-	must(t, err)
+	testkit.Must(t, err)
 	if totals.Files != len(want) {
 		t.Errorf("%s gave %d files; want %d", url, totals.Files, len(want))
 	}

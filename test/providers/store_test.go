@@ -7,8 +7,9 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
-	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 var train = store.Step{Name: "train"}
@@ -18,29 +19,29 @@ func checkStore(t *testing.T, url string, creds bucket.Credentials) {
 	t.Helper()
 	ctx := t.Context()
 	s, err := store.Open(ctx, url, creds)
-	must(t, err)
-	defer func() { must(t, s.Close()) }()
+	testkit.Must(t, err)
+	defer func() { testkit.Must(t, s.Close()) }()
 	writeRun(t, s)
 
 	run := s.Run("uid")
 	result, err := run.Result(ctx, train)
-	must(t, err)
+	testkit.Must(t, err)
 	outputs, err := s.Tree(ctx, result.Outputs)
-	must(t, err)
+	testkit.Must(t, err)
 	dir := t.TempDir()
-	must(t, s.Extract(ctx, outputs, dir, store.ExtractOptions{}))
+	testkit.Must(t, s.Extract(ctx, outputs, dir, store.ExtractOptions{}))
 	wantFiles(t, dir, sample())
 
 	log, err := run.ReadLog(ctx, train, 1, 6, -1)
-	must(t, err)
+	testkit.Must(t, err)
 	if text, err := io.ReadAll(log); err != nil || string(text) != "1\n" {
 		t.Errorf("the log ends with %q, %v", text, err)
 	}
-	must(t, log.Close())
+	testkit.Must(t, log.Close())
 
-	must(t, s.DeleteRun(ctx, "uid"))
+	testkit.Must(t, s.DeleteRun(ctx, "uid"))
 	_, err = s.GC(ctx, store.GCOptions{Origin: "here"})
-	must(t, err)
+	testkit.Must(t, err)
 	if _, err := run.Result(ctx, train); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("a deleted run's result: %v", err)
 	}
@@ -49,20 +50,20 @@ func checkStore(t *testing.T, url string, creds bucket.Credentials) {
 func writeRun(t *testing.T, s *store.Store) {
 	t.Helper()
 	ctx, dir := t.Context(), t.TempDir()
-	must(t, os.CopyFS(dir, sample()))
+	testkit.Must(t, os.CopyFS(dir, sample()))
 	run, err := s.Begin(ctx, store.RunRecord{UID: "uid", Name: "run", Origin: "here"})
-	must(t, err)
+	testkit.Must(t, err)
 	log, err := run.NewLog(ctx, train, t.TempDir())
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = io.WriteString(log, "epoch 1\n")
-	must(t, errors.Join(err, log.Close(ctx)))
+	testkit.Must(t, errors.Join(err, log.Close(ctx)))
 
-	outputs, err := tree.ScanAll(ctx, dir, nil)
-	must(t, err)
+	outputs, err := scan.All(ctx, dir, nil)
+	testkit.Must(t, err)
 	manifest, _, err := run.Put(ctx, dir, outputs, nil)
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = run.Commit(ctx, train, store.Result{Outputs: manifest})
-	must(t, err)
+	testkit.Must(t, err)
 	if stands, err := run.Commit(ctx, train, store.Result{}); err != nil || stands.Outputs != manifest {
 		t.Errorf("after a late commit the outputs are %q, %v", stands.Outputs, err)
 	}

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 	"github.com/roiergasias/roiergasias/internal/version"
 )
 
@@ -38,23 +39,23 @@ func TestDoctorTellsWhatKeepsTheOperatorFromWork(t *testing.T) {
 	operator.Spec.Template.Labels = map[string]string{"a": "b", versionLabel: "0.0.1"}
 	operator.Spec.Template.Annotations = map[string]string{"olm.targetNamespaces": "other"}
 	operator.Spec.Template.Spec.Containers = []corev1.Container{{Name: "manager", Image: "unused"}}
-	must(t, c.Create(t.Context(), operator))
+	testkit.Must(t, c.Create(t.Context(), operator))
 	want("operator", Broken, "does not watch")
 	want("version", Doubtful, "the operator is 0.0.1")
 
 	operator.Spec.Template.Annotations["olm.targetNamespaces"] += "," + c.Namespace
 	operator.Spec.Template.Labels[versionLabel] = version.Version()
-	must(t, c.Update(t.Context(), operator))
+	testkit.Must(t, c.Update(t.Context(), operator))
 	want("operator", Broken, "no ready pod")
 	want("version", Healthy, "both")
 
 	operator.Status.Replicas, operator.Status.ReadyReplicas = 1, 1
-	must(t, c.Status().Update(t.Context(), operator))
+	testkit.Must(t, c.Status().Update(t.Context(), operator))
 	want("operator", Healthy, "is ready")
 
 	setVariable := func(value string, from *corev1.EnvVarSource) {
 		operator.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "WATCH_NAMESPACE", Value: value, ValueFrom: from}}
-		must(t, c.Update(t.Context(), operator))
+		testkit.Must(t, c.Update(t.Context(), operator))
 	}
 	setVariable("one,two", nil)
 	want("operator", Broken, "does not watch")
@@ -66,9 +67,9 @@ func TestDoctorTellsWhatKeepsTheOperatorFromWork(t *testing.T) {
 
 func TestDoctorLooksForWhatEnvFromNeeds(t *testing.T) {
 	c := newAdmin(t)
-	must(t, c.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: "there"}}))
+	testkit.Must(t, c.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: "there"}}))
 	var spec v1alpha1.WorkflowSpec
-	must(t, yaml.UnmarshalStrict([]byte(`
+	testkit.Must(t, yaml.UnmarshalStrict([]byte(`
 envFrom: [{secretRef: {name: there}}, {secretRef: {name: token}}, {secretRef: {name: extra, optional: true}}]
 steps: [{name: a, run: x}, {name: b, run: x}]
 finally: [{name: z, run: x, jobTemplate: {spec: {template: {spec: {containers: [{envFrom: [{configMapRef: {name: settings}}]}]}}}}}]`), &spec))
@@ -86,7 +87,7 @@ finally: [{name: z, run: x, jobTemplate: {spec: {template: {spec: {containers: [
 
 func TestDoctorDoubtsAKubernetesOlderThanTheBundleAllows(t *testing.T) {
 	bundle, err := os.ReadFile("../../../bundle/manifests/roiergasias.clusterserviceversion.yaml")
-	if must(t, err); !strings.Contains(string(bundle), "minKubeVersion: "+oldestKubernetes+"\n") {
+	if testkit.Must(t, err); !strings.Contains(string(bundle), "minKubeVersion: "+oldestKubernetes+"\n") {
 		t.Errorf("the bundle does not ask for %s", oldestKubernetes)
 	}
 	admin := newAdmin(t)

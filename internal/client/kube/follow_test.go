@@ -18,6 +18,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // stage has real pods without a node, and plays the kubelet that would serve their logs.
@@ -91,14 +92,14 @@ func (s *stage) pod(name, stepRun string, ended bool, lines ...string) {
 		pod.Name, pod.Namespace = name, s.admin.Namespace
 		pod.Labels = map[string]string{v1alpha1.WorkflowLabel: "flow", v1alpha1.StepRunLabel: stepRun}
 		pod.Spec.Containers, pod.Spec.RestartPolicy = []corev1.Container{{Name: "steps", Image: "unused"}}, corev1.RestartPolicyNever
-		must(s.t, s.admin.Create(s.t.Context(), pod))
+		testkit.Must(s.t, s.admin.Create(s.t.Context(), pod))
 	}
 	state := corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
 	if ended {
 		state = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}
 	}
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "steps", State: state}}
-	must(s.t, s.admin.Status().Update(s.t.Context(), pod))
+	testkit.Must(s.t, s.admin.Status().Update(s.t.Context(), pod))
 }
 
 func (s *stage) want(heard ...string) {
@@ -118,7 +119,7 @@ func TestPodsThatHaveEndedAreShownWholeAndInOrder(t *testing.T) {
 	s.pod("try-2", "train", true, "second try")
 	s.stepRuns[1].Status.Attempts = []v1alpha1.Attempt{{Pod: "evicted", StartTime: &metav1.MicroTime{}}, {Pod: "never-started"}}
 	follower := intercepted(t, s.admin, s.serve).Follow(t.Context(), "flow", s)
-	eventually(t, "it has seen the pods", func() bool {
+	testkit.Eventually(t, "it has seen the pods", func() bool {
 		follower.mu.Lock()
 		defer follower.mu.Unlock()
 		return len(follower.waiting) == len(s.logs)
@@ -143,9 +144,9 @@ func TestAGrowingLogIsShownOnceThoughWatchesExpire(t *testing.T) {
 		return s.serve(req, next)
 	}).Follow(t.Context(), "flow", s)
 	follower.Sync(s.stepRuns)
-	eventually(t, "it watches again", func() bool { return watches.Load() > 1 })
+	testkit.Eventually(t, "it watches again", func() bool { return watches.Load() > 1 })
 	s.pod("pod", "train", false, "one", "two")
-	eventually(t, "the running pod is heard", func() bool { return len(s.heardSoFar()) >= 2 })
+	testkit.Eventually(t, "the running pod is heard", func() bool { return len(s.heardSoFar()) >= 2 })
 	s.pod("pod", "train", true, "three")
 	follower.Finish()
 	s.want("train: one", "train: two", "train: three")

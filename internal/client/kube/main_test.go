@@ -4,7 +4,6 @@ import (
 	"log"
 	"net/http"
 	"testing"
-	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/testenv"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 var adminConfig *rest.Config
@@ -33,20 +33,13 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // newAdmin returns an administrator's client for a new namespace.
 func newAdmin(t *testing.T) *Client {
 	t.Parallel()
 	c, err := New(adminConfig, "")
-	must(t, err)
+	testkit.Must(t, err)
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
-	must(t, c.Create(t.Context(), namespace))
+	testkit.Must(t, c.Create(t.Context(), namespace))
 	c.Namespace = namespace.Name
 	return c
 }
@@ -62,27 +55,18 @@ func userWith(t *testing.T, admin *Client, lacking string) *Client {
 		}
 	}
 	rbac, err := client.New(adminConfig, client.Options{})
-	must(t, err)
-	must(t, rbac.Create(t.Context(), role))
-	must(t, rbac.Create(t.Context(), &rbacv1.RoleBinding{
+	testkit.Must(t, err)
+	testkit.Must(t, rbac.Create(t.Context(), role))
+	testkit.Must(t, rbac.Create(t.Context(), &rbacv1.RoleBinding{
 		ObjectMeta: metav1.ObjectMeta{Name: "user", Namespace: admin.Namespace},
 		RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: "user"}, Subjects: []rbacv1.Subject{{Kind: "User", Name: "user"}},
 	}))
 	config := rest.CopyConfig(adminConfig)
 	config.Impersonate.UserName = "user"
 	user, err := New(config, admin.Namespace)
-	must(t, err)
-	eventually(t, "the role holds", func() bool { return user.List(t.Context(), &v1alpha1.WorkflowList{}, user.here()) == nil })
+	testkit.Must(t, err)
+	testkit.Eventually(t, "the role holds", func() bool { return user.List(t.Context(), &v1alpha1.WorkflowList{}, user.here()) == nil })
 	return user
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain until %s", what)
-		}
-	}
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -96,6 +80,6 @@ func intercepted(t *testing.T, c *Client, around func(req *http.Request, next ht
 		return roundTripper(func(req *http.Request) (*http.Response, error) { return around(req, next) })
 	})
 	wrapped, err := New(config, c.Namespace)
-	must(t, err)
+	testkit.Must(t, err)
 	return wrapped
 }

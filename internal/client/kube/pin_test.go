@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestOnlyTheImagesOfCachedStepsArePinnedAndEveryUseAlike(t *testing.T) {
@@ -32,11 +33,11 @@ func TestOnlyTheImagesOfCachedStepsArePinnedAndEveryUseAlike(t *testing.T) {
 	cached, other, unknown, moved := host+"/cached:1", host+"/other:1", host+"/unknown:1", host+"/moved:1"
 	for _, image := range []string{cached, other} {
 		ref, err := name.ParseReference(image)
-		must(t, err)
-		must(t, remote.Write(ref, empty.Image))
+		testkit.Must(t, err)
+		testkit.Must(t, remote.Write(ref, empty.Image))
 	}
 	digest, err := empty.Image.Digest()
-	must(t, err)
+	testkit.Must(t, err)
 	template := func(image string) *runtime.RawExtension {
 		return &runtime.RawExtension{Raw: []byte(`{"spec":{"activeDeadlineSeconds":9007199254740993,"template":{"spec":{"containers":[{"image":"` + image + `"}]}}}}`)}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func workflowOf(name, code string) (*v1alpha1.Workflow, *corev1.ConfigMap) {
@@ -34,7 +35,7 @@ func submit(t *testing.T, c *Client, name, code string) error {
 func wantOwners(t *testing.T, c *Client, want map[string]string) {
 	t.Helper()
 	var list corev1.ConfigMapList
-	must(t, c.List(t.Context(), &list, c.here()))
+	testkit.Must(t, c.List(t.Context(), &list, c.here()))
 	got := map[string]string{}
 	for _, item := range list.Items {
 		var names []string
@@ -56,7 +57,7 @@ func TestSubmitsAtOnceAllOwnTheirCodeWithAUsersPermissions(t *testing.T) {
 	for i := range 4 {
 		submits.Go(func() error { return submit(t, user, fmt.Sprint("run-", i), "code") })
 	}
-	must(t, submits.Wait())
+	testkit.Must(t, submits.Wait())
 	wantOwners(t, admin, map[string]string{"code": "run-0 run-1 run-2 run-3"})
 	if finding := user.checkPermissions(t.Context()); finding.Verdict != Healthy {
 		t.Errorf("doctor finds: %+v", finding)
@@ -71,13 +72,13 @@ func TestCodeIsThereBeforeItsWorkflow(t *testing.T) {
 		}
 		return next.RoundTrip(req)
 	})
-	must(t, submit(t, c, "one", "code"))
+	testkit.Must(t, submit(t, c, "one", "code"))
 	wantOwners(t, admin, map[string]string{"code": "one"})
 }
 
 func TestAFailedSubmitLeavesNoCodeAndTakesNoneAway(t *testing.T) {
 	c := newAdmin(t)
-	must(t, submit(t, c, "one", "old"))
+	testkit.Must(t, submit(t, c, "one", "old"))
 	for _, code := range []string{"old", "new"} {
 		if err := submit(t, c, "one", code); !errors.Is(err, runs.ErrBadRequest) {
 			t.Errorf("a taken name gave %v", err)
@@ -92,7 +93,7 @@ func TestAWorkflowThatCannotOwnItsCodeIsTakenBack(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	var workflows v1alpha1.WorkflowList
-	if must(t, admin.List(t.Context(), &workflows, admin.here())); len(workflows.Items) > 0 {
+	if testkit.Must(t, admin.List(t.Context(), &workflows, admin.here())); len(workflows.Items) > 0 {
 		t.Error("the Workflow is still there")
 	}
 	wantOwners(t, admin, map[string]string{})
@@ -103,10 +104,10 @@ func TestCodeOutlivesTheDeletionOfItsLastOwner(t *testing.T) {
 		t.Run("collected "+when+" the new owner is added", func(t *testing.T) {
 			admin := newAdmin(t)
 			old, code := workflowOf("old", "code")
-			must(t, admin.Submit(t.Context(), old, code))
-			must(t, admin.Delete(t.Context(), old))
+			testkit.Must(t, admin.Submit(t.Context(), old, code))
+			testkit.Must(t, admin.Delete(t.Context(), old))
 			code.Namespace = admin.Namespace
-			collect := sync.OnceFunc(func() { must(t, admin.Delete(t.Context(), code)) })
+			collect := sync.OnceFunc(func() { testkit.Must(t, admin.Delete(t.Context(), code)) })
 			c := intercepted(t, admin, func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
 				if req.Method == http.MethodPatch && when == "before" {
 					collect()
@@ -115,7 +116,7 @@ func TestCodeOutlivesTheDeletionOfItsLastOwner(t *testing.T) {
 				}
 				return next.RoundTrip(req)
 			})
-			must(t, submit(t, c, "new", "code"))
+			testkit.Must(t, submit(t, c, "new", "code"))
 			wantOwners(t, admin, map[string]string{"code": "new"})
 		})
 	}
@@ -125,7 +126,7 @@ func TestCodeUnderAFalseNameIsRefused(t *testing.T) {
 	c := newAdmin(t)
 	other := CodeConfigMap([]byte("other"))
 	other.Name, other.Namespace = CodeConfigMap([]byte("code")).Name, c.Namespace
-	must(t, c.Create(t.Context(), other))
+	testkit.Must(t, c.Create(t.Context(), other))
 	if err := submit(t, c, "one", "code"); err == nil || !strings.Contains(err.Error(), "holds other code") {
 		t.Errorf("got %v", err)
 	}
@@ -134,16 +135,16 @@ func TestCodeUnderAFalseNameIsRefused(t *testing.T) {
 func TestAScheduleLetsGoOfCodeThatNothingUses(t *testing.T) {
 	admin := newAdmin(t)
 	user := userWith(t, admin, "")
-	must(t, submit(t, admin, "by-hand", "v2"))
+	testkit.Must(t, submit(t, admin, "by-hand", "v2"))
 	started, _ := workflowOf("nightly-1", "v1")
 	started.Labels = map[string]string{v1alpha1.CronWorkflowLabel: "nightly"}
-	must(t, admin.Submit(t.Context(), started, nil))
+	testkit.Must(t, admin.Submit(t.Context(), started, nil))
 	for i := 1; i <= 5; i++ {
 		workflow, code := workflowOf("", fmt.Sprint("v", i))
 		cron := &v1alpha1.CronWorkflow{ObjectMeta: metav1.ObjectMeta{Name: "nightly"}}
 		cron.Spec.Schedule, cron.Spec.WorkflowTemplate.Spec = "@daily", workflow.Spec
 		updated, err := user.SubmitCron(t.Context(), cron, code)
-		if must(t, err); updated != (i > 1) {
+		if testkit.Must(t, err); updated != (i > 1) {
 			t.Errorf("submit %d: updated is %t", i, updated)
 		}
 	}

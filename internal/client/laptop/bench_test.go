@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func BenchmarkList1000Runs(b *testing.B) {
@@ -12,11 +13,11 @@ func BenchmarkList1000Runs(b *testing.B) {
 	wf := l.workflow(`steps: [{name: a, run: ':'}, {name: b, run: 'echo loss=1 >> $ROI_VALUES'}, {name: c, run: ':'}]`)
 	for range 1000 {
 		_, err := l.Run(context.Background(), wf, laptop.Options{Environ: l.environ()})
-		must(b, err)
+		testkit.Must(b, err)
 	}
 	for b.Loop() {
 		runs, err := l.List()
-		must(b, err)
-		equal(b, len(runs), 1000)
+		testkit.Must(b, err)
+		testkit.Equal(b, 1000, len(runs))
 	}
 }

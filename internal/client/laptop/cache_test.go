@@ -9,6 +9,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 const cachedChain = `
@@ -33,27 +34,27 @@ func TestTheCacheGoesByContent(t *testing.T) {
 	l := newLab(t)
 	l.write("raw.txt", "x\n")
 	r := l.run(cachedChain).prints("clean\ntrain\n1 x 1\n")
-	equal(t, r.said(runner.CacheMiss), "clean: it has no earlier result\ntrain: it has no earlier result")
+	testkit.Equal(t, "clean: it has no earlier result\ntrain: it has no earlier result", r.said(runner.CacheMiss))
 
-	must(t, os.Chtimes(filepath.Join(l.Dir(), "raw.txt"), time.Time{}, time.Now().Add(time.Hour)))
+	testkit.Must(t, os.Chtimes(filepath.Join(l.Dir(), "raw.txt"), time.Time{}, time.Now().Add(time.Hour)))
 	l.write("unread.txt", "")
 	r = l.run(cachedChain).prints("1 x 1\n")
-	equal(t, phases(r.Workflow), "clean:Succeeded/Cached train:Succeeded/Cached show:Succeeded")
-	equal(t, r.said(runner.CacheHit), "clean\ntrain")
+	testkit.Equal(t, "clean:Succeeded/Cached train:Succeeded/Cached show:Succeeded", phases(r.Workflow))
+	testkit.Equal(t, "clean\ntrain", r.said(runner.CacheHit))
 	if fetched := r.said(runner.Transferring); strings.Contains(fetched, "clean") || strings.Contains(fetched, "train") {
 		t.Errorf("a hit built a workspace: %s", fetched)
 	}
 
 	l.write("raw.txt", "# a comment\nx\n")
 	r = l.run(cachedChain).prints("clean\n1 x 1\n")
-	equal(t, r.Status.Steps[0].Message, "cache miss: raw.txt changed")
+	testkit.Equal(t, "cache miss: raw.txt changed", r.Status.Steps[0].Message)
 
 	l.write("raw.txt", "y\n")
 	r = l.run(cachedChain).prints("clean\ntrain\n1 y 1\n")
-	equal(t, r.said(runner.CacheMiss), "clean: raw.txt changed\ntrain: data changed")
+	testkit.Equal(t, "clean: raw.txt changed\ntrain: data changed", r.said(runner.CacheMiss))
 
 	r = l.run("rerun: [train]" + cachedChain).prints("train\n1 y 1\n")
-	equal(t, r.said(runner.CacheMiss), "train: it was asked to run again")
+	testkit.Equal(t, "train: it was asked to run again", r.said(runner.CacheMiss))
 }
 
 func TestAMissSaysWhatChanged(t *testing.T) {
@@ -70,7 +71,7 @@ func TestAMissSaysWhatChanged(t *testing.T) {
 		l.write("raw.txt", "x\n")
 		l.run(cachedChain).succeeds()
 		r := l.run(strings.Replace(cachedChain, c.from, c.to, 1)).succeeds()
-		equal(t, r.said(runner.CacheMiss), "train: "+c.want)
+		testkit.Equal(t, "train: "+c.want, r.said(runner.CacheMiss))
 	}
 }
 
@@ -88,18 +89,18 @@ func TestADeletedStoredFileIsAMiss(t *testing.T) {
 	const spec = "steps: [{name: a, cache: true, run: 'echo ran; seq 100000 > big', outputs: [big]}, {name: b, run: tail -n1 big}]"
 	first := l.run(spec).prints("ran\n100000\n")
 	s, err := l.Store()
-	must(t, err)
+	testkit.Must(t, err)
 	result, err := s.Run(string(first.UID)).Result(t.Context(), store.Step{Name: "a"})
-	must(t, err)
+	testkit.Must(t, err)
 	files, err := s.Tree(t.Context(), result.Outputs)
-	must(t, err)
-	must(t, filepath.WalkDir(l.StoreDir(), func(path string, entry os.DirEntry, err error) error {
+	testkit.Must(t, err)
+	testkit.Must(t, filepath.WalkDir(l.StoreDir(), func(path string, entry os.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(entry.Name(), files[0].Digest.Hex()[8:]) {
 			return os.Remove(path)
 		}
 		return err
 	}))
-	equal(t, l.run(spec).prints("ran\n100000\n").said(runner.CacheMiss), "a: its stored files were deleted or altered")
+	testkit.Equal(t, "a: its stored files were deleted or altered", l.run(spec).prints("ran\n100000\n").said(runner.CacheMiss))
 	l.run(spec).prints("100000\n")
 }
 
@@ -116,14 +117,14 @@ steps:
   run: echo ran; cat in/* > 'sum[1]'; ln -s 'sum[1]' latest
   upload: [{path: 'sum[1]', url: "file://` + l.out + `/${{ run.name }}"}, {path: latest, url: "file://` + l.out + `/latest"}]`
 	l.run(spec).prints("ran\n")
-	must(t, os.Remove(filepath.Join(l.out, "latest")))
+	testkit.Must(t, os.Remove(filepath.Join(l.out, "latest")))
 	hit := l.run(spec).prints("")
-	equal(t, l.read(hit.Name)+l.read("latest"), "1\n1\n")
+	testkit.Equal(t, "1\n1\n", l.read(hit.Name)+l.read("latest"))
 	if moved := hit.said(runner.Transferring); strings.Contains(moved, "downloading") {
 		t.Errorf("the hit copied its download: %s", moved)
 	}
 	l.write("raw/one", "2\n")
-	equal(t, l.run(spec).prints("ran\n").said(runner.CacheMiss), "a: in/one changed")
+	testkit.Equal(t, "a: in/one changed", l.run(spec).prints("ran\n").said(runner.CacheMiss))
 }
 
 func TestReuseRunsOnlyTheMendedStep(t *testing.T) {
@@ -137,11 +138,11 @@ steps:
 	failed := l.run(spec).fails("step report")
 	l.write("report.sh", `echo "$(cat model) $1"`)
 	again := l.run("reuse: " + failed.Name + spec).prints("weights 3\n")
-	equal(t, phases(again.Workflow), "train:Succeeded/Reused report:Succeeded")
+	testkit.Equal(t, "train:Succeeded/Reused report:Succeeded", phases(again.Workflow))
 
-	must(t, l.Delete(t.Context(), failed.Name))
+	testkit.Must(t, l.Delete(t.Context(), failed.Name))
 	l.run("rerun: [report]\nreuse: " + again.Name + spec).prints("weights 3\n")
 	uids, err := l.UIDs()
-	must(t, err)
-	equal(t, uids[string(failed.UID)], true)
+	testkit.Must(t, err)
+	testkit.Equal(t, true, uids[string(failed.UID)])
 }

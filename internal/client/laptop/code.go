@@ -10,6 +10,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/storage/code"
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
@@ -23,7 +24,7 @@ func (d *driver) scanCode(ctx context.Context) (files tree.Tree, warnings []stri
 	if err != nil {
 		return nil, nil, err
 	}
-	files, err = tree.ScanLive(ctx, d.project.dir, selection.Files, d.hashes)
+	files, err = scan.Live(ctx, d.project.dir, selection.Files, d.hashes)
 	return files, selection.Warnings(), err
 }
 
@@ -52,7 +53,7 @@ func (d *driver) storeInline(ctx context.Context, run *store.Run, under tree.Tre
 	if err := writeInline(dir, d.wf.Spec.Files); err != nil {
 		return "", err
 	}
-	inline, err := tree.ScanAll(ctx, dir, nil)
+	inline, err := scan.All(ctx, dir, nil)
 	if err != nil {
 		return "", err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestAFailureStopsTheRunAndSaysWhere(t *testing.T) {
@@ -25,18 +26,18 @@ steps:
 - {name: a, run: 'printf out; printf err >&2; cat'}
 - {name: b, run: 'echo why; (exit 7) | cat; echo unreached'}
 - {name: c, run: 'echo c'}`).fails("step b", "exited with code 7", "why")
-	equal(t, phases(r.Workflow), "a:Succeeded b:Failed/StepFailed c:Skipped/NotReached")
-	equal(t, *r.Status.Steps[1].ExitCode, 7)
-	equal(t, []string{r.stdout.String(), r.stderr.String()}, []string{"outwhy\n", "err"})
+	testkit.Equal(t, "a:Succeeded b:Failed/StepFailed c:Skipped/NotReached", phases(r.Workflow))
+	testkit.Equal(t, 7, *r.Status.Steps[1].ExitCode)
+	testkit.Equal(t, []string{"outwhy\n", "err"}, []string{r.stdout.String(), r.stderr.String()})
 
 	s, err := l.Store()
-	must(t, err)
+	testkit.Must(t, err)
 	log, err := s.Run(string(r.UID)).ReadLog(t.Context(), store.Step{Name: "b"}, 1, 0, -1)
-	must(t, err)
+	testkit.Must(t, err)
 	defer log.Close()
 	text, err := io.ReadAll(log)
-	must(t, err)
-	equal(t, string(text), "why\n")
+	testkit.Must(t, err)
+	testkit.Equal(t, "why\n", string(text))
 }
 
 func TestOneDestinationKeepsTheOrderOfOutput(t *testing.T) {
@@ -56,8 +57,8 @@ steps:
     printf 'half '; touch $OUT/${{ matrix.n }}
     until [ -e $OUT/0 -a -e $OUT/1 ]; do sleep 0.01; done
     printf 'whole\nno end'`).succeeds()
-	equal(t, slices.Sorted(strings.Lines(r.stdout.String())),
-		[]string{"s[0] | half whole\n", "s[0] | no end\n", "s[1] | half whole\n", "s[1] | no end\n"})
+	testkit.Equal(t, []string{"s[0] | half whole\n", "s[0] | no end\n", "s[1] | half whole\n", "s[1] | no end\n"}, slices.Sorted(strings.Lines(r.stdout.String())))
+
 }
 
 func TestRetriesGoOnFromTheCheckpoint(t *testing.T) {
@@ -72,29 +73,29 @@ steps:
     cd "$ROI_CHECKPOINT"; echo x >> epochs; touch half.tmp "$OLDPWD/junk.tmp"
     echo $(cat epochs); [ $(wc -l < epochs) -eq 3 ]
 - {name: next, run: 'ls -A "$ROI_CHECKPOINT"'}`).prints("x\nx x\nx x x\n")
-	equal(t, r.Status.Steps[0].Attempts, 3)
+	testkit.Equal(t, 3, r.Status.Steps[0].Attempts)
 	_, stepRuns, err := l.Get(r.Name)
-	must(t, err)
+	testkit.Must(t, err)
 	var outcomes []string
 	for _, attempt := range stepRuns[0].Status.Attempts {
 		outcomes = append(outcomes, attempt.Outcome)
 	}
-	equal(t, outcomes, []string{"Failed", "Failed", "Succeeded"})
-	contains(t, r.said(runner.Notice), "restored the checkpoint that attempt 2 saved", "attempt 3 of 4")
+	testkit.Equal(t, []string{"Failed", "Failed", "Succeeded"}, outcomes)
+	testkit.Contains(t, r.said(runner.Notice), "restored the checkpoint that attempt 2 saved", "attempt 3 of 4")
 
-	equal(t, l.run(`steps: [{name: a, retries: 1, run: 'echo try; exit 1'}]`).fails().stdout.String(), "try\ntry\n")
+	testkit.Equal(t, "try\ntry\n", l.run(`steps: [{name: a, retries: 1, run: 'echo try; exit 1'}]`).fails().stdout.String())
 }
 
 func TestTimeouts(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	r := l.run(`steps: [{name: a, timeout: 200ms, run: 'trap "exit 0" TERM; while :; do sleep 0.05; done'}]`).fails("timed out after 200ms")
-	equal(t, phases(r.Workflow), "a:Failed/Timeout")
+	testkit.Equal(t, "a:Failed/Timeout", phases(r.Workflow))
 	r = l.run(`
 timeout: 200ms
 steps: [{name: a, run: 'exec sleep 600'}]
 finally: [{name: f, run: 'echo ${{ run.phase }}'}]`).fails("the run timed out")
-	equal(t, r.stdout.String(), "Failed\n")
+	testkit.Equal(t, "Failed\n", r.stdout.String())
 }
 
 func TestTheFirstInterruptCancelsAndFinallyRuns(t *testing.T) {
@@ -114,9 +115,9 @@ finally: [{name: f, run: 'echo ${{ run.phase }} $(cat $OUT/signals)'}]`
 	l.await("ready")
 	l.await("trapped")
 	r.interrupts <- syscall.SIGTERM
-	equal(t, r.wait().Status.Phase, v1alpha1.Cancelled)
-	equal(t, phases(r.Workflow), "a:Cancelled/Cancelled f:Succeeded")
-	equal(t, r.stdout.String(), "Cancelled term\n")
+	testkit.Equal(t, v1alpha1.Cancelled, r.wait().Status.Phase)
+	testkit.Equal(t, "a:Cancelled/Cancelled f:Succeeded", phases(r.Workflow))
+	testkit.Equal(t, "Cancelled term\n", r.stdout.String())
 	// It exited 0, but left no result for the cache or for reuse.
 	l.run("reuse: " + r.Name + spec).prints("again\nSucceeded term\n")
 }
@@ -134,8 +135,8 @@ func TestTheSecondInterruptKills(t *testing.T) {
 	r.interrupts <- os.Interrupt
 	l.await("term")
 	r.interrupts <- os.Interrupt
-	equal(t, r.wait().Status.Phase, v1alpha1.Cancelled)
-	equal(t, phases(r.Workflow), "a:Cancelled/Cancelled f:Skipped/NotReached")
+	testkit.Equal(t, v1alpha1.Cancelled, r.wait().Status.Phase)
+	testkit.Equal(t, "a:Cancelled/Cancelled f:Skipped/NotReached", phases(r.Workflow))
 	l.awaitDeath("pid")
 	l.awaitDeath("child")
 }
@@ -147,7 +148,7 @@ func TestAScriptThatIgnoresSIGTERMIsKilledAfterItsGrace(t *testing.T) {
 	l.await("pid")
 	l.await("child")
 	r.interrupts <- os.Interrupt
-	equal(t, phases(r.wait().Workflow), "a:Cancelled/Cancelled f:Succeeded")
+	testkit.Equal(t, "a:Cancelled/Cancelled f:Succeeded", phases(r.wait().Workflow))
 	l.awaitDeath("child")
 }
 
@@ -174,7 +175,7 @@ func TestApproval(t *testing.T) {
 		}
 	}
 	l.start(l.workflow(gated), answer(true)).wait().prints("a\nb\n")
-	equal(t, l.start(l.workflow(gated), answer(false)).wait().Status.Phase, v1alpha1.Cancelled)
+	testkit.Equal(t, v1alpha1.Cancelled, l.start(l.workflow(gated), answer(false)).wait().Status.Phase)
 
 	withdrawn := make(chan struct{})
 	r := l.start(l.workflow(gated), func(o *laptop.Options) {
@@ -184,7 +185,7 @@ func TestApproval(t *testing.T) {
 			return false, nil
 		}
 	})
-	must(t, l.Approve(r.awaitStatus("the question", reason(v1alpha1.ReasonAwaitingApproval)), "b"))
+	testkit.Must(t, l.Approve(r.awaitStatus("the question", reason(v1alpha1.ReasonAwaitingApproval)), "b"))
 	r.wait().prints("a\nb\n")
 	<-withdrawn
 }
@@ -197,15 +198,15 @@ func TestAnotherProcessSteersALiveRun(t *testing.T) {
 	if err := l.Delete(t.Context(), name); !errors.Is(err, laptop.ErrRunning) {
 		t.Errorf("deleting a live run: %v", err)
 	}
-	must(t, l.Resume(name))
+	testkit.Must(t, l.Resume(name))
 	r.awaitStatus("the gate", reason(v1alpha1.ReasonAwaitingApproval))
-	must(t, l.Suspend(name))
+	testkit.Must(t, l.Suspend(name))
 	r.awaitStatus("suspension", reason(v1alpha1.ReasonSuspended))
 	live, err := l.Workflow(name)
-	must(t, err)
-	equal(t, live.Status.Phase, v1alpha1.Suspended)
-	must(t, l.Cancel(name))
-	equal(t, r.wait().Status.Phase, v1alpha1.Cancelled)
+	testkit.Must(t, err)
+	testkit.Equal(t, v1alpha1.Suspended, live.Status.Phase)
+	testkit.Must(t, l.Cancel(name))
+	testkit.Equal(t, v1alpha1.Cancelled, r.wait().Status.Phase)
 	if err := l.Cancel(name); !errors.Is(err, laptop.ErrFinished) {
 		t.Errorf("cancelling it again: %v", err)
 	}
@@ -220,8 +221,8 @@ finally:
 - {name: f, run: 'trap "echo saved; exit" TERM; echo > $OUT/ready; while :; do sleep 0.05; done'}
 - {name: g, run: echo never}`))
 	l.await("ready")
-	must(t, l.ForceCancel(r.awaitStatus("finally", func(status v1alpha1.WorkflowStatus) bool { return status.Message == "running f" })))
-	equal(t, r.wait().Status.Phase, v1alpha1.Cancelled)
-	equal(t, phases(r.Workflow), "a:Succeeded f:Cancelled/Cancelled g:Skipped/NotReached")
-	equal(t, r.stdout.String(), "saved\n")
+	testkit.Must(t, l.ForceCancel(r.awaitStatus("finally", func(status v1alpha1.WorkflowStatus) bool { return status.Message == "running f" })))
+	testkit.Equal(t, v1alpha1.Cancelled, r.wait().Status.Phase)
+	testkit.Equal(t, "a:Succeeded f:Cancelled/Cancelled g:Skipped/NotReached", phases(r.Workflow))
+	testkit.Equal(t, "saved\n", r.stdout.String())
 }

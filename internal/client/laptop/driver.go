@@ -12,8 +12,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runner/process"
 	"github.com/roiergasias/roiergasias/internal/storage/git"
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
-	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 const (
@@ -39,7 +39,7 @@ type driver struct {
 	record    record
 	lock      *os.File
 	store     *store.Store
-	hashes    *tree.HashCache
+	hashes    *scan.HashCache
 	guard     *process.Guard
 	sandbox   func() (*git.Sandbox, error)
 	console   *console

@@ -13,6 +13,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestOnlyDeclaredFilesCarryOver(t *testing.T) {
@@ -112,7 +113,7 @@ func TestFailuresNameTheFilesThatWereMissing(t *testing.T) {
 		`[{name: a, run: 'exit 3'}]`: "exited with code 3",
 	} {
 		r := l.run("steps: " + spec).fails()
-		equal(t, r.Status.Steps[len(r.Status.Steps)-1].Message, want)
+		testkit.Equal(t, want, r.Status.Steps[len(r.Status.Steps)-1].Message)
 	}
 	l.write(".gitignore", "*.csv\n")
 	l.write("big.csv", "1\n")
@@ -121,7 +122,7 @@ func TestFailuresNameTheFilesThatWereMissing(t *testing.T) {
 	l.write(".gitignore", "out/\n")
 	l.write("out/model.pt", "")
 	r := l.run(`steps: [{name: a, run: 'echo CUDA out of memory; exit 1'}]`).fails()
-	equal(t, r.Status.Steps[0].Message, "exited with code 1")
+	testkit.Equal(t, "exited with code 1", r.Status.Steps[0].Message)
 }
 
 // relay returns steps in a row that pass on nothing, each in a segment of its own.
@@ -143,7 +144,7 @@ steps:
 ` + relay("b", 25) + `- {name: own, isolate: true, run: touch kept.txt}
 ` + relay("c", 19) + `- {name: last, run: 'cat f; v=${{ steps.long.v }}; echo ${#v}; cat kept.txt'}
 `).fails("step own wrote kept.txt without declaring it")
-	equal(t, r.stdout.String(), "over\n5000\n")
+	testkit.Equal(t, "over\n5000\n", r.stdout.String())
 }
 
 func TestFileURLsStartAtTheProject(t *testing.T) {
@@ -164,8 +165,8 @@ steps:
 	}
 	r := l.run(fmt.Sprintf(spec, "out.csv")).succeeds()
 	published, err := os.ReadFile(filepath.Join(l.Dir(), "published", r.Name+".csv"))
-	must(t, err)
-	equal(t, string(published), "1,2\n")
+	testkit.Must(t, err)
+	testkit.Equal(t, "1,2\n", string(published))
 }
 
 func TestSharingAPodNeverChangesAResult(t *testing.T) {
@@ -178,7 +179,7 @@ func TestSharingAPodNeverChangesAResult(t *testing.T) {
 		spec := "parallelism: 1\nsteps:\n" + steps
 		shared := l.results(l.run(strings.ReplaceAll(spec, "ISOLATE", "false")))
 		alone := l.results(l.run(strings.ReplaceAll(spec, "ISOLATE", "true")))
-		if equal(t, shared, alone); t.Failed() {
+		if testkit.Equal(t, alone, shared); t.Failed() {
 			t.Fatalf("seed %d:\n%s", seed, steps)
 		}
 	}
@@ -212,13 +213,13 @@ func randomSteps(t *rapid.T) string {
 // results gives each step's phase, message, values and files.
 func (l *lab) results(r *run) []string {
 	s, err := l.Store()
-	must(l.t, err)
+	testkit.Must(l.t, err)
 	var all []string
 	for _, step := range r.Status.Steps {
 		var files tree.Tree
 		if result, err := s.Run(string(r.UID)).Result(l.t.Context(), store.Step{Name: step.Name}); err == nil {
 			files, err = s.Tree(l.t.Context(), result.Outputs)
-			must(l.t, err)
+			testkit.Must(l.t, err)
 		}
 		all = append(all, fmt.Sprint(step.Name, step.Phase, step.Message, step.Values, files.Paths(), files.Digest()))
 	}

@@ -12,11 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
 	"github.com/roiergasias/roiergasias/internal/runner"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
 
@@ -56,47 +55,15 @@ type lab struct {
 func newLab(t testing.TB) *lab {
 	t.Helper()
 	p, err := laptop.Open(t.TempDir())
-	must(t, err)
+	testkit.Must(t, err)
 	return &lab{Project: p, t: t, out: t.TempDir()}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
-func contains(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q lacks %q", text, part)
-		}
-	}
-}
-
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain for %s", what)
-		}
-	}
 }
 
 func (l *lab) write(name, text string) {
 	l.t.Helper()
 	path := filepath.Join(l.Dir(), name)
-	must(l.t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(l.t, os.WriteFile(path, []byte(text), 0o644))
+	testkit.Must(l.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	testkit.Must(l.t, os.WriteFile(path, []byte(text), 0o644))
 }
 
 func (l *lab) read(name string) string {
@@ -107,7 +74,7 @@ func (l *lab) read(name string) string {
 // await returns the text of a file in $OUT, once a script has written it.
 func (l *lab) await(name string) string {
 	l.t.Helper()
-	eventually(l.t, name, func() bool { return strings.HasSuffix(l.read(name), "\n") })
+	testkit.Eventually(l.t, name, func() bool { return strings.HasSuffix(l.read(name), "\n") })
 	return strings.TrimSpace(l.read(name))
 }
 
@@ -116,8 +83,8 @@ func (l *lab) awaitDeath(name string) {
 	l.t.Helper()
 	pid := l.await(name)
 	_, err := strconv.Atoi(pid)
-	must(l.t, err)
-	eventually(l.t, "the end of "+name, func() bool {
+	testkit.Must(l.t, err)
+	testkit.Eventually(l.t, "the end of "+name, func() bool {
 		if stat, err := os.ReadFile("/proc/" + pid + "/stat"); err == nil {
 			return strings.Contains(string(stat), ") Z ")
 		}
@@ -137,7 +104,7 @@ func manifest(spec string) string {
 func (l *lab) workflow(spec string) *v1alpha1.Workflow {
 	l.t.Helper()
 	doc, err := load.Bytes("test.yaml", []byte(manifest(spec)))
-	must(l.t, err)
+	testkit.Must(l.t, err)
 	doc.Workflow.Name, doc.Workflow.GenerateName = "", "test-"
 	return doc.Workflow
 }
@@ -194,14 +161,14 @@ func (r *run) wait() *run {
 	case <-time.After(time.Minute):
 		r.t.Fatal("the run does not end")
 	}
-	must(r.t, r.err)
+	testkit.Must(r.t, r.err)
 	return r
 }
 
 // awaitStatus returns the run's name once its status satisfies holds.
 func (r *run) awaitStatus(what string, holds func(v1alpha1.WorkflowStatus) bool) (name string) {
 	r.t.Helper()
-	eventually(r.t, what, func() bool {
+	testkit.Eventually(r.t, what, func() bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if r.latest == nil {
@@ -219,7 +186,7 @@ func (r *run) prints(stdout string) *run {
 	if r.Status.Phase != v1alpha1.Succeeded {
 		r.t.Fatalf("the run is %s: %s\n%s", r.Status.Phase, r.Status.Message, r.stderr.String())
 	}
-	equal(r.t, r.stdout.String(), stdout)
+	testkit.Equal(r.t, stdout, r.stdout.String())
 	return r
 }
 
@@ -230,8 +197,8 @@ func (r *run) succeeds() *run {
 
 func (r *run) fails(parts ...string) *run {
 	r.t.Helper()
-	equal(r.t, r.Status.Phase, v1alpha1.Failed)
-	contains(r.t, r.Status.Message, parts...)
+	testkit.Equal(r.t, v1alpha1.Failed, r.Status.Phase)
+	testkit.Contains(r.t, r.Status.Message, parts...)
 	return r
 }
 

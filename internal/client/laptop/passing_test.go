@@ -8,6 +8,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/runner"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // show prints every file of the workspace with its text, and every link with its target.
@@ -28,10 +29,10 @@ func (r *run) warnings() string {
 func (r *run) warns(parts ...string) *run {
 	r.t.Helper()
 	if text := r.warnings(); len(parts) == 0 {
-		equal(r.t, text, "")
+		testkit.Equal(r.t, "", text)
 	} else {
-		contains(r.t, text, parts...)
-		equal(r.t, strings.Count(text, "\n"), 0)
+		testkit.Contains(r.t, text, parts...)
+		testkit.Equal(r.t, 0, strings.Count(text, "\n"))
 	}
 	return r
 }
@@ -108,9 +109,9 @@ func TestAStepPassesOnWhatItMade(t *testing.T) {
 				}
 				steps[len(steps)-1].Run = show
 				r := l.start(wf).wait().succeeds()
-				equal(t, mode+": "+strings.Join(strings.Fields(r.stdout.String()), " "), mode+": "+c.sees)
+				testkit.Equal(t, mode+": "+c.sees, mode+": "+strings.Join(strings.Fields(r.stdout.String()), " "))
 				if mode == "cached again" {
-					equal(t, r.said(runner.CacheMiss), "")
+					testkit.Equal(t, "", r.said(runner.CacheMiss))
 				}
 				if c.warning == "" {
 					r.warns()
@@ -159,7 +160,7 @@ func TestAKeptStepNeverHidesTheMendedCode(t *testing.T) {
 	first := l.run(spec).fails()
 	l.write("config.json", "good\n")
 	second := l.retry(first, spec).prints("good\n3\n").warns("config.json")
-	equal(t, phases(second.Workflow), "prepare:Succeeded/Reused train:Succeeded")
+	testkit.Equal(t, "prepare:Succeeded/Reused train:Succeeded", phases(second.Workflow))
 }
 
 func TestTheNewestFileIsTheSameEverywhere(t *testing.T) {
@@ -190,7 +191,7 @@ func TestEachRepeatOfASweepHasItsOwnCacheEntry(t *testing.T) {
 	l := newLab(t)
 	l.run(spec).succeeds()
 	l.run(spec).succeeds()
-	equal(t, l.read("runs"), "ran\nran\nran\n")
+	testkit.Equal(t, "ran\nran\nran\n", l.read("runs"))
 }
 
 func TestAnInputThatIsIgnoredNamesTheRule(t *testing.T) {
@@ -202,6 +203,6 @@ func TestAnInputThatIsIgnoredNamesTheRule(t *testing.T) {
 	l.run(spec).succeeds().warns(want)
 	l.write("data/.gitkeep", "")
 	l.run(spec).succeeds().warns(want)
-	must(t, os.Remove(filepath.Join(l.Dir(), "data/a.csv")))
+	testkit.Must(t, os.Remove(filepath.Join(l.Dir(), "data/a.csv")))
 	l.run(spec).succeeds().warns()
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 const passesOn = `
@@ -30,18 +31,18 @@ func TestProcessesStartAtOnceInANewDirectory(t *testing.T) {
 		children = append(children, child)
 	}
 	for _, child := range children {
-		must(t, child.Start())
+		testkit.Must(t, child.Start())
 	}
 	for _, child := range children {
-		must(t, child.Wait())
-		equal(t, fmt.Sprint(child.Stdout), "100000\n")
+		testkit.Must(t, child.Wait())
+		testkit.Equal(t, "100000\n", fmt.Sprint(child.Stdout))
 	}
 	runs, err := l.List()
-	must(t, err)
-	equal(t, len(runs), len(children))
+	testkit.Must(t, err)
+	testkit.Equal(t, len(children), len(runs))
 	for _, wf := range runs {
-		equal(t, wf.Status.Phase, v1alpha1.Succeeded)
-		equal(t, wf.Status.Plan.Origin, runs[0].Status.Plan.Origin)
+		testkit.Equal(t, v1alpha1.Succeeded, wf.Status.Phase)
+		testkit.Equal(t, runs[0].Status.Plan.Origin, wf.Status.Plan.Origin)
 	}
 }
 
@@ -60,9 +61,9 @@ func TestAKillOfTheFirstRunAsItBeginsSpoilsNothing(t *testing.T) {
 		}
 		kill(child)
 		spec := passesOn
-		eventually(t, "its end", func() bool {
+		testkit.Eventually(t, "its end", func() bool {
 			runs, err := l.List()
-			if must(t, err); len(runs) > 0 {
+			if testkit.Must(t, err); len(runs) > 0 {
 				spec = "rerun: [b]\nreuse: test" + passesOn
 			}
 			return len(runs) == 0 || runs[0].Status.Phase.Final()
@@ -81,9 +82,9 @@ func TestALargeRunShowsItsLastChangeAndSurvivesAKill(t *testing.T) {
 	l, spec := newLab(t), string(steps)
 	child := l.spawn(spec)
 	l.await("pid")
-	eventually(t, "all but the slow step", func() bool {
+	testkit.Eventually(t, "all but the slow step", func() bool {
 		wf, err := l.Workflow("test")
-		must(t, err)
+		testkit.Must(t, err)
 		return wf.Status.Progress == fmt.Sprintf("%d/%d", wide, wide+1)
 	})
 	kill(child)

@@ -14,13 +14,14 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestReadingCreatesNothing(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	runs, err := l.List()
-	must(t, err)
+	testkit.Must(t, err)
 	for _, name := range []string{"absent", "..", "../..", ""} {
 		if _, _, err := l.Get(name); !errors.Is(err, laptop.ErrNotFound) {
 			t.Errorf("getting %q: %v", name, err)
@@ -30,8 +31,8 @@ func TestReadingCreatesNothing(t *testing.T) {
 		}
 	}
 	entries, err := os.ReadDir(l.Dir())
-	must(t, err)
-	equal(t, len(runs)+len(entries), 0)
+	testkit.Must(t, err)
+	testkit.Equal(t, 0, len(runs)+len(entries))
 }
 
 func TestRunsAreKeptUntilDeleted(t *testing.T) {
@@ -45,31 +46,31 @@ func TestRunsAreKeptUntilDeleted(t *testing.T) {
 	}
 	second := l.run(`steps: [{name: a, run: 'ls -A'}]`).prints("")
 	runs, err := l.List()
-	must(t, err)
-	equal(t, runs, []v1alpha1.Workflow{*first.Workflow, *second.Workflow})
+	testkit.Must(t, err)
+	testkit.Equal(t, []v1alpha1.Workflow{*first.Workflow, *second.Workflow}, runs)
 	ignore, err := os.ReadFile(filepath.Join(l.Dir(), laptop.DirName, ".gitignore"))
-	must(t, err)
-	equal(t, string(ignore), "*\n")
+	testkit.Must(t, err)
+	testkit.Equal(t, "*\n", string(ignore))
 
 	l.write(".roiergasias/runs/exact/workflow.json", "{")
 	if runs, err = l.List(); len(runs) != 1 || err == nil {
 		t.Errorf("beside a damaged run: %d runs, %v", len(runs), err)
 	}
-	must(t, l.Delete(t.Context(), "exact"))
+	testkit.Must(t, l.Delete(t.Context(), "exact"))
 	uids, err := l.UIDs()
-	must(t, err)
-	equal(t, uids, map[string]bool{string(second.UID): true})
+	testkit.Must(t, err)
+	testkit.Equal(t, map[string]bool{string(second.UID): true}, uids)
 }
 
 func TestARunPastItsTTLIsDeletedByWhoeverComesNext(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	s, err := l.Store()
-	must(t, err)
+	testkit.Must(t, err)
 	kept := l.run("ttlAfterFinished: 7d\napproved: [b]\n" + gated).succeeds()
 	for name, next := range map[string]func(expired string){
-		"list": func(string) { _, err := l.List(); must(t, err) },
-		"run":  func(string) { must(t, l.Delete(t.Context(), l.run(`steps: [{name: a, run: 'true'}]`).Name)) },
+		"list": func(string) { _, err := l.List(); testkit.Must(t, err) },
+		"run":  func(string) { testkit.Must(t, l.Delete(t.Context(), l.run(`steps: [{name: a, run: 'true'}]`).Name)) },
 		"get": func(expired string) {
 			if _, _, err := l.Get(expired); !errors.Is(err, laptop.ErrNotFound) {
 				t.Errorf("getting an expired run: %v", err)
@@ -78,11 +79,11 @@ func TestARunPastItsTTLIsDeletedByWhoeverComesNext(t *testing.T) {
 	} {
 		r := l.start(l.workflow("ttlAfterFinished: 0s\n" + gated))
 		// The time counts only from its end.
-		must(t, l.Approve(r.awaitStatus("the gate", reason(v1alpha1.ReasonAwaitingApproval)), "b"))
+		testkit.Must(t, l.Approve(r.awaitStatus("the gate", reason(v1alpha1.ReasonAwaitingApproval)), "b"))
 		next(r.wait().succeeds().Name)
 		names, err := l.Names()
-		must(t, err)
-		equal(t, names, []string{kept.Name})
+		testkit.Must(t, err)
+		testkit.Equal(t, []string{kept.Name}, names)
 		if _, err := s.Run(string(r.UID)).Record(t.Context()); !errors.Is(err, store.ErrNotFound) {
 			t.Errorf("after %s, the store's record: %v", name, err)
 		}
@@ -94,7 +95,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	l := newLab(t)
 	l.write(".roiergasias/version", "2\n")
 	_, err := laptop.Open(l.Dir())
-	contains(t, fmt.Sprint(err), "format 2", "upgrade")
+	testkit.Contains(t, fmt.Sprint(err), "format 2", "upgrade")
 }
 
 func TestRunsShareADirectory(t *testing.T) {
@@ -113,8 +114,8 @@ steps:
 		origins[r.wait().prints("x\n100000\n").Status.Plan.Origin] = true
 	}
 	origin, err := l.Origin()
-	must(t, err)
-	equal(t, origins, map[string]bool{origin: true})
+	testkit.Must(t, err)
+	testkit.Equal(t, map[string]bool{origin: true}, origins)
 }
 
 // spawn runs a workflow, named test, in a process of its own.
@@ -123,7 +124,7 @@ func (l *lab) spawn(spec string) *exec.Cmd {
 	l.write("workflow.yaml", manifest(spec))
 	child := exec.Command(os.Args[0])
 	child.Env = append(l.environ(), childEnv+"="+file)
-	must(l.t, child.Start())
+	testkit.Must(l.t, child.Start())
 	l.t.Cleanup(func() { kill(child) })
 	return child
 }
@@ -149,18 +150,18 @@ steps:
 	child := l.spawn(spec)
 	l.await("pid")
 	live, err := l.Workflow("test")
-	must(t, err)
-	equal(t, live.Status.Phase.Final(), false)
+	testkit.Must(t, err)
+	testkit.Equal(t, false, live.Status.Phase.Final())
 	kill(child)
 	for _, name := range []string{"pid", "child", "job"} {
 		l.awaitDeath(name)
 	}
 
 	wf, stepRuns, err := l.Get("test")
-	must(t, err)
-	equal(t, []string{string(wf.Status.Phase), wf.Status.Reason}, []string{"Failed", "Abandoned"})
-	equal(t, phases(wf), "a:Succeeded b:Failed/Abandoned c:Skipped/NotReached")
-	equal(t, stepRuns[0].Status.Phase, v1alpha1.Failed)
+	testkit.Must(t, err)
+	testkit.Equal(t, []string{"Failed", "Abandoned"}, []string{string(wf.Status.Phase), wf.Status.Reason})
+	testkit.Equal(t, "a:Succeeded b:Failed/Abandoned c:Skipped/NotReached", phases(wf))
+	testkit.Equal(t, v1alpha1.Failed, stepRuns[0].Status.Phase)
 	l.run("reuse: test" + spec).prints("kept 1\nc\n")
 }
 
@@ -177,16 +178,16 @@ func TestAKillAtAnyPointLeavesAllRunsReadable(t *testing.T) {
 	took := time.Since(start)
 	for point := range 6 {
 		child := l.spawn(spec)
-		eventually(t, "the run", func() bool { _, err := l.Workflow("test"); return err == nil })
+		testkit.Eventually(t, "the run", func() bool { _, err := l.Workflow("test"); return err == nil })
 		time.Sleep(took * time.Duration(point) / 6)
 		kill(child)
-		eventually(t, "its end", func() bool {
+		testkit.Eventually(t, "its end", func() bool {
 			runs, err := l.List()
-			must(t, err)
+			testkit.Must(t, err)
 			return runs[len(runs)-1].Status.Phase.Final()
 		})
 		l.run("rerun: [last]\nreuse: test" + spec).prints("0 1 2 3 4 5 6 7\n")
-		must(t, l.Delete(t.Context(), "test"))
+		testkit.Must(t, l.Delete(t.Context(), "test"))
 	}
 }
 
@@ -201,14 +202,14 @@ func TestWritesThatFailLeaveEarlierRunsReadable(t *testing.T) {
 		child.Env = append(l.environ(), childEnv+"="+filepath.Join(l.Dir(), "workflow.yaml"))
 		said, _ := child.CombinedOutput()
 		runs, err := l.List()
-		must(t, err)
-		equal(t, runs[0], *earlier.Workflow)
+		testkit.Must(t, err)
+		testkit.Equal(t, *earlier.Workflow, runs[0])
 		for _, wf := range runs[1:] {
-			equal(t, wf.Status.Phase, v1alpha1.Failed)
+			testkit.Equal(t, v1alpha1.Failed, wf.Status.Phase)
 			said = append(said, wf.Status.Message...)
-			must(t, l.Delete(t.Context(), wf.Name))
+			testkit.Must(t, l.Delete(t.Context(), wf.Name))
 		}
-		contains(t, string(said), "file too large")
+		testkit.Contains(t, string(said), "file too large")
 	}
 }
 
@@ -220,20 +221,20 @@ environment: [{a-b: one}]
 task:
 - {node: x, sequential: [{execute: [touch made]}, {environment: [{c: "{{env:a-b}} two"}]}]}
 - {node: y, sequential: [{print: ["{{env:c}}"]}, {execute: [ls made, printenv a-b, "sh -c printf\tend>&2"]}]}`)
-	must(t, os.Chmod(l.Dir(), 0o555))
+	testkit.Must(t, os.Chmod(l.Dir(), 0o555))
 	t.Cleanup(func() { _ = os.Chmod(l.Dir(), 0o755) })
 	self, err := os.Executable()
-	must(t, err)
+	testkit.Must(t, err)
 	child := exec.Command(self)
 	child.Dir, child.Env = l.out, append(l.environ(), childEnv+"="+filepath.Join(l.Dir(), "old.yaml"))
 	if os.Getuid() == 0 { // Root could write anyway.
 		child.Path = filepath.Join(l.out, "test")
-		must(t, exec.Command("cp", self, child.Path).Run())
-		must(t, errors.Join(os.Chmod(l.out, 0o777), os.Chmod(filepath.Dir(l.out), 0o755)))
+		testkit.Must(t, exec.Command("cp", self, child.Path).Run())
+		testkit.Must(t, errors.Join(os.Chmod(l.out, 0o777), os.Chmod(filepath.Dir(l.out), 0o755)))
 		child.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	}
 	stdout, err := child.Output()
-	must(t, err)
-	equal(t, string(stdout), "one two\nmade\none\nend")
-	equal(t, l.Exists(), false)
+	testkit.Must(t, err)
+	testkit.Equal(t, "one two\nmade\none\nend", string(stdout))
+	testkit.Equal(t, false, l.Exists())
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runner/process"
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
@@ -142,7 +143,7 @@ func (d *driver) open() (err error) {
 		return fmt.Errorf("preparing %s: %w", d.project.state, err)
 	}
 	d.project.tidy()
-	d.hashes = tree.LoadHashCache(d.project.path("hashes"))
+	d.hashes = scan.LoadHashCache(d.project.path("hashes"))
 	if d.guard, err = process.NewGuard(); err != nil {
 		d.console.notice("steps would outlive this process if it were killed: %v", err)
 	}

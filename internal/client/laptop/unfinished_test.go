@@ -9,6 +9,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestAFailedUploadCostsNoTraining(t *testing.T) {
@@ -24,17 +25,17 @@ func TestAFailedUploadCostsNoTraining(t *testing.T) {
 - {name: next, run: 'echo ${{ steps.train.v }} $(cat out)'}`
 	}
 	first := l.run(spec("file:///dev/null/a/")).fails("could not upload model", "retry will only do the uploads")
-	equal(t, phases(first.Workflow), "train:Failed/StepFailed next:Skipped/NotReached")
+	testkit.Equal(t, "train:Failed/StepFailed next:Skipped/NotReached", phases(first.Workflow))
 	second := l.retry(first, spec("file:///dev/null/b/")).fails("/dev/null/b")
-	must(t, l.Delete(t.Context(), first.Name))
+	testkit.Must(t, l.Delete(t.Context(), first.Name))
 	l.write("edited.py", "")
 	l.retry(second, spec("file://"+l.out+"/")).prints("7 1\n")
-	equal(t, l.read("model"), "weights\n")
-	equal(t, l.read("runs"), "ran\n")
+	testkit.Equal(t, "weights\n", l.read("model"))
+	testkit.Equal(t, "ran\n", l.read("runs"))
 
 	l.retry(second, strings.Replace(spec("file://"+l.out+"/"), "v=7", "v=8", 1)).prints("8 1\n")
 	l.retry(second, spec("file://"+l.out+"/"), func(s *v1alpha1.WorkflowSpec) { s.Rerun = []string{"train"} }).succeeds()
-	equal(t, l.read("runs"), "ran\nran\nran\n")
+	testkit.Equal(t, "ran\nran\nran\n", l.read("runs"))
 }
 
 func TestAParamThatTheScriptReadsTooRunsItAgain(t *testing.T) {
@@ -42,7 +43,7 @@ func TestAParamThatTheScriptReadsTooRunsItAgain(t *testing.T) {
 	const spec = `{params: {to: /dev/null/x}, steps: [{name: a, run: 'echo ${{ params.to }} > f', upload: [{path: f, url: "file://${{ params.to }}/f"}]}]}`
 	l := newLab(t)
 	l.retry(l.run(spec).fails(), spec, func(s *v1alpha1.WorkflowSpec) { s.Params["to"] = l.out }).succeeds()
-	equal(t, l.read("f"), l.out+"\n")
+	testkit.Equal(t, l.out+"\n", l.read("f"))
 }
 
 func TestAMissingUploadLeavesNoResult(t *testing.T) {
@@ -50,7 +51,7 @@ func TestAMissingUploadLeavesNoResult(t *testing.T) {
 	l := newLab(t)
 	l.run(`steps: [{name: a, cache: true, retries: 1, upload: [{path: f, url: "file://` + l.out + `/"}],
   run: 'if [ -e $OUT/tried ]; then echo made > f; fi; touch $OUT/tried'}]`).succeeds()
-	equal(t, l.read("f"), "made\n")
+	testkit.Equal(t, "made\n", l.read("f"))
 }
 
 func TestRetryGivesAnUnchangedStepItsCheckpoint(t *testing.T) {
@@ -63,12 +64,12 @@ func TestRetryGivesAnUnchangedStepItsCheckpoint(t *testing.T) {
 	first := l.run(spec).fails()
 	starts := func(want string, r *run) *run {
 		t.Helper()
-		equal(t, r.fails().stdout.String(), want+"\n")
+		testkit.Equal(t, want+"\n", r.fails().stdout.String())
 		return r
 	}
 
 	second := starts("from 9", l.retry(first, spec, func(s *v1alpha1.WorkflowSpec) { s.Steps[1].Timeout = "1h" }))
-	contains(t, second.said(runner.Notice), "restored the checkpoint that run "+first.Name+" saved")
+	testkit.Contains(t, second.said(runner.Notice), "restored the checkpoint that run "+first.Name+" saved")
 	starts("from 9", l.retry(second, spec))
 	starts("from", l.retry(first, spec+"\nenv: {RATE: '2'}"))
 	starts("from", l.retry(first, strings.Replace(spec, "':'", "'true'", 1)))
@@ -86,8 +87,8 @@ func TestResumeGivesNoCombinationAnothersCheckpoint(t *testing.T) {
   run: 'cat $ROI_CHECKPOINT/* 2>/dev/null || echo ${{ matrix.rate }} > $ROI_CHECKPOINT/rate; exit 1'}]}`
 	l := newLab(t)
 	first := l.run(spec).fails()
-	equal(t, l.retry(first, spec).stdout.String(), "a[0] | 1\n")
-	equal(t, l.retry(first, spec, func(s *v1alpha1.WorkflowSpec) { s.Resume, s.Params["rate"] = true, "2" }).stdout.String(), "")
+	testkit.Equal(t, "a[0] | 1\n", l.retry(first, spec).stdout.String())
+	testkit.Equal(t, "", l.retry(first, spec, func(s *v1alpha1.WorkflowSpec) { s.Resume, s.Params["rate"] = true, "2" }).stdout.String())
 }
 
 func TestAFailedStepsFilesAndValuesAreOnlyToLookAt(t *testing.T) {
@@ -99,18 +100,18 @@ finally:
 	l := newLab(t)
 	l.run(spec).fails()
 	r := l.run(spec).fails()
-	equal(t, r.stdout.String(), "[]\n")
-	equal(t, r.Status.Steps[0].Values, map[string]string{"loss": "1"})
+	testkit.Equal(t, "[]\n", r.stdout.String())
+	testkit.Equal(t, map[string]string{"loss": "1"}, r.Status.Steps[0].Values)
 
 	s, err := l.Store()
-	must(t, err)
+	testkit.Must(t, err)
 	defer s.Close()
 	left, err := s.Run(string(r.UID)).Unfinished(t.Context(), store.Step{Name: "a"})
-	must(t, err)
+	testkit.Must(t, err)
 	files, err := s.Tree(t.Context(), left.Outputs)
-	must(t, err)
-	equal(t, files.Paths(), []string{"plot"})
-	equal(t, left.Series, map[string][]string{"loss": {"2", "1"}})
+	testkit.Must(t, err)
+	testkit.Equal(t, []string{"plot"}, files.Paths())
+	testkit.Equal(t, map[string][]string{"loss": {"2", "1"}}, left.Series)
 }
 
 func TestABadLineFailsOnlyTheStepThatReadsIt(t *testing.T) {
@@ -122,7 +123,7 @@ func TestABadLineFailsOnlyTheStepThatReadsIt(t *testing.T) {
 	l.run(writer+`- {name: b, run: 'echo ${{ steps.a["val/loss"] }}'}`).prints("0.3\n").warns("a: line 1 of $ROI_VALUES was ignored", "2 lines")
 	for _, isolate := range []string{"false", "true"} {
 		r := l.run(writer+`- {name: b, isolate: `+isolate+`, run: 'echo ${{ steps.a.name }}'}`).fails("step b failed", "line 4", "not valid UTF-8")
-		equal(t, phases(r.Workflow), "a:Succeeded b:Failed/StepFailed")
+		testkit.Equal(t, "a:Succeeded b:Failed/StepFailed", phases(r.Workflow))
 	}
 }
 
@@ -132,6 +133,6 @@ func TestASuccessLeavesNoCheckpointBehind(t *testing.T) {
 	l.run(`steps: [{name: a, retries: 3, run: 'echo x >> $ROI_CHECKPOINT/f; [ $(wc -l < $ROI_CHECKPOINT/f) = 3 ]'}]`).succeeds()
 	for _, dir := range []string{"checkpoints", "blobs", "manifests"} {
 		left, _ := os.ReadDir(filepath.Join(l.StoreDir(), "v1", dir))
-		equal(t, len(left), 0)
+		testkit.Equal(t, 0, len(left))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestValuesStayText(t *testing.T) {
@@ -32,7 +33,7 @@ steps:
 - {name: a, run: 'printf "v=%%0%dd\n" 0 >> $ROI_VALUES'}
 - {name: b, isolate: true, run: 'v=${{ steps.a.v }}; echo ${#v}'}`
 	r := l.run(fmt.Sprintf(passOn, 120<<10)).prints("122880\n")
-	equal(t, r.Status.Steps[0].ValuesOmitted, true)
+	testkit.Equal(t, true, r.Status.Steps[0].ValuesOmitted)
 	l.run(fmt.Sprintf(passOn, 120<<10+1)).fails("line 1 of $ROI_VALUES", "at most 120 KiB")
 	l.run("params: {p: "+strings.Repeat("x", 64<<10)+"}\nsteps: [{name: a, env: {V: '${{ params.p }}${{ params.p }}'}, run: 'true'}]").
 		fails("the variable V", "the limit for a variable is 128 KiB")
@@ -65,17 +66,17 @@ steps:
 - {name: b, run: 'echo y=2 >> $ROI_VALUES; exit 1'}
 finally:
 - {name: f, run: 'echo "${{ run.phase }} ${{ steps.a.x }} [${{ steps.a.no }}] [${{ steps.b.y }}]"'}`).fails()
-	equal(t, r.stdout.String(), "Failed 1 [] []\n")
+	testkit.Equal(t, "Failed 1 [] []\n", r.stdout.String())
 }
 
 func TestANumberWrittenManyTimesIsASeries(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	r := l.run(`steps: [{name: a, run: 'for x in 0.9 0.5 0.25; do echo loss=$x; echo stage=s$x; done >> $ROI_VALUES'}]`).succeeds()
-	equal(t, r.Status.Steps[0].Values, map[string]string{"loss": "0.25", "stage": "s0.25"})
+	testkit.Equal(t, map[string]string{"loss": "0.25", "stage": "s0.25"}, r.Status.Steps[0].Values)
 	s, err := l.Store()
-	must(t, err)
+	testkit.Must(t, err)
 	result, err := s.Run(string(r.UID)).Result(t.Context(), store.Step{Name: "a"})
-	must(t, err)
-	equal(t, result.Series, map[string][]string{"loss": {"0.9", "0.5", "0.25"}})
+	testkit.Must(t, err)
+	testkit.Equal(t, map[string][]string{"loss": {"0.9", "0.5", "0.25"}}, result.Series)
 }

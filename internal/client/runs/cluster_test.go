@@ -29,6 +29,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/code"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/testenv"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 var admin *rest.Config
@@ -57,16 +58,16 @@ type namespace struct {
 func newNamespace(t *testing.T, intercept func(http.ResponseWriter, *http.Request) bool) *namespace {
 	t.Parallel()
 	kube, err := client.New(admin, client.Options{})
-	must(t, err)
+	testkit.Must(t, err)
 	n := &namespace{t: t, name: "runs-" + rand.String(6), kube: kube}
-	must(t, kube.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.name}}))
+	testkit.Must(t, kube.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.name}}))
 
 	target, err := url.Parse(admin.Host)
-	must(t, err)
+	testkit.Must(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	proxy.Transport, err = rest.TransportFor(admin)
-	must(t, err)
+	testkit.Must(t, err)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if intercept == nil || !intercept(w, r) {
 			proxy.ServeHTTP(w, r)
@@ -74,28 +75,28 @@ func newNamespace(t *testing.T, intercept func(http.ResponseWriter, *http.Reques
 	}))
 	t.Cleanup(front.Close)
 	n.Source, err = Cluster(&rest.Config{Host: front.URL}, n.name)
-	must(t, err)
-	t.Cleanup(func() { must(t, n.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, n.Close()) })
 	return n
 }
 
 func (n *namespace) create(name, spec string) *Run {
 	workflow := workflowOf(n.t, name, spec)
 	workflow.Namespace = n.name
-	must(n.t, n.kube.Create(n.t.Context(), workflow))
+	testkit.Must(n.t, n.kube.Create(n.t.Context(), workflow))
 	return &Run{Workflow: workflow}
 }
 
 func (n *namespace) get(name string) *Run {
 	run, err := n.Get(n.t.Context(), name)
-	must(n.t, err)
+	testkit.Must(n.t, err)
 	return run
 }
 
 func (n *namespace) setStatus(run *Run, phase v1alpha1.Phase, message string) {
 	workflow := n.get(run.Workflow.Name).Workflow
 	workflow.Status.Phase, workflow.Status.Message = phase, message
-	must(n.t, n.kube.Status().Update(n.t.Context(), workflow))
+	testkit.Must(n.t, n.kube.Status().Update(n.t.Context(), workflow))
 }
 
 func (n *namespace) addStepRun(run *Run, name string, steps ...string) *v1alpha1.StepRun {
@@ -104,7 +105,7 @@ func (n *namespace) addStepRun(run *Run, name string, steps ...string) *v1alpha1
 		Namespace: n.name, Name: name, Labels: map[string]string{v1alpha1.WorkflowLabel: run.Workflow.Name},
 		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(run.Workflow, v1alpha1.GroupVersion.WithKind("Workflow"))},
 	}
-	must(n.t, n.kube.Create(n.t.Context(), stepRun))
+	testkit.Must(n.t, n.kube.Create(n.t.Context(), stepRun))
 	return stepRun
 }
 
@@ -130,8 +131,8 @@ func TestEveryPageIsListedThoughOneExpires(t *testing.T) {
 	for _, expiring := range []bool{false, true} {
 		expire.Store(expiring)
 		listed, err := n.List(t.Context(), "name!=run-3")
-		must(t, err)
-		same(t, 5, len(listed))
+		testkit.Must(t, err)
+		testkit.Equal(t, 5, len(listed))
 	}
 }
 
@@ -139,15 +140,15 @@ func TestARunHasOnlyItsOwnStepRuns(t *testing.T) {
 	n := newNamespace(t, nil)
 	old := n.create("digits", oneStep)
 	n.addStepRun(old, "old", "a")
-	must(t, n.Delete(t.Context(), old))
+	testkit.Must(t, n.Delete(t.Context(), old))
 	n.addStepRun(n.create("digits", oneStep), "new", "a")
-	must(t, n.Delete(t.Context(), old))
+	testkit.Must(t, n.Delete(t.Context(), old))
 	wantError(t, n.Cancel(t.Context(), old), ErrNotFound, "was deleted")
 
 	everywhere, err := Cluster(admin, "")
-	must(t, err)
+	testkit.Must(t, err)
 	run, err := everywhere.Get(t.Context(), n.name+"/"+Latest)
-	must(t, err)
+	testkit.Must(t, err)
 	if len(run.StepRuns) != 1 || run.StepRuns[0].Name != "new" || run.Workflow.Kind != "Workflow" {
 		t.Errorf("the run is %+v", run)
 	}
@@ -175,7 +176,7 @@ func TestTroubleWithTheClusterTakesOneLine(t *testing.T) {
 		{unknown, ErrForbidden, "log in again"},
 	} {
 		source, err := Cluster(c.config, "ml")
-		must(t, err)
+		testkit.Must(t, err)
 		_, err = source.List(t.Context(), "")
 		wantError(t, err, c.kind, c.text)
 		_, err = source.Get(t.Context(), "digits")
@@ -199,13 +200,13 @@ func TestApprovalsAtTheSameTimeAreAllKept(t *testing.T) {
 		})
 	}
 	approving.Wait()
-	same(t, steps, slices.Sorted(slices.Values(n.get("one").Workflow.Spec.Approved)))
+	testkit.Equal(t, steps, slices.Sorted(slices.Values(n.get("one").Workflow.Spec.Approved)))
 	wantError(t, n.Approve(t.Context(), run, "free"), ErrBadRequest, "those that do are a, b")
 
-	must(t, n.Suspend(t.Context(), run))
-	same(t, true, n.get("one").Workflow.Spec.Suspend)
-	must(t, n.Resume(t.Context(), run))
-	must(t, n.Cancel(t.Context(), run))
+	testkit.Must(t, n.Suspend(t.Context(), run))
+	testkit.Equal(t, true, n.get("one").Workflow.Spec.Suspend)
+	testkit.Must(t, n.Resume(t.Context(), run))
+	testkit.Must(t, n.Cancel(t.Context(), run))
 	if spec := n.get("one").Workflow.Spec; spec.Suspend || !spec.Cancel {
 		t.Errorf("suspend is %t and cancel %t", spec.Suspend, spec.Cancel)
 	}
@@ -234,34 +235,34 @@ func TestAWatchOutlastsExpiryAndAnOutage(t *testing.T) {
 	var last atomic.Pointer[Run]
 	done := make(chan error, 1)
 	go func() { done <- n.Watch(t.Context(), run, func(now *Run) error { last.Store(now); return nil }) }()
-	eventually(t, "it watches a third time", func() bool { return watches.Load() == 3 || len(done) > 0 })
+	testkit.Eventually(t, "it watches a third time", func() bool { return watches.Load() == 3 || len(done) > 0 })
 
 	n.addStepRun(run, "one-a", "a")
 	n.setStatus(run, v1alpha1.Running, "busy")
-	eventually(t, "both changes show", func() bool {
+	testkit.Eventually(t, "both changes show", func() bool {
 		return len(done) > 0 || len(last.Load().StepRuns) == 1 && last.Load().Workflow.Status.Message == "busy"
 	})
 	n.setStatus(run, v1alpha1.Succeeded, "")
-	must(t, <-done)
-	same(t, v1alpha1.Succeeded, last.Load().Workflow.Status.Phase)
+	testkit.Must(t, <-done)
+	testkit.Equal(t, v1alpha1.Succeeded, last.Load().Workflow.Status.Phase)
 }
 
 func TestInlineFilesLieOverShippedCode(t *testing.T) {
 	n := newNamespace(t, nil)
 	archive, err := code.ArchiveFiles(map[string]string{"a.py": "shipped a", "lib/b.py": "shipped b", "z.py": "shipped z"})
-	must(t, err)
+	testkit.Must(t, err)
 	run := n.create("one", oneStep+"source: {configMapName: code}\nfiles: {a.py: inline a}")
 	_, err = n.Code(t.Context(), run)
 	wantError(t, err, ErrNothingStored, "ConfigMap code")
 
-	must(t, n.kube.Create(t.Context(), &corev1.ConfigMap{
+	testkit.Must(t, n.kube.Create(t.Context(), &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: n.name, Name: "code"}, BinaryData: map[string][]byte{v1alpha1.CodeKey: archive},
 	}))
 	files, err := n.Code(t.Context(), run)
-	must(t, err)
-	same(t, []string{"a.py", "lib/b.py", "z.py"}, files.Tree.Paths())
-	same(t, "inline a", contentOf(t, files, "a.py"))
-	same(t, "shipped b", contentOf(t, files, "lib/b.py"))
+	testkit.Must(t, err)
+	testkit.Equal(t, []string{"a.py", "lib/b.py", "z.py"}, files.Tree.Paths())
+	testkit.Equal(t, "inline a", contentOf(t, files, "a.py"))
+	testkit.Equal(t, "shipped b", contentOf(t, files, "lib/b.py"))
 }
 
 // kubelet serves pods' logs, which an API server without nodes cannot. It ends every stream at once.
@@ -282,12 +283,12 @@ func (k *kubelet) serve(w http.ResponseWriter, r *http.Request) bool {
 func (n *namespace) startPod(stepRun *v1alpha1.StepRun, name string) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: n.name, Name: name}}
 	pod.Spec.Containers = []corev1.Container{{Name: "steps", Image: "none"}}
-	must(n.t, n.kube.Create(n.t.Context(), pod))
+	testkit.Must(n.t, n.kube.Create(n.t.Context(), pod))
 	for i := range stepRun.Status.Attempts {
 		stepRun.Status.Attempts[i].Outcome = "Disrupted"
 	}
 	stepRun.Status.Attempts = append(stepRun.Status.Attempts, v1alpha1.Attempt{Pod: name, StartTime: new(metav1.NowMicro())})
-	must(n.t, n.kube.Status().Update(n.t.Context(), stepRun))
+	testkit.Must(n.t, n.kube.Status().Update(n.t.Context(), stepRun))
 	return pod
 }
 
@@ -305,24 +306,24 @@ func TestAFollowedLogGoesFromPodToPod(t *testing.T) {
 	log.await(t, "1\n2\n3\n")
 	node.logs.Store("second", "#start b\n4\n#end b: succeeded\n#start c\nof c\n")
 	n.startPod(stepRun, "second")
-	must(t, <-log.done)
+	testkit.Must(t, <-log.done)
 	log.await(t, "1\n2\n3\n4\n")
 
 	run := n.get("one")
-	same(t, "of a\n", logOf(t, n, run, Step{Name: "a"}, LogOptions{}))
-	same(t, "3\n", logOf(t, n, run, Step{Name: "b"}, LogOptions{Attempt: 1, Tail: 1}))
+	testkit.Equal(t, "of a\n", logOf(t, n, run, Step{Name: "a"}, LogOptions{}))
+	testkit.Equal(t, "3\n", logOf(t, n, run, Step{Name: "b"}, LogOptions{Attempt: 1, Tail: 1}))
 }
 
 // storeLog gives a run a store that holds one log.
 func storeLog(t *testing.T, run *Run, step Step, text string) {
 	run.Workflow.Spec.Store = &v1alpha1.Store{URL: "file://" + t.TempDir()}
 	s, err := store.Open(t.Context(), run.Workflow.Spec.Store.URL, nil)
-	must(t, err)
+	testkit.Must(t, err)
 	defer s.Close()
 	stored, err := s.Run(string(run.Workflow.UID)).NewLog(t.Context(), store.Step(step), t.TempDir())
-	must(t, err)
+	testkit.Must(t, err)
 	fmt.Fprint(stored, text)
-	must(t, stored.Close(t.Context()))
+	testkit.Must(t, stored.Close(t.Context()))
 }
 
 func TestAFollowedLogThatBreaksOffGoesOnInTheStore(t *testing.T) {
@@ -342,8 +343,8 @@ func TestAFollowedLogThatBreaksOffGoesOnInTheStore(t *testing.T) {
 	} {
 		node.logs.Store("pod", pod)
 		var got strings.Builder
-		must(t, n.Source.(*onCluster).followLog(t.Context(), &liveRun{run: run}, a, LogOptions{}, &got))
-		same(t, want, got.String())
+		testkit.Must(t, n.Source.(*onCluster).followLog(t.Context(), &liveRun{run: run}, a, LogOptions{}, &got))
+		testkit.Equal(t, want, got.String())
 	}
 }
 
@@ -358,13 +359,13 @@ func TestTheStoreHasWhatAPodHasLost(t *testing.T) {
 
 	storeLog(t, run, a, "stored 1\nstored 2\n")
 	node.logs.Store("pod", "#start a\npod 1\n")
-	same(t, "stored 2\n", logOf(t, n, run, a, LogOptions{Tail: 1}))
+	testkit.Equal(t, "stored 2\n", logOf(t, n, run, a, LogOptions{Tail: 1}))
 	node.logs.Store("pod", "#start a\npod 1\npod 2\n#end a: succeeded\n")
-	same(t, "pod 1\npod 2\n", logOf(t, n, run, a, LogOptions{}))
+	testkit.Equal(t, "pod 1\npod 2\n", logOf(t, n, run, a, LogOptions{}))
 	node.logs.Store("pod", "pod 2\n#end a: succeeded\n")
-	same(t, "stored 1\nstored 2\n", logOf(t, n, run, a, LogOptions{}))
-	must(t, n.kube.Delete(t.Context(), pod))
-	same(t, "stored 2\n", logOf(t, n, run, a, LogOptions{Tail: 1, Follow: true}))
+	testkit.Equal(t, "stored 1\nstored 2\n", logOf(t, n, run, a, LogOptions{}))
+	testkit.Must(t, n.kube.Delete(t.Context(), pod))
+	testkit.Equal(t, "stored 2\n", logOf(t, n, run, a, LogOptions{Tail: 1, Follow: true}))
 
 	for _, without := range []*v1alpha1.Store{nil, {ClaimName: "shared"}} {
 		run.Workflow.Spec.Store = without
@@ -396,13 +397,13 @@ func TestAFollowedLogTellsOfItsGaps(t *testing.T) {
 			var gaps []int64
 			options := LogOptions{Follow: true, Tail: c.tail, Missed: func(gap podlog.Gap) { gaps = append(gaps, gap.Lines) }}
 			run := n.get("one")
-			must(t, n.Log(t.Context(), run, Step{Name: "a"}, options, onWrite(func(text string) {
+			testkit.Must(t, n.Log(t.Context(), run, Step{Name: "a"}, options, onWrite(func(text string) {
 				if node.logs.Store("pod", c.first+c.later); strings.Contains(text, protocol.NotePrefix) {
 					t.Errorf("a note was printed: %s", text)
 				}
 				n.setStatus(run, v1alpha1.Succeeded, "")
 			})))
-			same(t, c.gaps, gaps)
+			testkit.Equal(t, c.gaps, gaps)
 		})
 	}
 }
@@ -422,7 +423,7 @@ func TestAWatchSeesTheEndOfARunThatIsDeletedAtOnce(t *testing.T) {
 				run := n.create("one", oneStep)
 				endAndDelete := sync.OnceFunc(func() {
 					n.setStatus(run, phase, "")
-					must(t, n.Delete(t.Context(), run))
+					testkit.Must(t, n.Delete(t.Context(), run))
 				})
 				if !watching {
 					endAndDelete()
@@ -433,8 +434,8 @@ func TestAWatchSeesTheEndOfARunThatIsDeletedAtOnce(t *testing.T) {
 					wantError(t, err, ErrNotFound, "was deleted")
 					return
 				}
-				must(t, err)
-				same(t, phase, last.Workflow.Status.Phase)
+				testkit.Must(t, err)
+				testkit.Equal(t, phase, last.Workflow.Status.Phase)
 			})
 		}
 	}
@@ -453,6 +454,6 @@ func TestAForcedCancelThatAnOlderCRDDropsIsAnError(t *testing.T) {
 	old.Store(true)
 	wantError(t, n.ForceCancel(t.Context(), run), ErrBadRequest, "too old")
 	old.Store(false)
-	must(t, n.ForceCancel(t.Context(), run))
-	same(t, true, n.get("one").Workflow.Spec.CancelFinally)
+	testkit.Must(t, n.ForceCancel(t.Context(), run))
+	testkit.Equal(t, true, n.get("one").Workflow.Spec.CancelFinally)
 }

@@ -3,12 +3,14 @@ package runs
 import (
 	"strings"
 	"testing"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // cells returns a table's columns but for durations, and checks that those are there.
 func cells(t *testing.T, table *Table) map[string][]string {
 	t.Helper()
-	same(t, nil, table.Notes)
+	testkit.Equal(t, nil, table.Notes)
 	columns := map[string][]string{}
 	for _, column := range table.Columns {
 		for _, row := range table.Rows {
@@ -37,11 +39,11 @@ func TestRunsAreComparedByParamsValuesAndCode(t *testing.T) {
 
 	table := Compare(t.Context(), []Located{{p, one}, {p, two}})
 	long := strings.Repeat("0", 5000)
-	same(t, map[string][]string{
+	testkit.Equal(t, map[string][]string{
 		"param:rate": {"1", "2"}, "param:seed": {"0", "0"}, "value:fit.score": {"1", "2"}, "value:fit.long": {long, long},
 		"definition:fit.run": {script, script + " # again"}, "code:fit.py": {"ca978112", "3e23e816"}, "code:inline.txt": {"", "2e7d2c03"},
 	}, cells(t, table))
-	same(t, []Column{{Kind: Param, Name: "rate", Differs: true}, {Kind: Param, Name: "seed"}}, table.Columns[:2])
+	testkit.Equal(t, []Column{{Kind: Param, Name: "rate", Differs: true}, {Kind: Param, Name: "seed"}}, table.Columns[:2])
 
 	_, err := CompareSweep(t.Context(), p, one, "")
 	wantError(t, err, ErrBadRequest, "has no sweep")
@@ -51,13 +53,13 @@ func TestASweepIsComparedAlikeWhenItIsReused(t *testing.T) {
 	p := newProject(t)
 	for _, run := range []*Run{p.run("one", sweep+"    best: {max: loss}\n"), p.run("two", sweep+"    best: {max: loss}\nreuse: one")} {
 		table, err := CompareSweep(t.Context(), p, run, "")
-		must(t, err)
-		same(t, map[string][]string{
+		testkit.Must(t, err)
+		testkit.Equal(t, map[string][]string{
 			"axis:rate": {"1", "1", "3", "3"}, "axis:size": {"s", "m", "s", "m"}, "value:loss": {"1", "1", "3", "3"},
 		}, cells(t, table))
-		same(t, "max", table.Columns[2].Goal)
+		testkit.Equal(t, "max", table.Columns[2].Goal)
 		for i, row := range table.Rows {
-			same(t, i == 2, row.Best)
+			testkit.Equal(t, i == 2, row.Best)
 		}
 	}
 }
@@ -69,7 +71,7 @@ func TestACellThatStartsLikeAFormulaStaysText(t *testing.T) {
 	} {
 		table := Table{Columns: []Column{{Kind: Value, Name: "v"}}, Rows: []Row{{Run: "r", Phase: "Failed", Cells: map[string]string{"value:v": cell}}}}
 		var csv strings.Builder
-		must(t, table.WriteCSV(&csv))
-		same(t, "run,phase,value:v\nr,Failed,"+want+"\n", csv.String())
+		testkit.Must(t, table.WriteCSV(&csv))
+		testkit.Equal(t, "run,phase,value:v\nr,Failed,"+want+"\n", csv.String())
 	}
 }

@@ -9,29 +9,14 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[T any](t *testing.T, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
-}
 
 func wantError(t *testing.T, err, kind error, text string) {
 	t.Helper()
@@ -40,20 +25,11 @@ func wantError(t *testing.T, err, kind error, text string) {
 	}
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain until %s", what)
-		}
-	}
-}
-
 func workflowOf(t *testing.T, name, spec string) *v1alpha1.Workflow {
 	t.Helper()
 	workflow := &v1alpha1.Workflow{}
 	workflow.Name, workflow.Labels = name, map[string]string{"name": name}
-	must(t, yaml.UnmarshalStrict([]byte(spec), &workflow.Spec))
+	testkit.Must(t, yaml.UnmarshalStrict([]byte(spec), &workflow.Spec))
 	return workflow
 }
 
@@ -67,35 +43,35 @@ func newProject(t *testing.T) *project {
 	t.Parallel()
 	dir := t.TempDir()
 	source, err := Laptop(dir)
-	must(t, err)
+	testkit.Must(t, err)
 	return &project{source, t, dir}
 }
 
 func (p *project) write(name, text string) {
-	must(p.t, os.WriteFile(filepath.Join(p.dir, name), []byte(text), 0o644))
+	testkit.Must(p.t, os.WriteFile(filepath.Join(p.dir, name), []byte(text), 0o644))
 }
 
 // start returns a run as soon as it exists.
 func (p *project) start(name, spec string) (run *Run) {
 	records, err := laptop.Open(p.dir)
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	workflow, done := workflowOf(p.t, name, spec), make(chan error, 1)
 	go func() {
 		_, err := records.Run(p.t.Context(), workflow, laptop.Options{})
 		done <- err
 	}()
-	p.t.Cleanup(func() { must(p.t, <-done) })
-	eventually(p.t, name+" exists", func() bool {
+	p.t.Cleanup(func() { testkit.Must(p.t, <-done) })
+	testkit.Eventually(p.t, name+" exists", func() bool {
 		ended := len(done) > 0 // First, or a short run could come and go after the look.
 		run, err = p.Get(p.t.Context(), name)
 		return err == nil || ended
 	})
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	return run
 }
 
 func (p *project) wait(run *Run) (last *Run) {
-	must(p.t, p.Watch(p.t.Context(), run, func(now *Run) error { last = now; return nil }))
+	testkit.Must(p.t, p.Watch(p.t.Context(), run, func(now *Run) error { last = now; return nil }))
 	return last
 }
 
@@ -104,17 +80,17 @@ func (p *project) run(name, spec string) *Run { return p.wait(p.start(name, spec
 func logOf(t *testing.T, source Source, run *Run, step Step, options LogOptions) string {
 	t.Helper()
 	var log strings.Builder
-	must(t, source.Log(t.Context(), run, step, options, &log))
+	testkit.Must(t, source.Log(t.Context(), run, step, options, &log))
 	return log.String()
 }
 
 func contentOf(t *testing.T, files *Files, name string) string {
 	t.Helper()
 	file, err := files.Open(t.Context(), name)
-	must(t, err)
+	testkit.Must(t, err)
 	defer file.Close()
 	content, err := io.ReadAll(file)
-	must(t, err)
+	testkit.Must(t, err)
 	return string(content)
 }
 
@@ -141,7 +117,7 @@ func (f *follower) Write(p []byte) (int, error) {
 
 func (f *follower) await(t *testing.T, text string) {
 	t.Helper()
-	eventually(t, "the log is "+text, func() bool {
+	testkit.Eventually(t, "the log is "+text, func() bool {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		if !strings.HasPrefix(text, string(f.text)) {
@@ -169,10 +145,10 @@ func TestRunsAreFoundByNameAgeAndLabel(t *testing.T) {
 	p.run("cats-abc", "steps: [{name: a, run: 'true'}]")
 
 	latest, err := p.Get(t.Context(), Latest)
-	must(t, err)
-	same(t, "cats-abc", latest.Workflow.Name)
+	testkit.Must(t, err)
+	testkit.Equal(t, "cats-abc", latest.Workflow.Name)
 	listed, err := p.List(t.Context(), "name!=cats-abc")
-	must(t, err)
+	testkit.Must(t, err)
 	if len(listed) != 1 || listed[0].Name != "digits-abc" {
 		t.Errorf("the selector matches %v", listed)
 	}
@@ -183,12 +159,12 @@ func TestRunsAreFoundByNameAgeAndLabel(t *testing.T) {
 		wantError(t, err, ErrNotFound, want)
 	}
 
-	must(t, p.Delete(t.Context(), latest))
+	testkit.Must(t, p.Delete(t.Context(), latest))
 	wantError(t, p.Watch(t.Context(), latest, nil), ErrNotFound, "was deleted")
 	p.run("cats-abc", "steps: [{name: a, run: 'true'}]")
-	must(t, p.Delete(t.Context(), latest))
+	testkit.Must(t, p.Delete(t.Context(), latest))
 	_, err = p.Get(t.Context(), "cats-abc")
-	must(t, err) // The second of that name is another run.
+	testkit.Must(t, err) // The second of that name is another run.
 }
 
 func TestLogsGoByAttemptAndTail(t *testing.T) {
@@ -204,9 +180,9 @@ steps:
   - {name: after, run: echo never}
 `)
 	flaky := Step{Name: "flaky"}
-	same(t, "1\n2\n3\n", logOf(t, p, run, flaky, LogOptions{Follow: true}))
-	same(t, "2\n3\n", logOf(t, p, run, flaky, LogOptions{Tail: 2}))
-	same(t, "first\n", logOf(t, p, run, flaky, LogOptions{Attempt: 1}))
+	testkit.Equal(t, "1\n2\n3\n", logOf(t, p, run, flaky, LogOptions{Follow: true}))
+	testkit.Equal(t, "2\n3\n", logOf(t, p, run, flaky, LogOptions{Tail: 2}))
+	testkit.Equal(t, "first\n", logOf(t, p, run, flaky, LogOptions{Attempt: 1}))
 	wantError(t, p.Log(t.Context(), run, flaky, LogOptions{Attempt: 3}, io.Discard), ErrNotFound, "its latest is 2")
 	wantError(t, p.Log(t.Context(), run, Step{Name: "flakey"}, LogOptions{}, io.Discard), ErrNotFound, `did you mean "flaky"?`)
 	wantError(t, p.Log(t.Context(), run, Step{"flaky", new(0)}, LogOptions{}, io.Discard), ErrNotFound, "not a sweep")
@@ -231,12 +207,12 @@ steps:
 `)
 	log := follow(t.Context(), p, run, Step{Name: "train"}, LogOptions{})
 	wantError(t, p.Delete(t.Context(), run), ErrBadRequest, "roiergasias cancel one")
-	must(t, p.Approve(t.Context(), run, "train"))
+	testkit.Must(t, p.Approve(t.Context(), run, "train"))
 	log.await(t, "1\n2\n3\n")
 	first := follow(t.Context(), p, run, Step{Name: "train"}, LogOptions{Attempt: 1, Tail: 1})
 	first.await(t, "3\n")
 	p.write("gate", "")
-	must(t, errors.Join(<-log.done, <-first.done))
+	testkit.Must(t, errors.Join(<-log.done, <-first.done))
 	log.await(t, "1\n2\n3\nsecond")
 	first.await(t, "3\n")
 
@@ -249,27 +225,27 @@ func TestASweepGivesWhatLaterStepsGet(t *testing.T) {
 	train := Step{Name: "train"}
 	all := p.run("all", sweep)
 	result, err := p.Result(t.Context(), all, train)
-	must(t, err)
-	same(t, map[string]string{"loss": `["1","1","3","3"]`}, result.Values)
+	testkit.Must(t, err)
+	testkit.Equal(t, map[string]string{"loss": `["1","1","3","3"]`}, result.Values)
 	outputs, err := result.Outputs(t.Context())
-	must(t, err)
-	same(t, []string{"0/model", "1/model", "2/model", "3/model"}, outputs.Tree.Paths())
-	same(t, "rate 3\n", contentOf(t, &outputs.Files, "2/model"))
+	testkit.Must(t, err)
+	testkit.Equal(t, []string{"0/model", "1/model", "2/model", "3/model"}, outputs.Tree.Paths())
+	testkit.Equal(t, "rate 3\n", contentOf(t, &outputs.Files, "2/model"))
 	wantError(t, p.Log(t.Context(), all, train, LogOptions{}, io.Discard), ErrBadRequest, "choose one by its index")
 	wantError(t, p.Log(t.Context(), all, Step{"train", new(4)}, LogOptions{}, io.Discard), ErrNotFound, "it has 4")
 
 	p.run("best", sweep+"    best: {max: loss}\n")
 	reused := p.run("reused", sweep+"    best: {max: loss}\nreuse: best\n")
-	same(t, 0, len(reused.StepRuns))
+	testkit.Equal(t, 0, len(reused.StepRuns))
 	result, err = p.Result(t.Context(), reused, train)
-	must(t, err)
-	same(t, map[string][]string{"loss": {"9", "3"}}, result.Series)
-	same(t, "rate 1\n", logOf(t, p, reused, Step{"train", new(1)}, LogOptions{}))
+	testkit.Must(t, err)
+	testkit.Equal(t, map[string][]string{"loss": {"9", "3"}}, result.Series)
+	testkit.Equal(t, "rate 1\n", logOf(t, p, reused, Step{"train", new(1)}, LogOptions{}))
 	outputs, err = result.Outputs(t.Context())
-	must(t, err)
+	testkit.Must(t, err)
 	dir := t.TempDir()
-	must(t, outputs.Extract(t.Context(), dir, store.ExtractOptions{}))
+	testkit.Must(t, outputs.Extract(t.Context(), dir, store.ExtractOptions{}))
 	model, err := os.ReadFile(filepath.Join(dir, "model"))
-	must(t, err)
-	same(t, "rate 3\n", string(model))
+	testkit.Must(t, err)
+	testkit.Equal(t, "rate 3\n", string(model))
 }

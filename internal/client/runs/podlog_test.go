@@ -6,6 +6,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // notes turns lines that start with # into the runner's notes.
@@ -37,7 +38,7 @@ func TestAPodsLogIsCutIntoSteps(t *testing.T) {
 		cut.guessOwner(v1alpha1.Running)
 		whole := cut.whole(c.tail)
 		var got strings.Builder
-		must(t, cut.flush(c.tail, &got))
+		testkit.Must(t, cut.flush(c.tail, &got))
 		if got.String() != notes(c.want) || whole != c.whole {
 			t.Errorf("%s: %q, whole %t; want %q, %t", name, &got, whole, notes(c.want), c.whole)
 		}

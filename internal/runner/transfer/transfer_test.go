@@ -19,24 +19,18 @@ import (
 	"github.com/roiergasias/roiergasias/internal/runner/transfer"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket/buckettest"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // files holds texts by path.
 type files map[string]string
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (f files) dir(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
 	for name, text := range f {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+		testkit.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		testkit.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
 	return dir
 }
@@ -44,7 +38,7 @@ func (f files) dir(t *testing.T) string {
 func (f files) mustBeIn(t *testing.T, dir string) {
 	t.Helper()
 	got := files{}
-	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	testkit.Must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -99,17 +93,17 @@ func TestFilesAndDirectoriesGoThereAndBack(t *testing.T) {
 	everywhere(t, func(t *testing.T, p place) {
 		const odd = "50%25 #1?+é"
 		from := files{"d/empty": "", "d/sub/" + odd: "odd", "d/x.attrs": "x", "model": "m"}.dir(t)
-		must(t, os.Symlink("../model", filepath.Join(from, "d/latest")))
-		must(t, p.upload(from, "d", odd))
-		must(t, p.upload(from, "model", odd+"-sibling"))
-		must(t, p.upload(from, "./model", "models/"))
+		testkit.Must(t, os.Symlink("../model", filepath.Join(from, "d/latest")))
+		testkit.Must(t, p.upload(from, "d", odd))
+		testkit.Must(t, p.upload(from, "model", odd+"-sibling"))
+		testkit.Must(t, p.upload(from, "./model", "models/"))
 
 		to := files{"in/empty": "old", "in/other": "kept"}.dir(t)
-		must(t, p.download(to, odd, "in"))
-		must(t, p.download(to, odd+"/sub/", "."))
-		must(t, p.download(to, "models/model", "."))
-		must(t, p.download(to, "models/model", "new/"))
-		must(t, p.download(to, odd+"-sibling", "a/b"))
+		testkit.Must(t, p.download(to, odd, "in"))
+		testkit.Must(t, p.download(to, odd+"/sub/", "."))
+		testkit.Must(t, p.download(to, "models/model", "."))
+		testkit.Must(t, p.download(to, "models/model", "new/"))
+		testkit.Must(t, p.download(to, odd+"-sibling", "a/b"))
 		files{
 			"in/empty": "", "in/sub/" + odd: "odd", "in/x.attrs": "x", "in/latest": "m", "in/other": "kept",
 			odd: "odd", "model": "m", "new/model": "m", "a/b": "m",
@@ -120,15 +114,15 @@ func TestFilesAndDirectoriesGoThereAndBack(t *testing.T) {
 func TestMistakesAreNamed(t *testing.T) {
 	everywhere(t, func(t *testing.T, p place) {
 		dir := files{"d/a": "a"}.dir(t)
-		must(t, os.Mkdir(filepath.Join(dir, "empty"), 0o755))
-		must(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
-		must(t, p.upload(dir, "d/a", "missing-not"))
+		testkit.Must(t, os.Mkdir(filepath.Join(dir, "empty"), 0o755))
+		testkit.Must(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
+		testkit.Must(t, p.upload(dir, "d/a", "missing-not"))
 		wantError(t, p.download(dir, "missing", "x"), "download "+p.url+"missing: ")
 		wantError(t, p.download(dir, "missing-not", "d"), "end it with a slash")
 		wantError(t, p.upload(dir, "missing", "x"), "the step left no such file")
 		wantError(t, p.upload(dir, "empty", "x"), "holds no file")
 		wantError(t, p.upload(dir, "pipe", "x"), "neither a file nor a directory")
-		must(t, os.Symlink(".", filepath.Join(dir, "d/loop")))
+		testkit.Must(t, os.Symlink(".", filepath.Join(dir, "d/loop")))
 		wantError(t, p.upload(dir, "d", "x"), "a directory that holds it")
 	})
 	wantError(t, place{t, "file://", transfer.Options{}}.download(t.TempDir(), "x", "x"), "only on a laptop")
@@ -138,15 +132,15 @@ func TestNothingOutsideTheWorkspaceIsTouched(t *testing.T) {
 	everywhere(t, func(t *testing.T, p place) {
 		outer := files{"private": "p", "workspace/d/a": "a"}.dir(t)
 		dir := filepath.Join(outer, "workspace")
-		must(t, p.upload(dir, "d/a", "a"))
-		must(t, os.Symlink("../..", filepath.Join(dir, "d/out")))
+		testkit.Must(t, p.upload(dir, "d/a", "a"))
+		testkit.Must(t, os.Symlink("../..", filepath.Join(dir, "d/out")))
 		for _, name := range []string{"../private", filepath.Join(outer, "private"), "d/out/private"} {
 			wantError(t, p.download(dir, "a", name), "")
 			wantError(t, p.upload(dir, name, "leak"), "")
 		}
 		wantError(t, p.upload(dir, "d", "leak"), "escapes")
 		wantError(t, p.download(dir, "leak/a", "x"), "")
-		must(t, os.RemoveAll(dir))
+		testkit.Must(t, os.RemoveAll(dir))
 		files{"private": "p"}.mustBeIn(t, outer)
 	})
 }
@@ -174,10 +168,10 @@ func TestShortPagesAndFolderMarkersAreRead(t *testing.T) {
 	p, s3 := inS3(t)
 	listing(s3, []string{"d/", "d/a"}, nil, []string{"d/folder/", "d/z"})
 	dir := t.TempDir()
-	must(t, p.download(dir, "d/", "in"))
+	testkit.Must(t, p.download(dir, "d/", "in"))
 	files{"in/a": "d/a", "in/z": "d/z"}.mustBeIn(t, dir)
 	_, err := os.Stat(filepath.Join(dir, "in/folder"))
-	must(t, err)
+	testkit.Must(t, err)
 }
 
 func TestAKeyThatClimbsIsRefused(t *testing.T) {
@@ -194,11 +188,11 @@ func TestMoreThanAPageOfObjectsArrives(t *testing.T) {
 	for i := range 1100 {
 		many[fmt.Sprintf("%d/%d", i%7, i)] = "1234"
 	}
-	must(t, p.upload(many.dir(t), ".", "many"))
+	testkit.Must(t, p.upload(many.dir(t), ".", "many"))
 	var last transfer.Totals
 	p.options.Progress = func(so transfer.Totals) { last = so }
 	dir := t.TempDir()
-	must(t, p.download(dir, "many", "."))
+	testkit.Must(t, p.download(dir, "many", "."))
 	many.mustBeIn(t, dir)
 	if want := (transfer.Totals{Files: 1100, Bytes: 4400}); last != want {
 		t.Errorf("progress ended at %v; want %v", last, want)
@@ -219,16 +213,16 @@ func cutAfter(s3 *buckettest.S3, bytes int, next func()) {
 func TestABrokenDownloadGoesOnWhereItWas(t *testing.T) {
 	p, s3 := inS3(t)
 	whole, dir := files{"a": "0123456789"}, t.TempDir()
-	must(t, p.upload(whole.dir(t), "a", "a"))
+	testkit.Must(t, p.upload(whole.dir(t), "a", "a"))
 	cutAfter(s3, 4, func() {})
-	must(t, p.download(dir, "a", "a"))
+	testkit.Must(t, p.download(dir, "a", "a"))
 	whole.mustBeIn(t, dir)
 }
 
 func TestAFailedDownloadIsNeverSeenHalfDone(t *testing.T) {
 	p, s3 := inS3(t)
 	versions, dir := files{"1": "0123456789", "2": "abcdefghij"}.dir(t), files{"a": "old"}.dir(t)
-	must(t, p.upload(versions, "1", "a"))
+	testkit.Must(t, p.upload(versions, "1", "a"))
 
 	cutAfter(s3, 0, func() {})
 	_, err := transfer.Download(bucket.WithPatience(t.Context(), time.Millisecond), dir, p.url+"a", "a", p.options)
@@ -248,10 +242,10 @@ func TestAnOutageIsWaitedOut(t *testing.T) {
 
 	s3.Intercept(down)
 	_, err := transfer.Upload(ctx, want.dir(t), "d", p.url+"d", p.options)
-	must(t, err)
+	testkit.Must(t, err)
 	s3.Intercept(down)
 	_, err = transfer.Download(ctx, dir, p.url+"d/", "d", p.options)
-	must(t, err)
+	testkit.Must(t, err)
 	want.mustBeIn(t, dir)
 }
 
@@ -267,7 +261,7 @@ func TestAnInterruptedCopyLeavesNothing(t *testing.T) {
 func (p place) uploaded(dir, name, key string) transfer.Result {
 	p.t.Helper()
 	result, err := transfer.Upload(p.t.Context(), dir, name, p.url+key, p.options)
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	return result
 }
 
@@ -301,10 +295,10 @@ func TestNoTransferOfAKnownNameNeedsTheRightToList(t *testing.T) {
 		server.ServeHTTP(w, r)
 	})
 	want, dir := files{"d/a": "a", "d/empty": ""}, t.TempDir()
-	must(t, p.upload(want.dir(t), "d", "d"))
-	must(t, p.upload(want.dir(t), "d/a", "d/a"))
-	must(t, p.download(dir, "d/a", "d/"))
-	must(t, p.download(dir, "d/empty", "d/"))
+	testkit.Must(t, p.upload(want.dir(t), "d", "d"))
+	testkit.Must(t, p.upload(want.dir(t), "d/a", "d/a"))
+	testkit.Must(t, p.download(dir, "d/a", "d/"))
+	testkit.Must(t, p.download(dir, "d/empty", "d/"))
 	want.mustBeIn(t, dir)
 }
 
@@ -312,12 +306,12 @@ func TestAnEmptyObjectWithOthersUnderItIsAFolder(t *testing.T) {
 	p, _ := inS3(t)
 	want := files{"a": "a", "sub/b": "b", "empty": ""}
 	from, to := want.dir(t), t.TempDir()
-	must(t, p.upload(from, "empty", "d"))
-	must(t, p.upload(from, "empty", "d/sub"))
+	testkit.Must(t, p.upload(from, "empty", "d"))
+	testkit.Must(t, p.upload(from, "empty", "d/sub"))
 	if got := p.uploaded(from, ".", "d"); got.Others.Count > 0 || got.Ambiguous {
 		t.Errorf("the markers count as files: %+v", got)
 	}
-	must(t, p.download(to, "d", "."))
+	testkit.Must(t, p.download(to, "d", "."))
 	want.mustBeIn(t, to)
 }
 
@@ -325,7 +319,7 @@ func TestAnEmptyObjectWithOthersUnderItIsAFolder(t *testing.T) {
 func TestAnEmptyAnswerWithNoTagIsAFolder(t *testing.T) {
 	p, s3 := inS3(t)
 	want, dir := files{"d/a": "a"}, t.TempDir()
-	must(t, p.upload(want.dir(t), "d", "d"))
+	testkit.Must(t, p.upload(want.dir(t), "d", "d"))
 	s3.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.URL.Path == "/test/d" || r.URL.Path == "/test/emptied" {
 			w.Header().Set("ETag", `""`)
@@ -333,7 +327,7 @@ func TestAnEmptyAnswerWithNoTagIsAFolder(t *testing.T) {
 		}
 		server.ServeHTTP(w, r)
 	})
-	must(t, p.download(dir, "d", "d"))
+	testkit.Must(t, p.download(dir, "d", "d"))
 	wantError(t, p.download(dir, "emptied", "e"), "no such object")
 	want.mustBeIn(t, dir)
 }

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
@@ -52,7 +53,7 @@ func Archive(dir string, files []string) ([]byte, error) {
 			return nil, err
 		}
 		archive, err := pack(headers, func(h *tar.Header) (io.ReadCloser, error) { return openLive(root, h) })
-		if !errors.Is(err, tree.ErrChanged) || try == maxTries {
+		if !errors.Is(err, scan.ErrChanged) || try == maxTries {
 			return archive, err
 		}
 	}
@@ -73,7 +74,7 @@ func openLive(root *os.Root, h *tar.Header) (io.ReadCloser, error) {
 }
 
 func changed(h *tar.Header) error {
-	return fmt.Errorf("%s: %w; if it is not code, add it to .roiignore", h.Name, tree.ErrChanged)
+	return fmt.Errorf("%s: %w; if it is not code, add it to .roiignore", h.Name, scan.ErrChanged)
 }
 
 // Describe returns the files in an archive that Archive made.

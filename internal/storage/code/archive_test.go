@@ -13,12 +13,13 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/storage/code"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func archive(t *testing.T, dir string) ([]byte, error) {
 	t.Helper()
 	files, err := code.Select(dir)
-	must(t, err)
+	testkit.Must(t, err)
 	return code.Archive(dir, files)
 }
 
@@ -26,13 +27,13 @@ func TestCodeArrivesAsItWas(t *testing.T) {
 	dir := write(t, t.TempDir(), map[string]string{
 		"run.sh": "echo", "empty": "", "δεδομένα/a b": "text", "link": "-> run.sh", strings.Repeat("long/", 60) + "x": "deep",
 	})
-	must(t, os.Chmod(filepath.Join(dir, "run.sh"), 0o700))
+	testkit.Must(t, os.Chmod(filepath.Join(dir, "run.sh"), 0o700))
 	packed, err := archive(t, dir)
-	must(t, err)
+	testkit.Must(t, err)
 
 	out := write(t, t.TempDir(), map[string]string{"empty": "replaced"})
-	must(t, code.Extract(bytes.NewReader(packed), out))
-	must(t, os.Chtimes(filepath.Join(out, "empty"), time.Time{}, time.Unix(1, 0)))
+	testkit.Must(t, code.Extract(bytes.NewReader(packed), out))
+	testkit.Must(t, os.Chtimes(filepath.Join(out, "empty"), time.Time{}, time.Unix(1, 0)))
 	if again, err := archive(t, out); err != nil || !bytes.Equal(again, packed) {
 		t.Errorf("the copy packs differently (%v)", err)
 	}
@@ -46,15 +47,15 @@ func TestCodeArrivesAsItWas(t *testing.T) {
 func executable(t *testing.T, dir, name string) bool {
 	t.Helper()
 	info, err := os.Stat(filepath.Join(dir, name))
-	must(t, err)
+	testkit.Must(t, err)
 	return info.Mode()&0o100 != 0
 }
 
 func TestAnInlineScriptIsExecutable(t *testing.T) {
 	packed, err := code.ArchiveFiles(map[string]string{"./bin/run": "#!/bin/sh\n", "lib.py": "# !\n"})
-	must(t, err)
+	testkit.Must(t, err)
 	dir := filepath.Join(t.TempDir(), "new")
-	must(t, code.Extract(bytes.NewReader(packed), dir))
+	testkit.Must(t, code.Extract(bytes.NewReader(packed), dir))
 	if !executable(t, dir, "bin/run") || executable(t, dir, "lib.py") {
 		t.Error("only bin/run should be executable")
 	}
@@ -79,7 +80,7 @@ func TestArchiveStopsAtItsLimit(t *testing.T) {
 	}
 	dir := write(t, t.TempDir(), map[string]string{"a.py": "", "data.bin": string(noise)})
 	for _, size := range []int64{code.MaxArchive, 1 << 40} { // Nobody could wait for the second to be read.
-		must(t, os.Truncate(filepath.Join(dir, "data.bin"), size))
+		testkit.Must(t, os.Truncate(filepath.Join(dir, "data.bin"), size))
 		if _, err := archive(t, dir); !errors.Is(err, code.ErrTooLarge) || !strings.Contains(err.Error(), "data.bin") {
 			t.Errorf("%d bytes: %v", size, err)
 		}
@@ -102,9 +103,9 @@ func TestExtractRefusesBadArchives(t *testing.T) {
 		compressed := gzip.NewWriter(&packed)
 		w := tar.NewWriter(compressed)
 		for _, h := range headers {
-			must(t, w.WriteHeader(&h))
+			testkit.Must(t, w.WriteHeader(&h))
 		}
-		must(t, compressed.Close())
+		testkit.Must(t, compressed.Close())
 		outer := t.TempDir()
 		err := code.Extract(&packed, filepath.Join(outer, "in"))
 		beside, _ := os.ReadDir(outer)
@@ -116,7 +117,7 @@ func TestExtractRefusesBadArchives(t *testing.T) {
 
 func TestExtractNoticesDamage(t *testing.T) {
 	packed, err := code.ArchiveFiles(map[string]string{"a": "text"})
-	must(t, err)
+	testkit.Must(t, err)
 	packed[len(packed)-6]++
 	if err := code.Extract(bytes.NewReader(packed), t.TempDir()); !errors.Is(err, gzip.ErrChecksum) {
 		t.Errorf("got %v", err)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/storage/code"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestHiddenNamesTheRuleAndACureThatWorks(t *testing.T) {
@@ -31,7 +32,7 @@ func TestHiddenNamesTheRuleAndACureThatWorks(t *testing.T) {
 		}
 		if got.Cure != "" {
 			selected, err := code.Select(write(t, dir, map[string]string{".roiignore": files[".roiignore"] + got.Cure}))
-			if must(t, err); !slices.Contains(selected, got.Path) {
+			if testkit.Must(t, err); !slices.Contains(selected, got.Path) {
 				t.Errorf("%s: after %s the code is %q", pattern, got.Cure, selected)
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/roiergasias/roiergasias/internal/storage/code"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // failer is what testing and rapid have in common.
@@ -22,23 +23,16 @@ type failer interface {
 	Fatal(args ...any)
 }
 
-func must(t failer, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // write makes files under dir. A text that starts with "-> " makes a symlink.
 func write(t failer, dir string, files map[string]string) string {
 	t.Helper()
 	for name, text := range files {
 		name = filepath.Join(dir, name)
-		must(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		testkit.Must(t, os.MkdirAll(filepath.Dir(name), 0o755))
 		if target, isLink := strings.CutPrefix(text, "-> "); isLink {
-			must(t, os.Symlink(target, name))
+			testkit.Must(t, os.Symlink(target, name))
 		} else {
-			must(t, os.WriteFile(name, []byte(text), 0o644))
+			testkit.Must(t, os.WriteFile(name, []byte(text), 0o644))
 		}
 	}
 	return dir
@@ -50,14 +44,14 @@ func git(t failer, dir string, args ...string) string {
 	cmd.Dir = dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
 	out, err := cmd.Output()
-	must(t, err)
+	testkit.Must(t, err)
 	return string(out)
 }
 
 func wantSelected(t failer, dir string, want ...string) {
 	t.Helper()
 	got, err := code.Select(dir)
-	must(t, err)
+	testkit.Must(t, err)
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		t.Fatal("(-want +got):\n" + diff)
 	}
@@ -121,7 +115,7 @@ func TestSomeThingsAreNeverCode(t *testing.T) {
 		"venv/pyvenv.cfg": "", "venv/bin/python": "-> /usr/bin/python3", "lib/conda/conda-meta/history": "",
 		".venv": "-> " + write(t, t.TempDir(), map[string]string{"pyvenv.cfg": ""}),
 	})
-	must(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
+	testkit.Must(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
 	wantSelected(t, dir, ".roiignore", "lib/env.py", "train.py")
 }
 
@@ -207,7 +201,7 @@ func TestTrackedFilesAreCodeWhateverGitignoreSays(t *testing.T) {
 	}, ".")
 	tracked := []string{".roiignore", "data/é/small.csv", "labels.json"}
 	worktree := filepath.Join(t.TempDir(), "worktree")
-	must(t, os.Remove(filepath.Join(dir, "flow/data/gone.csv")))
+	testkit.Must(t, os.Remove(filepath.Join(dir, "flow/data/gone.csv")))
 	write(t, dir, map[string]string{"flow/other.json": "", "flow/data/é/big.csv": ""})
 	t.Setenv("GIT_DIR", filepath.Join(t.TempDir(), "of-a-hook"))
 	wantSelected(t, filepath.Join(dir, "flow"), tracked...)

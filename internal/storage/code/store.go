@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
@@ -18,17 +19,17 @@ const maxTries = 8
 // Put stores files that lie in dir, as store.Run.Put does.
 type Put func(dir string, files tree.Tree) (manifest tree.Digest, stored tree.Tree, err error)
 
-// Store stores the code that tree.ScanLive found in dir. A file that was rewritten since is stored
+// Store stores the code that scan.Live found in dir. A file that was rewritten since is stored
 // as it is now, and one that is gone is left out, so the tree that it returns may differ from files.
-func Store(ctx context.Context, dir string, files tree.Tree, hashes *tree.HashCache, put Put) (tree.Digest, tree.Tree, error) {
+func Store(ctx context.Context, dir string, files tree.Tree, hashes *scan.HashCache, put Put) (tree.Digest, tree.Tree, error) {
 	manifest, stored, err := put(dir, files)
 	restless := map[string]bool{}
-	for try := 1; errors.Is(err, tree.ErrChanged); try++ {
+	for try := 1; errors.Is(err, scan.ErrChanged); try++ {
 		if try == maxTries {
 			return "", nil, fmt.Errorf("%w; if it is not code, add it to .roiignore", err)
 		}
 		before := files
-		if files, err = tree.ScanLive(ctx, dir, before.Paths(), hashes); err != nil {
+		if files, err = scan.Live(ctx, dir, before.Paths(), hashes); err != nil {
 			return "", nil, err
 		}
 		for _, name := range tree.Diff(before, files).Changed {
@@ -55,7 +56,7 @@ func storeFromCopies(ctx context.Context, dir string, files tree.Tree, restless 
 			return "", nil, fmt.Errorf("copying %s: %w", e.Path, err)
 		}
 	}
-	copies, err := tree.ScanLive(ctx, temporary, files.Paths(), nil)
+	copies, err := scan.Live(ctx, temporary, files.Paths(), nil)
 	if err == nil {
 		_, steady, err = put(dir, steady)
 	}

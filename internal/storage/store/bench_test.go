@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // benchStore returns an empty store under $BENCH_STORE_URL, with the
@@ -17,7 +19,7 @@ func benchStore(b *testing.B) *Store {
 }
 
 func empty(b *testing.B, s *Store) {
-	must(b, s.deleteAll(b.Context(), got(s.keys(b.Context(), ""))(b)))
+	testkit.Must(b, s.deleteAll(b.Context(), got(s.keys(b.Context(), ""))(b)))
 }
 
 func BenchmarkTailOf100MB(b *testing.B) {
@@ -26,10 +28,10 @@ func BenchmarkTailOf100MB(b *testing.B) {
 	run := begin(b, s, "run")
 	log := got(run.NewLog(ctx, train, b.TempDir()))(b)
 	got(io.WriteString(log, strings.Repeat(strings.Repeat("x", 99)+"\n", 1_000_000)))(b)
-	must(b, log.Close(ctx))
+	testkit.Must(b, log.Close(ctx))
 	for b.Loop() {
 		body := got(run.ReadLog(ctx, train, 1, got(run.TailOffset(ctx, train, 1, 100))(b), -1))(b)
-		equal(b, 100*100, got(io.Copy(io.Discard, body))(b))
-		must(b, body.Close())
+		testkit.Alike(b, 100*100, got(io.Copy(io.Discard, body))(b))
+		testkit.Must(b, body.Close())
 	}
 }

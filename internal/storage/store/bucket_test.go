@@ -15,7 +15,9 @@ import (
 
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket/buckettest"
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestThrottlingIsWaitedOut(t *testing.T) {
@@ -48,7 +50,7 @@ func TestWrongCredentialsFailAtOnce(t *testing.T) {
 	})
 	_, err := Open(t.Context(), "s3://test", server.Credentials)
 	says(t, err, "credentials are wrong")
-	equal(t, 1, requests.Load())
+	testkit.Alike(t, 1, requests.Load())
 }
 
 func TestABrokenDownloadGoesOnWhereItWas(t *testing.T) {
@@ -82,11 +84,11 @@ func TestALargeObjectIsReadInRanges(t *testing.T) {
 		next.ServeHTTP(w, r)
 	})
 	f.areStored(t, s, manifest)
-	equal(t, rangesAtOnce+2, ranges.Load())
+	testkit.Alike(t, rangesAtOnce+2, ranges.Load())
 
-	must(t, s.write(t.Context(), contentKey(stored[0]), []byte(f["big"][:rangeSize])))
+	testkit.Must(t, s.write(t.Context(), contentKey(stored[0]), []byte(f["big"][:rangeSize])))
 	says(t, s.Extract(t.Context(), stored, t.TempDir(), ExtractOptions{}), "was altered")
-	must(t, s.remove(t.Context(), contentKey(stored[0])))
+	testkit.Must(t, s.remove(t.Context(), contentKey(stored[0])))
 	says(t, s.Extract(t.Context(), stored, t.TempDir(), ExtractOptions{}), "is missing")
 }
 
@@ -95,7 +97,7 @@ func TestAnUploadCutShortLeavesNoObject(t *testing.T) {
 		"the pod ends": func(_ string, cancel func()) error { cancel(); return context.Canceled },
 		"the file changes": func(path string, _ func()) error {
 			_ = os.WriteFile(path, []byte(noise(2, 20<<20)), 0o644)
-			return tree.ErrChanged
+			return scan.ErrChanged
 		},
 	}
 	for name, cut := range cuts {
@@ -111,9 +113,9 @@ func TestAnUploadCutShortLeavesNoObject(t *testing.T) {
 				}
 				next.ServeHTTP(w, r)
 			})
-			_, _, err := begin(t, s, "run").Put(ctx, dir, got(tree.ScanAll(ctx, dir, nil))(t), nil)
+			_, _, err := begin(t, s, "run").Put(ctx, dir, got(scan.All(ctx, dir, nil))(t), nil)
 			failsWith(t, err, <-want)
-			equal(t, 0, len(got(s.keys(t.Context(), blobsDir))(t))+len(got(s.keys(t.Context(), manifestsDir))(t)))
+			testkit.Alike(t, 0, len(got(s.keys(t.Context(), blobsDir))(t))+len(got(s.keys(t.Context(), manifestsDir))(t)))
 		})
 	}
 }
@@ -128,7 +130,7 @@ func TestEveryPageIsListed(t *testing.T) {
 		r.URL.RawQuery = strings.Replace(r.URL.RawQuery, fmt.Sprint("max-keys=", listPage), "max-keys=2", 1)
 		next.ServeHTTP(w, r)
 	})
-	equal(t, 7, len(got(run.Results(t.Context()))(t)))
+	testkit.Alike(t, 7, len(got(run.Results(t.Context()))(t)))
 }
 
 func TestTheFirstCommitStandsWithoutConditionalWrites(t *testing.T) {
@@ -150,7 +152,7 @@ func TestTheFirstCommitStandsWithoutConditionalWrites(t *testing.T) {
 			server.Intercept(service)
 			run := begin(t, s, "run")
 			got(run.Commit(t.Context(), train, Result{Attempt: 2}))(t)
-			equal(t, 2, got(run.Commit(t.Context(), train, Result{Attempt: 1}))(t).Attempt)
+			testkit.Alike(t, 2, got(run.Commit(t.Context(), train, Result{Attempt: 1}))(t).Attempt)
 		})
 	}
 }
@@ -159,7 +161,7 @@ func TestAnOutageIsNotACacheMiss(t *testing.T) {
 	s, server := s3Store(t)
 	run, key := begin(t, s, "run"), tree.DigestOf(nil)
 	manifest, _ := files{"big": large(1)}.put(t, run)
-	must(t, run.SaveCached(t.Context(), key, Result{Outputs: manifest}))
+	testkit.Must(t, run.SaveCached(t.Context(), key, Result{Outputs: manifest}))
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if strings.Contains(r.URL.Path, blobsDir) {
 			buckettest.Refuse(w, r, http.StatusInternalServerError, "InternalError")

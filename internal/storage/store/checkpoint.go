@@ -28,7 +28,7 @@ func (c Checkpoint) Validate() error { return checkDigests(c.Manifest) }
 
 // SaveCheckpoint stores t, which lies in dir, and only then makes it the step's checkpoint and deletes
 // the one before. It changes nothing if a later attempt has saved one. If a file changes meanwhile the
-// error is tree.ErrChanged.
+// error is scan.ErrChanged.
 func (r *Run) SaveCheckpoint(ctx context.Context, step Step, attempt int, dir string, t tree.Tree, progress Progress) error {
 	unshared := func(context.Context, tree.Digest, []string) (suspects, error) { return nil, nil }
 	manifest, stored, err := r.private(step, attempt).put(ctx, dir, t, progress, unshared)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func flipped(data []byte) []byte {
@@ -32,9 +33,9 @@ func TestDamageIsAMissOrAClearFailureAndHeals(t *testing.T) {
 				inEachStore(t, func(t *testing.T, s *Store) {
 					ctx, run, cacheKey := t.Context(), begin(t, s, "run"), tree.DigestOf(nil)
 					manifest, _ := f.put(t, run)
-					must(t, run.SaveCached(ctx, cacheKey, Result{Outputs: manifest}))
+					testkit.Must(t, run.SaveCached(ctx, cacheKey, Result{Outputs: manifest}))
 					key := got(s.keys(ctx, dir))(t)[0].key
-					must(t, harm(t, s, key, got(s.read(ctx, key))(t)))
+					testkit.Must(t, harm(t, s, key, got(s.read(ctx, key))(t)))
 
 					if _, err := run.Cached(ctx, cacheKey); !IsMiss(err) {
 						t.Errorf("the cache gave %v", err)
@@ -48,12 +49,12 @@ func TestDamageIsAMissOrAClearFailureAndHeals(t *testing.T) {
 						t.Errorf("reading gave %v", err)
 					}
 					for _, left := range got(os.ReadDir(out))(t) {
-						equal(t, f[left.Name()], string(got(os.ReadFile(filepath.Join(out, left.Name())))(t)))
+						testkit.Alike(t, f[left.Name()], string(got(os.ReadFile(filepath.Join(out, left.Name())))(t)))
 					}
 
 					f.put(t, run)
 					f.areStored(t, s, got(run.Cached(ctx, cacheKey))(t).Outputs)
-					equal(t, 0, len(got(s.keys(ctx, noticesDir))(t)))
+					testkit.Alike(t, 0, len(got(s.keys(ctx, noticesDir))(t)))
 				})
 			})
 		}
@@ -65,7 +66,7 @@ func TestDamageUnderTheSealIsFoundByTheFirstReader(t *testing.T) {
 	inEachStore(t, func(t *testing.T, s *Store) {
 		ctx, run := t.Context(), begin(t, s, "run")
 		manifest, stored := f.put(t, run)
-		must(t, s.writeSealed(ctx, contentKey(stored[0]), flipped([]byte(f["big"]))))
+		testkit.Must(t, s.writeSealed(ctx, contentKey(stored[0]), flipped([]byte(f["big"]))))
 
 		body := got(s.OpenFile(ctx, stored[0]))(t)
 		defer body.Close()
@@ -84,10 +85,10 @@ func TestACopiedStoreIsStillSound(t *testing.T) {
 	s := dirStore(t)
 	_, stored := files{"a": "one", "b": "two", "c": "two", "d": "four", "big": large(1)}.put(t, begin(t, s, "run"))
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS(s.String()))) // which loses the seals
+	testkit.Must(t, os.CopyFS(dir, os.DirFS(s.String()))) // which loses the seals
 	copied := got(OpenDir(dir))(t)
-	must(t, copied.Check(t.Context(), stored))
-	must(t, copied.Check(t.Context(), tree.Tree{stored[0], stored[4]}))
+	testkit.Must(t, copied.Check(t.Context(), stored))
+	testkit.Must(t, copied.Check(t.Context(), tree.Tree{stored[0], stored[4]}))
 }
 
 func TestAManifestThatLeadsOutsideIsRefused(t *testing.T) {
@@ -99,7 +100,7 @@ func TestAManifestThatLeadsOutsideIsRefused(t *testing.T) {
 		`{"path":"l","kind":"symlink","target":".."},{"path":"l/x",` + empty,
 	} {
 		data := []byte(`{"version":1,"data":[` + entries + `]}`)
-		must(t, s.writeSealed(t.Context(), manifestKey(tree.DigestOf(data)), data))
+		testkit.Must(t, s.writeSealed(t.Context(), manifestKey(tree.DigestOf(data)), data))
 		_, err := s.Tree(t.Context(), tree.DigestOf(data))
 		says(t, err, "the workspace")
 	}

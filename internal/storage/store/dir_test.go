@@ -9,7 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestOpeningAndReadingWriteNothing(t *testing.T) {
@@ -17,8 +18,8 @@ func TestOpeningAndReadingWriteNothing(t *testing.T) {
 	s := got(OpenDir(filepath.Join(dir, "store")))(t)
 	_, err := s.Run("run").Result(t.Context(), train)
 	failsWith(t, err, ErrNotFound)
-	equal(t, nil, got(s.Runs(t.Context()))(t))
-	equal(t, GCReport{}, got(s.GC(t.Context(), GCOptions{}))(t))
+	testkit.Alike(t, nil, got(s.Runs(t.Context()))(t))
+	testkit.Alike(t, GCReport{}, got(s.GC(t.Context(), GCOptions{}))(t))
 	files{}.areIn(t, dir)
 }
 
@@ -28,8 +29,8 @@ func TestAVolumeIsOpenToOtherUIDs(t *testing.T) {
 	run := begin(t, got(OpenVolume(root))(t), "run")
 	manifest, _ := files{"a": "1", "b": "2", "big": large(1)}.put(t, run)
 	got(run.Commit(t.Context(), train, Result{Outputs: manifest}))(t)
-	must(t, got(run.NewLog(t.Context(), train, ""))(t).Close(t.Context()))
-	must(t, filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
+	testkit.Must(t, got(run.NewLog(t.Context(), train, ""))(t).Close(t.Context()))
+	testkit.Must(t, filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && (info.IsDir() && info.Mode().Perm() != 0o777 || info.Mode()&0o044 != 0o044) {
 			t.Errorf("%s has mode %s", path, info.Mode())
 		}
@@ -48,19 +49,19 @@ func TestAFullDiskSaysSoAndLosesNothing(t *testing.T) {
 	w := got(NewWorkspace(t.TempDir(), s))(t)
 
 	var limit syscall.Rlimit
-	must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	testkit.Must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
 	signal.Ignore(syscall.SIGXFSZ)
-	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 8 << 20, Max: limit.Max}))
-	_, _, putErr := run.Put(ctx, dir, got(tree.ScanAll(ctx, dir, nil))(t), nil)
+	testkit.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 8 << 20, Max: limit.Max}))
+	_, _, putErr := run.Put(ctx, dir, got(scan.All(ctx, dir, nil))(t), nil)
 	_, commitErr := run.Commit(ctx, train, Result{Values: map[string]string{"v": strings.Repeat("x", 9<<20)}})
 	syncErr := w.Sync(ctx, tooBig, nil)
-	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+	testkit.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
 
 	for _, err := range []error{putErr, commitErr, syncErr} {
 		failsWith(t, err, syscall.EFBIG)
 	}
 	files{}.areIn(t, w.Dir())
-	equal(t, 0, len(got(os.ReadDir(filepath.Join(s.String(), tempDir)))(t)))
-	equal(t, nil, got(run.Results(ctx))(t))
+	testkit.Alike(t, 0, len(got(os.ReadDir(filepath.Join(s.String(), tempDir)))(t)))
+	testkit.Alike(t, nil, got(run.Results(ctx))(t))
 	earlier.areStored(t, s, manifest)
 }

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
@@ -76,7 +77,7 @@ func survey(ctx context.Context, root *os.Root, t tree.Tree) (findings, error) {
 			return findings{}, err
 		}
 	}
-	cursor := tree.NewCursor(root)
+	cursor := scan.NewCursor(root)
 	defer cursor.Close()
 	for _, e := range t {
 		if e.Kind != tree.Dir && dirs[path.Dir(e.Path)] {
@@ -87,7 +88,7 @@ func survey(ctx context.Context, root *os.Root, t tree.Tree) (findings, error) {
 				return findings{}, err
 			case info.IsDir():
 				return findings{}, fmt.Errorf("%s in %s is a directory, where a file should go; move it away", e.Path, root.Name())
-			case holds(ctx, nil, cursor, tree.Found{Path: e.Path, Info: info}, e):
+			case holds(ctx, nil, cursor, scan.Found{Path: e.Path, Info: info}, e):
 				continue
 			default:
 				found.differing = append(found.differing, e.Path)
@@ -110,7 +111,7 @@ func dirsOf(t tree.Tree) map[string]bool {
 }
 
 // holds reports whether f has the bytes or the target of e, whatever its mode.
-func holds(ctx context.Context, hashes *tree.HashCache, cursor *tree.Cursor, f tree.Found, e tree.Entry) bool {
+func holds(ctx context.Context, hashes *scan.HashCache, cursor *scan.Cursor, f scan.Found, e tree.Entry) bool {
 	if f.Kind() != e.Kind || e.Kind == tree.File && f.Info.Size() != e.Size {
 		return false
 	}

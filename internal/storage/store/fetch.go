@@ -14,6 +14,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
@@ -45,7 +46,7 @@ func (f *fetcher) fetch(ctx context.Context, entries tree.Tree, progress Progres
 		jobs = append(jobs, o.stretches()...)
 	}
 	return each(ctx, transfersAtOnce, jobs, func(ctx context.Context, o object) error {
-		cursor := tree.NewCursor(f.root)
+		cursor := scan.NewCursor(f.root)
 		defer cursor.Close()
 		if o.packed() {
 			return f.fetchStretch(ctx, cursor, o)
@@ -61,7 +62,7 @@ func (f *fetcher) layOut(entries tree.Tree) error {
 			return err
 		}
 	}
-	cursor := tree.NewCursor(f.root)
+	cursor := scan.NewCursor(f.root)
 	defer cursor.Close()
 	for _, e := range entries {
 		var err error
@@ -77,7 +78,7 @@ func (f *fetcher) layOut(entries tree.Tree) error {
 	return nil
 }
 
-func (f *fetcher) fetchStretch(ctx context.Context, cursor *tree.Cursor, o object) error {
+func (f *fetcher) fetchStretch(ctx context.Context, cursor *scan.Cursor, o object) error {
 	buffer := packBuffers.Get().(*[maxPack]byte)
 	defer packBuffers.Put(buffer)
 	data := buffer[:o.end()-o.start()]
@@ -93,7 +94,7 @@ func (f *fetcher) fetchStretch(ctx context.Context, cursor *tree.Cursor, o objec
 	return nil
 }
 
-func (f *fetcher) fetchBlob(ctx context.Context, cursor *tree.Cursor, o object) error {
+func (f *fetcher) fetchBlob(ctx context.Context, cursor *scan.Cursor, o object) error {
 	first := o.files[0]
 	err := f.fromAny(o, func(s *Store) error {
 		body, err := s.openFile(ctx, first, f.meter)
@@ -111,7 +112,7 @@ func (f *fetcher) fetchBlob(ctx context.Context, cursor *tree.Cursor, o object) 
 }
 
 // copy makes a file from one just written that has the same bytes.
-func (f *fetcher) copy(ctx context.Context, cursor *tree.Cursor, from string, e tree.Entry) error {
+func (f *fetcher) copy(ctx context.Context, cursor *scan.Cursor, from string, e tree.Entry) error {
 	file, err := cursor.Open(from)
 	if err != nil {
 		return err
@@ -139,7 +140,7 @@ func (f *fetcher) fromAny(o object, read func(*Store) error) error {
 	return failure
 }
 
-func (f *fetcher) write(cursor *tree.Cursor, e tree.Entry, content io.Reader) error {
+func (f *fetcher) write(cursor *scan.Cursor, e tree.Entry, content io.Reader) error {
 	return f.place(cursor, e, func(dir *os.Root, name string) error {
 		// O_NONBLOCK means nothing for a file, but saves Go four system calls.
 		file, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, modeOf(e))
@@ -159,7 +160,7 @@ func (f *fetcher) write(cursor *tree.Cursor, e tree.Entry, content io.Reader) er
 	})
 }
 
-func (f *fetcher) place(cursor *tree.Cursor, e tree.Entry, create func(dir *os.Root, name string) error) error {
+func (f *fetcher) place(cursor *scan.Cursor, e tree.Entry, create func(dir *os.Root, name string) error) error {
 	dir, name, err := cursor.Parent(e.Path)
 	switch {
 	case err != nil:

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func addSeeds(f *testing.F, pattern string) {
@@ -30,13 +32,13 @@ func FuzzManifest(f *testing.F) {
 		if err != nil {
 			return
 		}
-		equal(t, accepted, got(decode[tree.Tree](got(encode(accepted))(t)))(t))
+		testkit.Alike(t, accepted, got(decode[tree.Tree](got(encode(accepted))(t)))(t))
 		outer := t.TempDir()
 		w := got(NewWorkspace(filepath.Join(outer, "ws"), s))(t)
 		if w.Sync(t.Context(), accepted, nil) == nil {
-			equal(t, accepted.Digest(), got(tree.ScanAll(t.Context(), w.Dir(), nil))(t).Digest())
+			testkit.Alike(t, accepted.Digest(), got(scan.All(t.Context(), w.Dir(), nil))(t).Digest())
 		}
-		equal(t, 1, len(got(os.ReadDir(outer))(t)))
+		testkit.Alike(t, 1, len(got(os.ReadDir(outer))(t)))
 		_ = filepath.WalkDir(w.Dir(), func(path string, _ fs.DirEntry, _ error) error {
 			if target, err := filepath.EvalSymlinks(path); err == nil && !strings.HasPrefix(target+"/", w.Dir()+"/") {
 				t.Errorf("%s leads to %s", path, target)
@@ -69,6 +71,6 @@ func stable[T any](t *testing.T, data []byte) {
 	if err != nil && strings.Contains(err.Error(), "Time.MarshalJSON") {
 		return // Go reads some time zones that it will not write.
 	}
-	must(t, err)
-	equal(t, string(written), string(got(encode(got(decode[T](written))(t)))(t)))
+	testkit.Must(t, err)
+	testkit.Alike(t, string(written), string(got(encode(got(decode[T](written))(t)))(t)))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func existing(uids ...string) GCOptions {
@@ -42,23 +43,23 @@ func TestGCRemovesOnlyWhatNothingRefersTo(t *testing.T) {
 			run := got(s.Begin(ctx, record))(t)
 			manifests[record.UID], _ = filesOf(record.UID).put(t, run)
 			got(run.Commit(ctx, train, Result{Outputs: manifests[record.UID]}))(t)
-			must(t, got(run.NewLog(ctx, train, t.TempDir()))(t).Close(ctx))
+			testkit.Must(t, got(run.NewLog(ctx, train, t.TempDir()))(t).Close(ctx))
 		}
-		must(t, s.write(ctx, blobsDir+"not-ours", nil))
+		testkit.Must(t, s.write(ctx, blobsDir+"not-ours", nil))
 		count := func() int { return len(got(s.keys(ctx, "v1/"))(t)) }
 		before, opts := count(), existing("live")
 
 		opts.OlderThan = time.Hour
-		equal(t, 0, got(s.GC(ctx, opts))(t).Bytes)
+		testkit.Alike(t, 0, got(s.GC(ctx, opts))(t).Bytes)
 		opts.OlderThan, opts.DryRun = 0, true
 		planned := got(s.GC(ctx, opts))(t)
-		equal(t, before, count())
+		testkit.Alike(t, before, count())
 		opts.DryRun = false
-		equal(t, planned, got(s.GC(ctx, opts))(t))
+		testkit.Alike(t, planned, got(s.GC(ctx, opts))(t))
 
-		equal(t, []string{"deleted"}, uidsOf(planned.Runs))
-		equal(t, 2, planned.Objects)
-		equal(t, before-2-4, count()) // and its record, pin, result and log
+		testkit.Alike(t, []string{"deleted"}, uidsOf(planned.Runs))
+		testkit.Alike(t, 2, planned.Objects)
+		testkit.Alike(t, before-2-4, count()) // and its record, pin, result and log
 		delete(manifests, "deleted")
 		for uid := range manifests {
 			filesOf(uid).areStored(t, s, got(s.Run(uid).Result(ctx, train))(t).Outputs)
@@ -77,7 +78,7 @@ func TestACacheEntryLastsWhileItIsUsed(t *testing.T) {
 		if key == used {
 			entry.Result.Outputs = manifest
 		}
-		must(t, s.save(ctx, cacheKey(key), entry))
+		testkit.Must(t, s.save(ctx, cacheKey(key), entry))
 	}
 	got(run.Cached(ctx, used))(t)
 	age(t, s, old)
@@ -85,20 +86,20 @@ func TestACacheEntryLastsWhileItIsUsed(t *testing.T) {
 	opts := existing()
 	opts.OlderThan = time.Hour
 	report := got(s.GC(ctx, opts))(t)
-	equal(t, []int{1, 1, 0}, []int{len(report.Runs), report.CacheEntries, report.Objects})
+	testkit.Alike(t, []int{1, 1, 0}, []int{len(report.Runs), report.CacheEntries, report.Objects})
 	next := begin(t, s, "next")
 	f.areStored(t, s, got(next.Cached(ctx, used))(t).Outputs)
 	_, err := next.Cached(ctx, unused)
 	failsWith(t, err, ErrNotFound)
 
-	equal(t, 0, got(s.GC(ctx, existing("next")))(t).CacheEntries)
-	equal(t, 0, got(s.GC(ctx, existing()))(t).KeptObjects)
+	testkit.Alike(t, 0, got(s.GC(ctx, existing("next")))(t).CacheEntries)
+	testkit.Alike(t, 0, got(s.GC(ctx, existing()))(t).KeptObjects)
 	got(begin(t, s, "last").Cached(ctx, foreign))(t)
 }
 
 func age(t *testing.T, s *Store, to time.Time) {
 	for _, k := range got(s.keys(t.Context(), "v1/"))(t) {
-		must(t, os.Chtimes(filepath.Join(s.String(), k.key), to, to))
+		testkit.Must(t, os.Chtimes(filepath.Join(s.String(), k.key), to, to))
 	}
 }
 
@@ -106,30 +107,30 @@ func TestStagedCodeLastsAsLongAsItsOwner(t *testing.T) {
 	s, ctx, code := dirStore(t), t.Context(), files{"a.py": "1", "b.py": "2"}
 	staged := got(s.Stage(ctx))(t)
 	manifest, _ := code.put(t, staged)
-	equal(t, 0, got(s.GC(ctx, existing()))(t).Objects)
+	testkit.Alike(t, 0, got(s.GC(ctx, existing()))(t).Objects)
 	got(s.Begin(ctx, RunRecord{UID: "cron", Origin: "here", Code: manifest}))(t)
-	must(t, s.DeleteRun(ctx, staged.UID()))
-	equal(t, 0, got(s.GC(ctx, existing("cron")))(t).Objects)
+	testkit.Must(t, s.DeleteRun(ctx, staged.UID()))
+	testkit.Alike(t, 0, got(s.GC(ctx, existing("cron")))(t).Objects)
 	opts := existing()
 	opts.Keep = []tree.Digest{manifest}
-	equal(t, 0, got(s.GC(ctx, opts))(t).Objects)
+	testkit.Alike(t, 0, got(s.GC(ctx, opts))(t).Objects)
 	code.areStored(t, s, manifest)
 
 	code.put(t, got(s.Begin(ctx, RunRecord{UID: "staged", Expires: time.Now().Add(-time.Second)}))(t))
-	equal(t, 2, got(s.GC(ctx, existing()))(t).Objects)
+	testkit.Alike(t, 2, got(s.GC(ctx, existing()))(t).Objects)
 }
 
 func TestDeleteRunSparesARunThatIsReused(t *testing.T) {
 	s, ctx := dirStore(t), t.Context()
 	files{"a": "1"}.put(t, begin(t, s, "first"))
 	begin(t, s, "second", "first")
-	must(t, s.DeleteRun(ctx, "first"))
-	equal(t, []string{"first", "second"}, uidsOf(got(s.Runs(ctx))(t)))
-	must(t, s.DeleteRun(ctx, "second"))
-	must(t, s.DeleteRun(ctx, "first"))
-	must(t, s.DeleteRun(ctx, "never"))
+	testkit.Must(t, s.DeleteRun(ctx, "first"))
+	testkit.Alike(t, []string{"first", "second"}, uidsOf(got(s.Runs(ctx))(t)))
+	testkit.Must(t, s.DeleteRun(ctx, "second"))
+	testkit.Must(t, s.DeleteRun(ctx, "first"))
+	testkit.Must(t, s.DeleteRun(ctx, "never"))
 	got(s.GC(ctx, GCOptions{}))(t)
-	equal(t, 0, len(got(s.keys(ctx, "v1/"))(t)))
+	testkit.Alike(t, 0, len(got(s.keys(ctx, "v1/"))(t)))
 }
 
 func TestGCSeesAReuseThatBeginsWhileItAsks(t *testing.T) {
@@ -139,19 +140,19 @@ func TestGCSeesAReuseThatBeginsWhileItAsks(t *testing.T) {
 		begin(t, s, "second", "first")
 		return false, nil
 	}}))(t)
-	equal(t, 0, report.Bytes)
+	testkit.Alike(t, 0, report.Bytes)
 }
 
 func TestLeftoversGoAfterADay(t *testing.T) {
 	s, ctx := dirStore(t), t.Context()
 	run := begin(t, s, "run")
-	must(t, s.DeleteRun(ctx, "run"))
+	testkit.Must(t, s.DeleteRun(ctx, "run"))
 	files{"late": "1"}.put(t, run)
-	must(t, s.write(ctx, tempDir+"half", []byte("x")))
-	equal(t, 0, got(s.GC(ctx, GCOptions{}))(t).Bytes)
+	testkit.Must(t, s.write(ctx, tempDir+"half", []byte("x")))
+	testkit.Alike(t, 0, got(s.GC(ctx, GCOptions{}))(t).Bytes)
 	age(t, s, time.Now().Add(-strayAge-time.Minute))
 	got(s.GC(ctx, GCOptions{}))(t)
-	equal(t, 0, len(got(s.keys(ctx, "v1/"))(t)))
+	testkit.Alike(t, 0, len(got(s.keys(ctx, "v1/"))(t)))
 }
 
 func TestGCStopsAtAPinThatItCannotRead(t *testing.T) {
@@ -159,7 +160,7 @@ func TestGCStopsAtAPinThatItCannotRead(t *testing.T) {
 		s, f := dirStore(t), files{"a": "1"}
 		manifest, _ := f.put(t, begin(t, s, "run"))
 		pin := got(s.keys(t.Context(), pinsDir))(t)[0].key
-		must(t, s.write(t.Context(), pin, []byte(content)))
+		testkit.Must(t, s.write(t.Context(), pin, []byte(content)))
 		_, err := s.GC(t.Context(), existing("run"))
 		says(t, err, pin)
 		f.areStored(t, s, manifest)

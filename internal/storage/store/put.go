@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
@@ -22,7 +23,7 @@ var packBuffers = sync.Pool{New: func() any { return new([maxPack]byte) }}
 //
 // It returns the digest of the manifest, which is empty for an empty tree, and t
 // with the place of each file's bytes: only that tree can be read back. If a
-// file is no longer as t describes it, the error is tree.ErrChanged.
+// file is no longer as t describes it, the error is scan.ErrChanged.
 func (r *Run) Put(ctx context.Context, dir string, t tree.Tree, progress Progress) (tree.Digest, tree.Tree, error) {
 	return r.store.put(ctx, dir, t, progress, r.pin)
 }
@@ -108,22 +109,22 @@ func (s *Store) upload(ctx context.Context, dir string, objects []object, progre
 	}
 	m := newMeter(progress, total)
 	return each(ctx, transfersAtOnce, objects, func(ctx context.Context, o object) error {
-		cursor := tree.NewCursor(root)
+		cursor := scan.NewCursor(root)
 		defer cursor.Close()
 		if o.packed() {
 			return s.uploadPack(ctx, cursor, o, m)
 		}
 		return withSource(cursor, o.files[0], m, func(file source) error {
 			err := s.writeFile(ctx, o.key, file)
-			if errors.Is(err, tree.ErrChanged) {
-				return tree.ErrChanged
+			if errors.Is(err, scan.ErrChanged) {
+				return scan.ErrChanged
 			}
 			return s.failed("writing", o.key, err)
 		})
 	})
 }
 
-func (s *Store) uploadPack(ctx context.Context, cursor *tree.Cursor, o object, m *meter) error {
+func (s *Store) uploadPack(ctx context.Context, cursor *scan.Cursor, o object, m *meter) error {
 	buffer := packBuffers.Get().(*[maxPack]byte)
 	defer packBuffers.Put(buffer)
 	data := buffer[:o.end()]
@@ -146,13 +147,13 @@ func (s *Store) uploadPack(ctx context.Context, cursor *tree.Cursor, o object, m
 	return nil
 }
 
-func withSource(cursor *tree.Cursor, e tree.Entry, m *meter, use func(source) error) error {
+func withSource(cursor *scan.Cursor, e tree.Entry, m *meter, use func(source) error) error {
 	file, err := cursor.Open(e.Path)
 	if err == nil {
 		defer file.Close()
 		err = use(source{file, e, m})
 	} else if errors.Is(err, os.ErrNotExist) {
-		err = tree.ErrChanged
+		err = scan.ErrChanged
 	}
 	if err != nil {
 		return fmt.Errorf("storing %s: %w", e.Path, err)

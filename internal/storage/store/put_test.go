@@ -12,7 +12,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestFilesArriveAsTheyWere(t *testing.T) {
@@ -27,8 +29,8 @@ func TestFilesArriveAsTheyWere(t *testing.T) {
 		for _, name := range []string{"empty", "twin", "big"} {
 			e, _ := stored.Find(name)
 			body := got(s.OpenFile(t.Context(), e))(t)
-			equal(t, f[name], string(got(io.ReadAll(body))(t)))
-			must(t, body.Close())
+			testkit.Alike(t, f[name], string(got(io.ReadAll(body))(t)))
+			testkit.Must(t, body.Close())
 		}
 	})
 }
@@ -50,9 +52,9 @@ func TestFiftyThousandFilesAreAFewObjects(t *testing.T) {
 func TestAnEmptyTreeStoresNothing(t *testing.T) {
 	s := dirStore(t)
 	manifest, _ := files{}.put(t, begin(t, s, "run"))
-	equal(t, "", manifest)
+	testkit.Alike(t, "", manifest)
 	files{}.areStored(t, s, manifest)
-	equal(t, 0, len(got(s.keys(t.Context(), pinsDir))(t)))
+	testkit.Alike(t, 0, len(got(s.keys(t.Context(), pinsDir))(t)))
 }
 
 func TestWhatTheStoreHoldsIsNotSentAgain(t *testing.T) {
@@ -62,7 +64,7 @@ func TestWhatTheStoreHoldsIsNotSentAgain(t *testing.T) {
 		f.put(t, begin(t, s, "first"))
 		moved := watch(s)
 		f.put(t, begin(t, s, "second"))
-		equal(t, 0, moved.sent.Load()+moved.read.Load())
+		testkit.Alike(t, 0, moved.sent.Load()+moved.read.Load())
 
 		f["data/000/0-new"] = "moves all the others along"
 		manifest, _ := f.put(t, begin(t, s, "third"))
@@ -83,14 +85,14 @@ func TestAFileThatChangesIsNotStored(t *testing.T) {
 			t.Run(name+" "+how, func(t *testing.T) {
 				inEachStore(t, func(t *testing.T, s *Store) {
 					dir := files{"f": content, "other": "x"}.writeTo(t, t.TempDir())
-					scanned := got(tree.ScanAll(t.Context(), dir, nil))(t)
-					must(t, change(filepath.Join(dir, "f")))
+					scanned := got(scan.All(t.Context(), dir, nil))(t)
+					testkit.Must(t, change(filepath.Join(dir, "f")))
 					_, _, err := begin(t, s, "run").Put(t.Context(), dir, scanned, nil)
-					failsWith(t, err, tree.ErrChanged)
+					failsWith(t, err, scan.ErrChanged)
 					placed, _ := pack(scanned)
 					_, err = s.stat(t.Context(), contentKey(placed[0]))
 					failsWith(t, err, ErrNotFound)
-					equal(t, 0, len(got(s.keys(t.Context(), manifestsDir))(t)))
+					testkit.Alike(t, 0, len(got(s.keys(t.Context(), manifestsDir))(t)))
 				})
 			})
 		}
@@ -101,7 +103,7 @@ func TestTwoRunsWriteTheSameContentAtOnce(t *testing.T) {
 	f := files{"a": "1", "b": "2", "big": noise(1, 2<<20)}
 	inEachStore(t, func(t *testing.T, s *Store) {
 		dir := f.writeTo(t, t.TempDir())
-		scanned := got(tree.ScanAll(t.Context(), dir, nil))(t)
+		scanned := got(scan.All(t.Context(), dir, nil))(t)
 		var group sync.WaitGroup
 		for i := range 6 {
 			run, out := begin(t, s, fmt.Sprint(i)), t.TempDir()
@@ -122,9 +124,9 @@ func TestTwoRunsWriteTheSameContentAtOnce(t *testing.T) {
 func TestProgressRunsFromNothingToAll(t *testing.T) {
 	inEachStore(t, func(t *testing.T, s *Store) {
 		dir := files{"a": "1", "b": "22", "big": large(1)}.writeTo(t, t.TempDir())
-		scanned := got(tree.ScanAll(t.Context(), dir, nil))(t)
+		scanned := got(scan.All(t.Context(), dir, nil))(t)
 		var seen []int64
-		progress := func(done, total int64) { seen = append(seen, done); equal(t, scanned.Size(), total) }
+		progress := func(done, total int64) { seen = append(seen, done); testkit.Alike(t, scanned.Size(), total) }
 		check := func() {
 			if !slices.IsSorted(seen) || seen[0] != 0 || seen[len(seen)-1] != scanned.Size() {
 				t.Errorf("progress %v", seen)
@@ -132,9 +134,9 @@ func TestProgressRunsFromNothingToAll(t *testing.T) {
 			seen = nil
 		}
 		_, stored, err := begin(t, s, "run").Put(t.Context(), dir, scanned, progress)
-		must(t, err)
+		testkit.Must(t, err)
 		check()
-		must(t, s.Extract(t.Context(), stored, t.TempDir(), ExtractOptions{Progress: progress}))
+		testkit.Must(t, s.Extract(t.Context(), stored, t.TempDir(), ExtractOptions{Progress: progress}))
 		check()
 	})
 }
@@ -142,17 +144,17 @@ func TestProgressRunsFromNothingToAll(t *testing.T) {
 func TestALargeFileIsStreamed(t *testing.T) {
 	const size = 96 << 20
 	s, dir := dirStore(t), files{"big": ""}.writeTo(t, t.TempDir())
-	must(t, os.Truncate(filepath.Join(dir, "big"), size))
+	testkit.Must(t, os.Truncate(filepath.Join(dir, "big"), size))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, stored, err := begin(t, s, "run").Put(t.Context(), dir, got(tree.ScanAll(t.Context(), dir, nil))(t), nil)
-	must(t, err)
-	must(t, s.Extract(t.Context(), stored, t.TempDir(), ExtractOptions{}))
+	_, stored, err := begin(t, s, "run").Put(t.Context(), dir, got(scan.All(t.Context(), dir, nil))(t), nil)
+	testkit.Must(t, err)
+	testkit.Must(t, s.Extract(t.Context(), stored, t.TempDir(), ExtractOptions{}))
 	file := got(os.Open(filepath.Join(dir, "big")))(t)
 	defer file.Close()
 	steady := newSteadyFile(source{file: file, entry: stored[0]}, func(error) {})
 	go steady.sum(t.Context())
-	equal(t, size, got(io.Copy(io.Discard, io.NewSectionReader(steady, 0, size)))(t))
+	testkit.Alike(t, size, got(io.Copy(io.Discard, io.NewSectionReader(steady, 0, size)))(t))
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > size/8 {
 		t.Errorf("allocated %d MiB", allocated>>20)
@@ -162,15 +164,15 @@ func TestALargeFileIsStreamed(t *testing.T) {
 func TestAnInterruptedWriteLeavesNothing(t *testing.T) {
 	s, dir := dirStore(t), files{"big": large(1)}.writeTo(t, t.TempDir())
 	ctx, cancel := context.WithCancel(t.Context())
-	_, _, err := begin(t, s, "run").Put(ctx, dir, got(tree.ScanAll(ctx, dir, nil))(t), func(int64, int64) { cancel() })
+	_, _, err := begin(t, s, "run").Put(ctx, dir, got(scan.All(ctx, dir, nil))(t), func(int64, int64) { cancel() })
 	failsWith(t, err, context.Canceled)
 	for _, prefix := range []string{blobsDir, manifestsDir, tempDir} {
-		equal(t, 0, len(got(s.keys(t.Context(), prefix))(t)))
+		testkit.Alike(t, 0, len(got(s.keys(t.Context(), prefix))(t)))
 	}
 }
 
 func TestFilesNeedARecordFirst(t *testing.T) {
 	dir := files{"a": "1"}.writeTo(t, t.TempDir())
-	_, _, err := dirStore(t).Run("run").Put(t.Context(), dir, got(tree.ScanAll(t.Context(), dir, nil))(t), nil)
+	_, _, err := dirStore(t).Run("run").Put(t.Context(), dir, got(scan.All(t.Context(), dir, nil))(t), nil)
 	says(t, err, "must Begin")
 }

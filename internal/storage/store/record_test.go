@@ -7,7 +7,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 var train = Step{Name: "train"}
@@ -26,7 +28,7 @@ func TestTheFirstCommitStands(t *testing.T) {
 		}
 		group.Wait()
 		for _, result := range standing {
-			equal(t, got(s.Run("run").Result(t.Context(), train))(t), result)
+			testkit.Alike(t, got(s.Run("run").Result(t.Context(), train))(t), result)
 		}
 	})
 }
@@ -42,13 +44,13 @@ func TestAnyNameHasItsOwnRecords(t *testing.T) {
 		var logs []LogInfo
 		for _, step := range steps {
 			results = append(results, got(run.Commit(ctx, step, Result{Values: map[string]string{"v": step.String()}}))(t))
-			must(t, got(run.NewLog(ctx, step, t.TempDir()))(t).Close(ctx))
+			testkit.Must(t, got(run.NewLog(ctx, step, t.TempDir()))(t).Close(ctx))
 			logs = append(logs, LogInfo{Step: step, Attempt: 1})
-			equal(t, step.String(), results[len(results)-1].Values["v"])
+			testkit.Alike(t, step.String(), results[len(results)-1].Values["v"])
 		}
-		equal(t, results, got(run.Results(ctx))(t))
-		equal(t, logs, got(run.Logs(ctx))(t))
-		equal(t, logs[2:3], got(run.Attempts(ctx, steps[2]))(t))
+		testkit.Alike(t, results, got(run.Results(ctx))(t))
+		testkit.Alike(t, logs, got(run.Logs(ctx))(t))
+		testkit.Alike(t, logs[2:3], got(run.Attempts(ctx, steps[2]))(t))
 	})
 }
 
@@ -61,16 +63,16 @@ func TestALaterBeginOnlyAdds(t *testing.T) {
 	s, code := dirStore(t), tree.DigestOf(nil)
 	first := got(got(s.Begin(t.Context(), RunRecord{UID: "run", Name: "first", Code: code}))(t).Record(t.Context()))(t)
 	first.Origin, first.Reuses = "here", []string{"old"}
-	equal(t, first, got(begin(t, s, "run", "old").Record(t.Context()))(t))
+	testkit.Alike(t, first, got(begin(t, s, "run", "old").Record(t.Context()))(t))
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {
 	s, ctx := dirStore(t), t.Context()
 	run, newer := begin(t, s, "run"), []byte(`{"data":"of another shape","version":2}`)
-	must(t, s.write(ctx, run.stepKey(resultsDir, train), newer))
+	testkit.Must(t, s.write(ctx, run.stepKey(resultsDir, train), newer))
 	_, err := run.Result(ctx, train)
 	failsWith(t, err, ErrNewerFormat)
-	must(t, s.write(ctx, formatKey, newer))
+	testkit.Must(t, s.write(ctx, formatKey, newer))
 	_, err = OpenDir(s.String())
 	says(t, err, "newer release")
 }
@@ -86,18 +88,18 @@ func TestLogsByAttemptAndRange(t *testing.T) {
 		lost := got(run.NewLog(ctx, train, t.TempDir()))(t)
 		defer lost.file.Close()
 		log := got(run.NewLog(ctx, train, t.TempDir()))(t)
-		equal(t, 2, log.Attempt)
-		equal(t, "", read(0, 10))
+		testkit.Alike(t, 2, log.Attempt)
+		testkit.Alike(t, "", read(0, 10))
 
 		got(io.WriteString(log, "one\n"))(t)
 		if _, inBucket := s.backend.(*bucketBackend); inBucket {
-			must(t, log.Flush(ctx))
+			testkit.Must(t, log.Flush(ctx))
 		}
-		equal(t, "one\n", read(0, -1))
+		testkit.Alike(t, "one\n", read(0, -1))
 		got(io.WriteString(log, "two\n"))(t)
-		must(t, log.Close(ctx))
-		equal(t, []string{"two\n", "ne", "o\n", "", ""}, []string{read(4, -1), read(1, 2), read(6, 99), read(8, -1), read(1, 0)})
-		equal(t, []LogInfo{{train, 1, 0}, {train, 2, 8}}, got(run.Attempts(ctx, train))(t))
+		testkit.Must(t, log.Close(ctx))
+		testkit.Alike(t, []string{"two\n", "ne", "o\n", "", ""}, []string{read(4, -1), read(1, 2), read(6, 99), read(8, -1), read(1, 0)})
+		testkit.Alike(t, []LogInfo{{train, 1, 0}, {train, 2, 8}}, got(run.Attempts(ctx, train))(t))
 		_, err := run.ReadLog(ctx, train, 3, 0, -1)
 		failsWith(t, err, ErrNotFound)
 	})
@@ -115,8 +117,8 @@ func TestTailOffset(t *testing.T) {
 	} {
 		log := got(run.NewLog(t.Context(), train, ""))(t)
 		got(io.WriteString(log, c.head+c.tail))(t)
-		must(t, log.Close(t.Context()))
-		equal(t, int64(len(c.head)), got(run.TailOffset(t.Context(), train, log.Attempt, c.lines))(t))
+		testkit.Must(t, log.Close(t.Context()))
+		testkit.Alike(t, int64(len(c.head)), got(run.TailOffset(t.Context(), train, log.Attempt, c.lines))(t))
 	}
 }
 
@@ -124,36 +126,36 @@ func TestACheckpointIsReplacedWholeOrNotAtAll(t *testing.T) {
 	inEachStore(t, func(t *testing.T, s *Store) {
 		ctx, run := t.Context(), begin(t, s, "run")
 		save := func(attempt int, scanned, saved files) error {
-			described := got(tree.ScanAll(ctx, scanned.writeTo(t, t.TempDir()), nil))(t)
+			described := got(scan.All(ctx, scanned.writeTo(t, t.TempDir()), nil))(t)
 			return run.SaveCheckpoint(ctx, train, attempt, saved.writeTo(t, t.TempDir()), described, nil)
 		}
 		epoch := func(n int) files { return files{"epoch": fmt.Sprint(n), fmt.Sprint("weights", n): large(n)} }
-		must(t, save(1, epoch(1), epoch(1)))
-		must(t, save(2, epoch(2), epoch(2)))
-		must(t, save(1, epoch(3), epoch(3))) // from a pod that was given up
+		testkit.Must(t, save(1, epoch(1), epoch(1)))
+		testkit.Must(t, save(2, epoch(2), epoch(2)))
+		testkit.Must(t, save(1, epoch(3), epoch(3))) // from a pod that was given up
 		// The record, and the manifest and two files of the last save: no GC is needed for the rest to go.
-		equal(t, 4, len(got(s.keys(ctx, checkpointsDir))(t)))
-		equal(t, 0, got(s.GC(ctx, GCOptions{}))(t).KeptObjects)
-		failsWith(t, save(2, epoch(4), files{"epoch": "4", "weights4": large(5)}), tree.ErrChanged)
+		testkit.Alike(t, 4, len(got(s.keys(ctx, checkpointsDir))(t)))
+		testkit.Alike(t, 0, got(s.GC(ctx, GCOptions{}))(t).KeptObjects)
+		failsWith(t, save(2, epoch(4), files{"epoch": "4", "weights4": large(5)}), scan.ErrChanged)
 		got(s.GC(ctx, GCOptions{}))(t)
 		last := got(run.Checkpoint(ctx, train))(t)
 		epoch(2).areStored(t, run.CheckpointStore(train, last), last.Manifest)
-		must(t, save(2, epoch(5), epoch(5)))
-		equal(t, 4, len(got(s.keys(ctx, checkpointsDir))(t)))
+		testkit.Must(t, save(2, epoch(5), epoch(5)))
+		testkit.Alike(t, 4, len(got(s.keys(ctx, checkpointsDir))(t)))
 
-		must(t, run.DropCheckpoint(ctx, train))
+		testkit.Must(t, run.DropCheckpoint(ctx, train))
 		_, err := run.Checkpoint(ctx, train)
 		failsWith(t, err, ErrNotFound)
-		equal(t, 0, len(got(s.keys(ctx, checkpointsDir))(t)))
+		testkit.Alike(t, 0, len(got(s.keys(ctx, checkpointsDir))(t)))
 	})
 }
 
 func TestKeyPartsAreKeptByWorkflowAndStep(t *testing.T) {
 	s, ctx := dirStore(t), t.Context()
 	parts := KeyParts{Parts: map[string]string{"script": "1"}, Inputs: tree.Tree{{Path: "d", Kind: tree.Dir}}}
-	must(t, begin(t, s, "first").SaveKeyParts(ctx, "digits", train, parts))
+	testkit.Must(t, begin(t, s, "first").SaveKeyParts(ctx, "digits", train, parts))
 	run := begin(t, s, "second")
-	equal(t, parts, got(run.LastKeyParts(ctx, "digits", train))(t))
+	testkit.Alike(t, parts, got(run.LastKeyParts(ctx, "digits", train))(t))
 	_, err := run.LastKeyParts(ctx, "other", train)
 	failsWith(t, err, ErrNotFound)
 	_, err = run.LastKeyParts(ctx, "digits", Step{"train", new(0)})

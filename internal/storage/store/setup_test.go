@@ -12,33 +12,18 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/roiergasias/roiergasias/internal/storage/bucket/buckettest"
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
 
 // got unwraps a result, as in got(f())(t).
 func got[T any](value T, err error) func(testing.TB) T {
 	return func(tb testing.TB) T {
 		tb.Helper()
-		must(tb, err)
+		testkit.Must(tb, err)
 		return value
-	}
-}
-
-func equal[T any](tb testing.TB, want, got T) {
-	tb.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		tb.Errorf("-want +got:\n%s", diff)
 	}
 }
 
@@ -82,13 +67,13 @@ func (f files) writeTo(tb testing.TB, dir string) string {
 	for name, content := range f {
 		base, executable := strings.CutSuffix(name, "*")
 		path := filepath.Join(dir, base)
-		must(tb, os.MkdirAll(filepath.Dir(path), 0o755))
+		testkit.Must(tb, os.MkdirAll(filepath.Dir(path), 0o755))
 		if target, ok := strings.CutPrefix(content, "->"); ok {
-			must(tb, os.Symlink(target, path))
+			testkit.Must(tb, os.Symlink(target, path))
 		} else if strings.HasSuffix(name, "/") {
-			must(tb, os.Mkdir(path, 0o755))
+			testkit.Must(tb, os.Mkdir(path, 0o755))
 		} else {
-			must(tb, os.WriteFile(path, []byte(content), modeOf(tree.Entry{Executable: executable})))
+			testkit.Must(tb, os.WriteFile(path, []byte(content), modeOf(tree.Entry{Executable: executable})))
 		}
 	}
 	return dir
@@ -97,8 +82,8 @@ func (f files) writeTo(tb testing.TB, dir string) string {
 func (f files) put(tb testing.TB, run *Run) (tree.Digest, tree.Tree) {
 	tb.Helper()
 	dir := f.writeTo(tb, tb.TempDir())
-	manifest, stored, err := run.Put(tb.Context(), dir, got(tree.ScanAll(tb.Context(), dir, nil))(tb), nil)
-	must(tb, err)
+	manifest, stored, err := run.Put(tb.Context(), dir, got(scan.All(tb.Context(), dir, nil))(tb), nil)
+	testkit.Must(tb, err)
 	return manifest, stored
 }
 
@@ -106,7 +91,7 @@ func (f files) put(tb testing.TB, run *Run) (tree.Digest, tree.Tree) {
 func (f files) areIn(tb testing.TB, dir string) {
 	tb.Helper()
 	found := files{}
-	must(tb, filepath.Walk(dir, func(path string, info os.FileInfo, err error) error {
+	testkit.Must(tb, filepath.Walk(dir, func(path string, info os.FileInfo, err error) error {
 		switch name := strings.TrimPrefix(path, dir+"/"); {
 		case err != nil || path == dir:
 		case info.IsDir() && len(got(os.ReadDir(path))(tb)) == 0:
@@ -135,7 +120,7 @@ func (f files) areIn(tb testing.TB, dir string) {
 func (f files) areStored(tb testing.TB, s *Store, manifest tree.Digest) {
 	tb.Helper()
 	w := got(NewWorkspace(tb.TempDir(), s))(tb)
-	must(tb, w.Sync(tb.Context(), got(s.Tree(tb.Context(), manifest))(tb), nil))
+	testkit.Must(tb, w.Sync(tb.Context(), got(s.Tree(tb.Context(), manifest))(tb), nil))
 	f.areIn(tb, w.Dir())
 }
 

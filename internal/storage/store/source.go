@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
@@ -20,7 +21,7 @@ type source struct {
 
 // stream yields the file's bytes, or fails if they are no longer the entry's.
 func (s source) stream(ctx context.Context, m *meter) io.Reader {
-	return verify(ctx, io.NewSectionReader(s.file, 0, s.entry.Size), s.entry, m, func() error { return tree.ErrChanged })
+	return verify(ctx, io.NewSectionReader(s.file, 0, s.entry.Size), s.entry, m, func() error { return scan.ErrChanged })
 }
 
 const steadyBlocks = 8 // more than the parts that are sent at once
@@ -118,7 +119,7 @@ func (s *steadyFile) block(index int64) ([]byte, error) {
 		return nil, err
 	}
 	if n < size || crc32.Checksum(data, castagnoli) != s.sums[index] {
-		return nil, tree.ErrChanged
+		return nil, scan.ErrChanged
 	}
 	if !s.read[index] {
 		s.read[index] = true

@@ -17,6 +17,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
@@ -63,7 +64,7 @@ type content struct {
 func gcContents(t *testing.T) (contents []content) {
 	for _, f := range []files{{"a": "1"}, {"a": "2"}, {"b": "2"}, {"a": "1", "b": "2"}, {"a": "3", "b": "4"}} {
 		dir := f.writeTo(t, t.TempDir())
-		contents = append(contents, content{dir, got(tree.ScanAll(t.Context(), dir, nil))(t)})
+		contents = append(contents, content{dir, got(scan.All(t.Context(), dir, nil))(t)})
 	}
 	return contents
 }

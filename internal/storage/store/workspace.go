@@ -9,6 +9,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
@@ -18,7 +19,7 @@ import (
 type Workspace struct {
 	dir    string
 	stores []*Store
-	hashes tree.HashCache
+	hashes scan.HashCache
 	synced tree.Tree
 }
 
@@ -85,12 +86,12 @@ func (w *Workspace) Open() (*os.Root, error) {
 
 // prune removes what does not belong to t, and returns the paths that stay.
 func (w *Workspace) prune(ctx context.Context, f *fetcher, t tree.Tree) (kept map[string]bool, err error) {
-	cursor := tree.NewCursor(f.root)
+	cursor := scan.NewCursor(f.root)
 	defer cursor.Close()
 	dirs := dirsOf(t)
 	kept = map[string]bool{}
 	var emptied []string
-	err = tree.Walk(f.root, func(found tree.Found) (bool, error) {
+	err = scan.Walk(f.root, func(found scan.Found) (bool, error) {
 		if found.Info.IsDir() {
 			if kept[found.Path] = dirs[found.Path]; !dirs[found.Path] {
 				emptied = append(emptied, found.Path)
@@ -119,7 +120,7 @@ func (w *Workspace) prune(ctx context.Context, f *fetcher, t tree.Tree) (kept ma
 }
 
 // keep reports whether found can serve as e, and corrects its mode and time if so.
-func (w *Workspace) keep(ctx context.Context, f *fetcher, cursor *tree.Cursor, found tree.Found, e tree.Entry) bool {
+func (w *Workspace) keep(ctx context.Context, f *fetcher, cursor *scan.Cursor, found scan.Found, e tree.Entry) bool {
 	// Through a hard link, the next step or our chmod would change another file too.
 	if found.Info.Sys().(*syscall.Stat_t).Nlink > 1 || !holds(ctx, &w.hashes, cursor, found, e) {
 		return false
@@ -145,7 +146,7 @@ func (w *Workspace) Scan(ctx context.Context, patterns []string) (t tree.Tree, u
 		return nil, nil, err
 	}
 	_ = root.Close()
-	t, unmatched, err = tree.ScanWithTimes(ctx, w.dir, patterns, &w.hashes)
+	t, unmatched, err = scan.MatchingWithTimes(ctx, w.dir, patterns, &w.hashes)
 	places := map[tree.Digest]tree.Entry{}
 	for _, e := range w.synced {
 		places[e.Digest] = e
@@ -176,10 +177,10 @@ func (w *Workspace) Undeclared(ctx context.Context, declared tree.Tree) ([]strin
 		return nil, err
 	}
 	defer root.Close()
-	cursor := tree.NewCursor(root)
+	cursor := scan.NewCursor(root)
 	defer cursor.Close()
 	var names []string
-	err = tree.Walk(root, func(found tree.Found) (bool, error) {
+	err = scan.Walk(root, func(found scan.Found) (bool, error) {
 		if _, ok := declared.Find(found.Path); ok || found.Info.IsDir() {
 			return found.Info.Mode()&0o500 == 0o500, nil
 		}

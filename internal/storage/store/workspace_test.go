@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func step(t *testing.T, w *Workspace, script string) {
@@ -40,15 +41,15 @@ func TestSyncUndoesWhateverAStepDid(t *testing.T) {
 			parent, outside := t.TempDir(), files{"b*": "two"}
 			outside.writeTo(t, filepath.Join(parent, "outside"))
 			w := got(NewWorkspace(filepath.Join(parent, "ws"), s))(t)
-			must(t, w.Sync(t.Context(), stored, nil))
+			testkit.Must(t, w.Sync(t.Context(), stored, nil))
 			time.Sleep(25 * time.Millisecond) // Lets the next Sync trust the files' stamps.
-			must(t, w.Sync(t.Context(), stored, nil))
+			testkit.Must(t, w.Sync(t.Context(), stored, nil))
 			step(t, w, script)
-			must(t, w.Sync(t.Context(), stored, nil))
+			testkit.Must(t, w.Sync(t.Context(), stored, nil))
 			f.areIn(t, w.Dir())
-			must(t, w.Remove())
+			testkit.Must(t, w.Remove())
 			outside.areIn(t, filepath.Join(parent, "outside"))
-			must(t, s.Check(t.Context(), stored))
+			testkit.Must(t, s.Check(t.Context(), stored))
 		})
 	}
 }
@@ -58,20 +59,20 @@ func TestStepsThatShareAWorkspaceMoveOnlyWhatIsNew(t *testing.T) {
 	run := begin(t, s, "run")
 	_, inputs := files{"in/a": "one", "in/b": "two", "in/c": "three", "big": large(1)}.put(t, run)
 	w := got(NewWorkspace(t.TempDir(), s))(t)
-	must(t, w.Sync(ctx, inputs, nil))
+	testkit.Must(t, w.Sync(ctx, inputs, nil))
 	moved := watch(s)
 
 	step(t, w, "mkdir out; cp in/c big out; printf four > out/d; touch in/a scratch; printf owt > in/b")
 	scanned, unmatched, err := w.Scan(ctx, []string{"out", "none"})
-	must(t, err)
-	equal(t, []string{"none"}, unmatched)
-	equal(t, []string{"in/b", "scratch"}, got(w.Undeclared(ctx, scanned))(t))
+	testkit.Must(t, err)
+	testkit.Alike(t, []string{"none"}, unmatched)
+	testkit.Alike(t, []string{"in/b", "scratch"}, got(w.Undeclared(ctx, scanned))(t))
 	manifest, outputs, err := run.Put(ctx, w.Dir(), scanned, nil)
-	must(t, err)
-	equal(t, int64(len("four")), moved.sent.Load())
+	testkit.Must(t, err)
+	testkit.Alike(t, int64(len("four")), moved.sent.Load())
 
-	must(t, w.Sync(ctx, tree.Overlay(inputs, outputs), nil))
-	equal(t, int64(len("two")), moved.read.Load())
+	testkit.Must(t, w.Sync(ctx, tree.Overlay(inputs, outputs), nil))
+	testkit.Alike(t, int64(len("two")), moved.read.Load())
 	files{"out/c": "three", "out/big": large(1), "out/d": "four"}.areStored(t, s, manifest)
 }
 
@@ -81,15 +82,15 @@ func TestFilesComeFromTheFirstStoreThatHasThem(t *testing.T) {
 	run := begin(t, remote, "run")
 	_, data := files{"big": large(1)}.put(t, run)
 	w := got(NewWorkspace(t.TempDir(), scratch, nil, remote))(t)
-	must(t, w.Sync(ctx, tree.Overlay(code, data), nil))
+	testkit.Must(t, w.Sync(ctx, tree.Overlay(code, data), nil))
 	files{"a": "one", "b": "two", "big": large(1)}.areIn(t, w.Dir())
 
 	// The pack that these came from is only in the scratch store.
 	step(t, w, "printf new > c")
 	scanned, _, err := w.Scan(ctx, []string{"b", "c"})
-	must(t, err)
+	testkit.Must(t, err)
 	manifest, _, err := run.Put(ctx, w.Dir(), scanned, nil)
-	must(t, err)
+	testkit.Must(t, err)
 	files{"b": "two", "c": "new"}.areStored(t, remote, manifest)
 
 	says(t, got(NewWorkspace(t.TempDir()))(t).Sync(ctx, data, nil), "no store")
@@ -106,15 +107,15 @@ func TestExtractOverwritesNothingUnasked(t *testing.T) {
 	if !ok {
 		t.Fatal("no ExistsError")
 	}
-	equal(t, []string{"d", "differs", "link"}, exists.Paths)
+	testkit.Alike(t, []string{"d", "differs", "link"}, exists.Paths)
 	mine.areIn(t, dir)
 
-	must(t, s.Extract(ctx, stored, dir, ExtractOptions{Overwrite: true}))
-	must(t, s.Extract(ctx, stored, dir, ExtractOptions{}))
+	testkit.Must(t, s.Extract(ctx, stored, dir, ExtractOptions{Overwrite: true}))
+	testkit.Must(t, s.Extract(ctx, stored, dir, ExtractOptions{}))
 	files{"same": "1", "differs": "2", "d/x": "3", "link": "4", "new": "5", "other": "mine"}.areIn(t, dir)
 	files{}.areIn(t, outside)
 
-	must(t, os.Remove(filepath.Join(dir, "new")))
+	testkit.Must(t, os.Remove(filepath.Join(dir, "new")))
 	files{"new/precious": "mine"}.writeTo(t, dir)
 	says(t, s.Extract(ctx, stored, dir, ExtractOptions{Overwrite: true}), "is a directory")
 }

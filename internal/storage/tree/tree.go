@@ -1,6 +1,6 @@
 // Package tree describes a set of files as data: their paths, kinds and
-// digests, without their bytes. It scans directories into such sets, and
-// selects from, combines, compares and validates them.
+// digests, without their bytes. It selects from, combines, compares and
+// validates such sets, and does no I/O.
 package tree
 
 import (

@@ -1,41 +1,16 @@
-package tree
+package tree_test
 
 import (
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
+
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/storage/tree/treetest"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
-
-// entry reads "dir/", "link->target", "file=content" or "file".
-func entry(spec string) Entry {
-	if name, ok := strings.CutSuffix(spec, "/"); ok && !strings.Contains(spec, "->") {
-		return Entry{Path: name, Kind: Dir}
-	}
-	if name, target, ok := strings.Cut(spec, "->"); ok {
-		return Entry{Path: name, Kind: Symlink, Target: target}
-	}
-	name, content, _ := strings.Cut(spec, "=")
-	return Entry{Path: name, Kind: File, Size: int64(len(content)), Digest: DigestOf([]byte(content))}
-}
-
-func of(specs string) Tree {
-	var entries []Entry
-	for spec := range strings.FieldsSeq(specs) {
-		entries = append(entries, entry(spec))
-	}
-	return sorted(entries)
-}
-
-func equal[T any](t *testing.T, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("-want +got:\n%s", diff)
-	}
-}
 
 func TestValidateRefusesWhatCouldLeaveItsDirectory(t *testing.T) {
 	for specs, want := range map[string]string{
@@ -57,41 +32,41 @@ func TestValidateRefusesWhatCouldLeaveItsDirectory(t *testing.T) {
 		"f f.txt f/x":       "lead through it",
 		"a=1 a=2":           "twice",
 	} {
-		if err := of(specs).Validate(); err == nil || !strings.Contains(err.Error(), want) {
+		if err := treetest.Of(specs).Validate(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", specs, err, want)
 		}
 	}
-	if err := of("d/e/l->../../f d/up->.. here->. dangling->no/such ..a a.. é/").Validate(); err != nil {
+	if err := treetest.Of("d/e/l->../../f d/up->.. here->. dangling->no/such ..a a.. é/").Validate(); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestValidateRefusesMalformedEntries(t *testing.T) {
-	for name, spoil := range map[string]func(*Entry){
-		"kind":         func(e *Entry) { e.Kind = "socket" },
-		"digest":       func(e *Entry) { e.Digest = "sha256:../../x" },
-		"size":         func(e *Entry) { e.Size = -1 },
-		"empty":        func(e *Entry) { e.Size = 0 },
-		"pack":         func(e *Entry) { e.Pack = "x" },
-		"offset":       func(e *Entry) { e.Pack, e.Offset = e.Digest, -1 },
-		"lone offset":  func(e *Entry) { e.Offset = 1 },
-		"large packed": func(e *Entry) { e.Pack, e.Size = e.Digest, MaxPacked+1 },
-		"sized dir":    func(e *Entry) { e.Kind = Dir },
-		"long name":    func(e *Entry) { e.Path = strings.Repeat("a", MaxPath+1) },
+	for name, spoil := range map[string]func(*tree.Entry){
+		"kind":         func(e *tree.Entry) { e.Kind = "socket" },
+		"digest":       func(e *tree.Entry) { e.Digest = "sha256:../../x" },
+		"size":         func(e *tree.Entry) { e.Size = -1 },
+		"empty":        func(e *tree.Entry) { e.Size = 0 },
+		"pack":         func(e *tree.Entry) { e.Pack = "x" },
+		"offset":       func(e *tree.Entry) { e.Pack, e.Offset = e.Digest, -1 },
+		"lone offset":  func(e *tree.Entry) { e.Offset = 1 },
+		"large packed": func(e *tree.Entry) { e.Pack, e.Size = e.Digest, tree.MaxPacked+1 },
+		"sized dir":    func(e *tree.Entry) { e.Kind = tree.Dir },
+		"long name":    func(e *tree.Entry) { e.Path = strings.Repeat("a", tree.MaxPath+1) },
 	} {
-		e := entry("f=x")
-		if spoil(&e); (Tree{e}).Validate() == nil {
+		e := treetest.Entry("f=x")
+		if spoil(&e); (tree.Tree{e}).Validate() == nil {
 			t.Errorf("%s: accepted", name)
 		}
 	}
 }
 
 func TestNewKeepsOnlyEmptyDirectories(t *testing.T) {
-	got, err := New([]Entry{entry("b/x"), entry("b/"), entry("a/"), entry("c/"), entry("c/d/")})
+	got, err := tree.New([]tree.Entry{treetest.Entry("b/x"), treetest.Entry("b/"), treetest.Entry("a/"), treetest.Entry("c/"), treetest.Entry("c/d/")})
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, of("a/ b/x c/d/"), got)
+	testkit.Alike(t, treetest.Of("a/ b/x c/d/"), got)
 }
 
 func TestOverlay(t *testing.T) {
@@ -105,12 +80,12 @@ func TestOverlay(t *testing.T) {
 		{"d/", "d/x", "d/x"},
 		{"a=1 d/x", "a=1 d/y", "a=1 d/x d/y"},
 	} {
-		equal(t, of(c.want), Overlay(of(c.first), of(c.second)))
+		testkit.Alike(t, treetest.Of(c.want), tree.Overlay(treetest.Of(c.first), treetest.Of(c.second)))
 	}
 }
 
 func TestAnExclusionWinsWhereverItStands(t *testing.T) {
-	all := of("!odd a.py data/big/x data/small data/y.tmp")
+	all := treetest.Of("!odd a.py data/big/x data/small data/y.tmp")
 	for patterns, want := range map[string]string{
 		"data !data/big": "data/small data/y.tmp",
 		"!**/*.tmp data": "data/big/x data/small",
@@ -121,14 +96,14 @@ func TestAnExclusionWinsWhereverItStands(t *testing.T) {
 		if err != nil || len(unmatched) > 0 {
 			t.Errorf("%s: unmatched %q, %v", patterns, unmatched, err)
 		}
-		equal(t, of(want), selected)
+		testkit.Alike(t, treetest.Of(want), selected)
 	}
 	_, unmatched, _ := all.Select([]string{"data/big", "!data"})
-	equal(t, []string{"data/big"}, unmatched)
+	testkit.Alike(t, []string{"data/big"}, unmatched)
 }
 
 func TestALinkThatIsCutOffFromItsTargetBecomesACopy(t *testing.T) {
-	all := of("best->last last->run/w run/w=1 run/up->.. dir->run lost->nowhere")
+	all := treetest.Of("best->last last->run/w run/w=1 run/up->.. dir->run lost->nowhere")
 	for patterns, want := range map[string]string{
 		"best":          "best=1",
 		"best last":     "best=1 last=1",
@@ -137,16 +112,16 @@ func TestALinkThatIsCutOffFromItsTargetBecomesACopy(t *testing.T) {
 		"lost":          "lost->nowhere",
 	} {
 		selected, _, _ := all.Narrow(strings.Fields(patterns))
-		equal(t, of(want), selected)
+		testkit.Alike(t, treetest.Of(want), selected)
 	}
 }
 
 // Steps that share a pod overlay one at a time, and a pod of its own all at once.
 func TestOverlayAtOnceIsOverlayInTurn(t *testing.T) {
 	path := rapid.StringMatching(`[ab](/[ab]){0,2}(/|=1|=2|->a)`)
-	layer := rapid.Map(rapid.SliceOfN(path, 0, 4), func(specs []string) (layer Tree) {
+	layer := rapid.Map(rapid.SliceOfN(path, 0, 4), func(specs []string) (layer tree.Tree) {
 		for _, spec := range specs {
-			if more, err := New(append(slices.Clone(layer), entry(spec))); err == nil {
+			if more, err := tree.New(append(slices.Clone(layer), treetest.Entry(spec))); err == nil {
 				layer = more
 			}
 		}
@@ -154,22 +129,22 @@ func TestOverlayAtOnceIsOverlayInTurn(t *testing.T) {
 	})
 	for seed := range 2000 {
 		layers := rapid.SliceOfN(layer, 1, 4).Example(seed)
-		var inTurn Tree
+		var inTurn tree.Tree
 		for _, l := range layers {
-			inTurn = Overlay(inTurn, l)
+			inTurn = tree.Overlay(inTurn, l)
 		}
-		if err := inTurn.Validate(); err != nil || inTurn.Digest() != Overlay(layers...).Digest() {
-			t.Fatalf("%v: in turn %v (%v), at once %v", layers, inTurn, err, Overlay(layers...))
+		if err := inTurn.Validate(); err != nil || inTurn.Digest() != tree.Overlay(layers...).Digest() {
+			t.Fatalf("%v: in turn %v (%v), at once %v", layers, inTurn, err, tree.Overlay(layers...))
 		}
 	}
 }
 
 func TestDigestFollowsContentAndNotPlace(t *testing.T) {
-	packed, executable := of("a=1"), of("a=1")
-	packed[0].Pack, packed[0].Offset, executable[0].Executable = DigestOf(nil), 7, true
-	equal(t, of("a=1").Digest(), packed.Digest())
-	seen := map[Digest]bool{}
-	for _, tree := range []Tree{nil, of("a=1"), of("a=2"), of("b=1"), of("a/"), of("a"), of("a->b"), of("a->c"), executable} {
+	packed, executable := treetest.Of("a=1"), treetest.Of("a=1")
+	packed[0].Pack, packed[0].Offset, executable[0].Executable = tree.DigestOf(nil), 7, true
+	testkit.Alike(t, treetest.Of("a=1").Digest(), packed.Digest())
+	seen := map[tree.Digest]bool{}
+	for _, tree := range []tree.Tree{nil, treetest.Of("a=1"), treetest.Of("a=2"), treetest.Of("b=1"), treetest.Of("a/"), treetest.Of("a"), treetest.Of("a->b"), treetest.Of("a->c"), executable} {
 		if seen[tree.Digest()] {
 			t.Errorf("%v shares its digest", tree)
 		}
@@ -178,6 +153,6 @@ func TestDigestFollowsContentAndNotPlace(t *testing.T) {
 }
 
 func TestDiffAndUnder(t *testing.T) {
-	equal(t, Changes{Added: []string{"d"}, Removed: []string{"a"}, Changed: []string{"b"}}, Diff(of("a b=1 c"), of("b=2 c d")))
-	equal(t, of("train/3/a train/3/d/l->../a"), of("a d/l->../a").Under("train/3"))
+	testkit.Alike(t, tree.Changes{Added: []string{"d"}, Removed: []string{"a"}, Changed: []string{"b"}}, tree.Diff(treetest.Of("a b=1 c"), treetest.Of("b=2 c d")))
+	testkit.Alike(t, treetest.Of("train/3/a train/3/d/l->../a"), treetest.Of("a d/l->../a").Under("train/3"))
 }

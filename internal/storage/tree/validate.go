@@ -18,14 +18,14 @@ const (
 	// MaxPacked is the size of the largest file that may lie in a pack.
 	MaxPacked = 256 << 10
 
-	// maxFileSize keeps the sum of a Tree's sizes within an int64.
-	maxFileSize = 8 << 40
+	// MaxFileSize keeps the sum of a Tree's sizes within an int64.
+	MaxFileSize = 8 << 40
 )
 
 // Validate checks a Tree that came from elsewhere. Writing out a valid Tree
 // touches nothing outside its directory, and none of its symlinks leads there.
 func (t Tree) Validate() error {
-	if err := checkCount(len(t)); err != nil {
+	if err := CheckCount(len(t)); err != nil {
 		return err
 	}
 	for i, e := range t {
@@ -45,7 +45,8 @@ func (t Tree) Validate() error {
 	return nil
 }
 
-func checkCount(entries int) error {
+// CheckCount refuses more entries than a Tree can have.
+func CheckCount(entries int) error {
 	if entries > MaxEntries {
 		return fmt.Errorf("%d files are more than the limit of %d; put them in an archive", entries, MaxEntries)
 	}
@@ -74,13 +75,13 @@ func (e Entry) validateFile() error {
 	switch {
 	case !e.Digest.Valid():
 		return errors.New("the digest is malformed")
-	case e.Size < 0 || e.Size > maxFileSize:
+	case e.Size < 0 || e.Size > MaxFileSize:
 		return fmt.Errorf("the size %d is not between 0 and 8 TiB", e.Size)
 	case e.Size == 0 && e.Digest != emptyDigest:
 		return errors.New("the digest is not that of an empty file")
 	case e.Pack == "" && e.Offset == 0:
 		return nil
-	case !e.Pack.Valid() || e.Offset < 0 || e.Offset > maxFileSize || e.Size > MaxPacked:
+	case !e.Pack.Valid() || e.Offset < 0 || e.Offset > MaxFileSize || e.Size > MaxPacked:
 		return errors.New("its place in a pack is malformed")
 	}
 	return nil

@@ -1,4 +1,4 @@
-package tree
+package scan
 
 import (
 	"context"
@@ -7,33 +7,35 @@ import (
 	"fmt"
 	"io"
 	"sync"
+
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // ErrChanged means that a file changed while it was read, or since it was scanned.
 var ErrChanged = errors.New("the file changed while it was being read")
 
 // Describe returns the Entry for f, and reads the file only if c does not know it.
-func (c *HashCache) Describe(ctx context.Context, cursor *Cursor, f Found) (Entry, error) {
-	e := Entry{Path: f.Path, Kind: f.Kind()}
+func (c *HashCache) Describe(ctx context.Context, cursor *Cursor, f Found) (tree.Entry, error) {
+	e := tree.Entry{Path: f.Path, Kind: f.Kind()}
 	var err error
 	switch e.Kind {
-	case File:
+	case tree.File:
 		e.Executable, e.Size = f.Info.Mode()&0o100 != 0, f.Info.Size()
 		e.Digest, err = c.digest(ctx, cursor, f)
-	case Symlink:
+	case tree.Symlink:
 		e.Target, err = cursor.root.Readlink(f.Path)
-	case Dir:
+	case tree.Dir:
 	}
 	if err != nil {
-		return Entry{}, fmt.Errorf("reading %s: %w", f.Path, err)
+		return tree.Entry{}, fmt.Errorf("reading %s: %w", f.Path, err)
 	}
 	return e, nil
 }
 
-func (c *HashCache) digest(ctx context.Context, cursor *Cursor, f Found) (Digest, error) {
+func (c *HashCache) digest(ctx context.Context, cursor *Cursor, f Found) (tree.Digest, error) {
 	before := c.stampOf(f.Info)
 	if before.Size == 0 {
-		return emptyDigest, nil
+		return tree.DigestOf(nil), nil
 	}
 	if digest, ok := c.lookup(before); ok {
 		return digest, nil
@@ -63,7 +65,7 @@ func (c *HashCache) digest(ctx context.Context, cursor *Cursor, f Found) (Digest
 
 var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 
-func hashAll(ctx context.Context, r io.Reader) (Digest, error) {
+func hashAll(ctx context.Context, r io.Reader) (tree.Digest, error) {
 	buf := buffers.Get().(*[256 << 10]byte)
 	defer buffers.Put(buf)
 	h := sha256.New()
@@ -71,7 +73,7 @@ func hashAll(ctx context.Context, r io.Reader) (Digest, error) {
 		n, err := r.Read(buf[:])
 		h.Write(buf[:n])
 		if err == io.EOF {
-			return Sum(h), nil
+			return tree.Sum(h), nil
 		} else if err != nil {
 			return "", err
 		}

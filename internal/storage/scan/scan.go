@@ -1,4 +1,5 @@
-package tree
+// Package scan reads a directory into a tree.Tree, and remembers the digests of files that have not changed.
+package scan
 
 import (
 	"context"
@@ -10,35 +11,37 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
-// Scan returns what the patterns select in dir, as Select would, and the
+// Matching returns what the patterns select in dir, as Select would, and the
 // patterns that matched nothing. It follows no symlink, and leaves out sockets,
 // pipes and devices. hashes may be nil.
-func Scan(ctx context.Context, dir string, patterns []string, hashes *HashCache) (t Tree, unmatched []string, err error) {
+func Matching(ctx context.Context, dir string, patterns []string, hashes *HashCache) (t tree.Tree, unmatched []string, err error) {
 	return scanPatterns(ctx, dir, patterns, hashes.Describe)
 }
 
-// ScanWithTimes is Scan, and also records when each entry was modified.
-func ScanWithTimes(ctx context.Context, dir string, patterns []string, hashes *HashCache) (t Tree, unmatched []string, err error) {
-	return scanPatterns(ctx, dir, patterns, func(ctx context.Context, cursor *Cursor, f Found) (Entry, error) {
+// MatchingWithTimes is Matching, and also records when each entry was modified.
+func MatchingWithTimes(ctx context.Context, dir string, patterns []string, hashes *HashCache) (t tree.Tree, unmatched []string, err error) {
+	return scanPatterns(ctx, dir, patterns, func(ctx context.Context, cursor *Cursor, f Found) (tree.Entry, error) {
 		e, err := hashes.Describe(ctx, cursor, f)
 		e.Modified = max(f.Info.ModTime().UnixNano(), 1)
 		return e, err
 	})
 }
 
-func scanPatterns(ctx context.Context, dir string, patterns []string, describe describer) (t Tree, unmatched []string, err error) {
-	globs, err := Compile(patterns)
+func scanPatterns(ctx context.Context, dir string, patterns []string, describe describer) (t tree.Tree, unmatched []string, err error) {
+	globs, err := tree.Compile(patterns)
 	if err != nil || len(patterns) == 0 {
 		return nil, nil, err
 	}
-	t, err = scanWith(ctx, dir, describe, func(root *os.Root) ([]Found, error) { return globs.Find(ctx, root) })
+	t, err = scanWith(ctx, dir, describe, func(root *os.Root) ([]Found, error) { return Find(ctx, root, globs) })
 	return t, globs.Unmatched(), err
 }
 
 // Find lists what the patterns match in root, directories included. It reads no file.
-func (p *Patterns) Find(ctx context.Context, root *os.Root) (found []Found, err error) {
+func Find(ctx context.Context, root *os.Root, p *tree.Patterns) (found []Found, err error) {
 	err = Walk(root, func(f Found) (bool, error) {
 		if f.Kind() != "" && p.Match(f.Path) {
 			found = append(found, f)
@@ -48,15 +51,15 @@ func (p *Patterns) Find(ctx context.Context, root *os.Root) (found []Found, err 
 	return found, err
 }
 
-// ScanAll returns everything in dir. hashes may be nil.
-func ScanAll(ctx context.Context, dir string, hashes *HashCache) (Tree, error) {
-	t, _, err := Scan(ctx, dir, []string{"."}, hashes)
+// All returns everything in dir. hashes may be nil.
+func All(ctx context.Context, dir string, hashes *HashCache) (tree.Tree, error) {
+	t, _, err := Matching(ctx, dir, []string{"."}, hashes)
 	return t, err
 }
 
-// ScanPaths returns exactly the given paths in dir: a directory among them
+// Paths returns exactly the given paths in dir: a directory among them
 // does not bring its contents. hashes may be nil.
-func ScanPaths(ctx context.Context, dir string, paths []string, hashes *HashCache) (Tree, error) {
+func Paths(ctx context.Context, dir string, paths []string, hashes *HashCache) (tree.Tree, error) {
 	return scan(ctx, dir, hashes, func(root *os.Root) ([]Found, error) {
 		cursor := NewCursor(root)
 		defer cursor.Close()
@@ -78,14 +81,14 @@ func ScanPaths(ctx context.Context, dir string, paths []string, hashes *HashCach
 	})
 }
 
-func scan(ctx context.Context, dir string, hashes *HashCache, find func(*os.Root) ([]Found, error)) (Tree, error) {
+func scan(ctx context.Context, dir string, hashes *HashCache, find func(*os.Root) ([]Found, error)) (tree.Tree, error) {
 	return scanWith(ctx, dir, hashes.Describe, find)
 }
 
 // describer returns the Entry for what was found, or an empty one to leave it out.
-type describer func(context.Context, *Cursor, Found) (Entry, error)
+type describer func(context.Context, *Cursor, Found) (tree.Entry, error)
 
-func scanWith(ctx context.Context, dir string, describe describer, find func(*os.Root) ([]Found, error)) (Tree, error) {
+func scanWith(ctx context.Context, dir string, describe describer, find func(*os.Root) ([]Found, error)) (tree.Tree, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
@@ -98,7 +101,7 @@ func scanWith(ctx context.Context, dir string, describe describer, find func(*os
 	if err != nil {
 		return nil, err
 	}
-	entries := make([]Entry, len(found))
+	entries := make([]tree.Entry, len(found))
 	group, ctx := errgroup.WithContext(ctx)
 	workers := min(runtime.GOMAXPROCS(0), 8)
 	group.SetLimit(workers)
@@ -116,21 +119,21 @@ func scanWith(ctx context.Context, dir string, describe describer, find func(*os
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return New(slices.DeleteFunc(entries, func(e Entry) bool { return e.Path == "" }))
+	return tree.New(slices.DeleteFunc(entries, func(e tree.Entry) bool { return e.Path == "" }))
 }
 
 // checkLimits refuses before a byte is read what Validate would refuse after hours of hashing.
 func checkLimits(found []Found) error {
 	files := 0
 	for _, f := range found {
-		if f.Info.Size() > maxFileSize {
-			return fmt.Errorf("%.200q is larger than the limit of %d TiB", f.Path, maxFileSize>>40)
+		if f.Info.Size() > tree.MaxFileSize {
+			return fmt.Errorf("%.200q is larger than the limit of %d TiB", f.Path, tree.MaxFileSize>>40)
 		}
 		if !f.Info.IsDir() {
 			files++
 		}
 	}
-	return checkCount(files)
+	return tree.CheckCount(files)
 }
 
 // Found is something in a directory that has not been read yet.
@@ -140,14 +143,14 @@ type Found struct {
 }
 
 // Kind is empty for what a Tree cannot hold.
-func (f Found) Kind() Kind {
+func (f Found) Kind() tree.Kind {
 	switch f.Info.Mode().Type() {
 	case 0:
-		return File
+		return tree.File
 	case fs.ModeDir:
-		return Dir
+		return tree.Dir
 	case fs.ModeSymlink:
-		return Symlink
+		return tree.Symlink
 	}
 	return ""
 }

@@ -1,4 +1,4 @@
-package tree
+package scan
 
 import (
 	"context"
@@ -8,19 +8,21 @@ import (
 	"io/fs"
 	"os"
 	"path"
+
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
-// ScanLive is ScanPaths for a directory that other programs may be writing to. It leaves out a file that
+// Live is Paths for a directory that other programs may be writing to. It leaves out a file that
 // is gone. Of a file that changes while it is read, it describes the bytes that it got, up to the size
 // that the file had before. That description stays true of a file that only grows, such as a log.
-func ScanLive(ctx context.Context, dir string, paths []string, hashes *HashCache) (Tree, error) {
-	describe := func(ctx context.Context, cursor *Cursor, f Found) (Entry, error) {
+func Live(ctx context.Context, dir string, paths []string, hashes *HashCache) (tree.Tree, error) {
+	describe := func(ctx context.Context, cursor *Cursor, f Found) (tree.Entry, error) {
 		e, err := hashes.Describe(ctx, cursor, f)
 		if errors.Is(err, ErrChanged) {
 			e, err = describeStart(ctx, cursor, f)
 		}
 		if errors.Is(err, fs.ErrNotExist) {
-			return Entry{}, nil
+			return tree.Entry{}, nil
 		}
 		return e, err
 	}
@@ -43,13 +45,13 @@ func ScanLive(ctx context.Context, dir string, paths []string, hashes *HashCache
 	})
 }
 
-func describeStart(ctx context.Context, cursor *Cursor, f Found) (Entry, error) {
+func describeStart(ctx context.Context, cursor *Cursor, f Found) (tree.Entry, error) {
 	file, err := cursor.Open(f.Path)
 	if err != nil {
-		return Entry{}, err
+		return tree.Entry{}, err
 	}
 	defer file.Close()
 	start := &io.LimitedReader{R: file, N: f.Info.Size()}
 	digest, err := hashAll(ctx, start)
-	return Entry{Path: f.Path, Kind: File, Executable: f.Info.Mode()&0o100 != 0, Size: f.Info.Size() - start.N, Digest: digest}, err
+	return tree.Entry{Path: f.Path, Kind: tree.File, Executable: f.Info.Mode()&0o100 != 0, Size: f.Info.Size() - start.N, Digest: digest}, err
 }

@@ -1,4 +1,4 @@
-package tree
+package scan
 
 import (
 	"bytes"
@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 const (
@@ -34,7 +36,7 @@ type HashCache struct {
 
 type hashed struct {
 	Stamp  stamp
-	Digest Digest
+	Digest tree.Digest
 	Day    int64 // of its last use
 }
 
@@ -45,7 +47,7 @@ func LoadHashCache(path string) *HashCache {
 	data, _ := os.ReadFile(path)
 	if data, ok := bytes.CutPrefix(data, []byte(hashCacheHeader)); ok {
 		sum, body, _ := bytes.Cut(data, []byte("\n"))
-		if DigestOf(body) != Digest(sum) || gob.NewDecoder(bytes.NewReader(body)).Decode(&c.known) != nil {
+		if tree.DigestOf(body) != tree.Digest(sum) || gob.NewDecoder(bytes.NewReader(body)).Decode(&c.known) != nil {
 			c.known = nil
 		}
 	}
@@ -65,7 +67,7 @@ func (c *HashCache) Save() error {
 	if err := gob.NewEncoder(&body).Encode(c.known); err != nil {
 		return err
 	}
-	head := hashCacheHeader + string(DigestOf(body.Bytes())) + "\n"
+	head := hashCacheHeader + string(tree.DigestOf(body.Bytes())) + "\n"
 	// The checksum exposes a torn write, so the file needs no lock or rename.
 	err := errors.Join(
 		os.MkdirAll(filepath.Dir(c.path), 0o755),
@@ -77,13 +79,13 @@ func (c *HashCache) Save() error {
 
 // Remember records the digest of a file that the caller has written, and that
 // nobody else can write before Remember returns.
-func (c *HashCache) Remember(info fs.FileInfo, digest Digest) {
+func (c *HashCache) Remember(info fs.FileInfo, digest tree.Digest) {
 	if s := c.stampOf(info); c != nil && s.settle() {
 		c.add(s, digest)
 	}
 }
 
-func (c *HashCache) lookup(s stamp) (Digest, bool) {
+func (c *HashCache) lookup(s stamp) (tree.Digest, bool) {
 	if c == nil {
 		return "", false
 	}
@@ -99,7 +101,7 @@ func (c *HashCache) lookup(s stamp) (Digest, bool) {
 	return h.Digest, true
 }
 
-func (c *HashCache) add(s stamp, digest Digest) {
+func (c *HashCache) add(s stamp, digest tree.Digest) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.known == nil {

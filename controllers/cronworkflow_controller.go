@@ -14,6 +14,8 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/cronspec"
+	"github.com/roiergasias/roiergasias/internal/plan/problem"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
@@ -98,23 +100,23 @@ func (r *CronWorkflowReconciler) schedule(ctx context.Context, cron *v1alpha1.Cr
 	return t.next, nil
 }
 
-func checkCron(spec *v1alpha1.CronWorkflowSpec) (*plan.Schedule, error) {
-	problems := plan.CheckCron(spec)
+func checkCron(spec *v1alpha1.CronWorkflowSpec) (*cronspec.Schedule, error) {
+	problems := cronspec.Check(spec)
 	_, err := plan.Compile(&spec.WorkflowTemplate.Spec, plan.Options{Target: plan.Cluster, Scheduled: true})
-	if inTemplate := plan.Problems(nil); errors.As(err, &inTemplate) {
-		for _, problem := range inTemplate {
-			problem.Path = append([]any{"workflowTemplate", "spec"}, problem.Path...)
-			problems = append(problems, problem)
+	if inTemplate := problem.List(nil); errors.As(err, &inTemplate) {
+		for _, p := range inTemplate {
+			p.Path = problem.Path{"workflowTemplate", "spec"}.To(p.Path...)
+			problems = append(problems, p)
 		}
 	}
 	if len(problems) > 0 {
 		return nil, problems
 	}
-	return plan.ParseSchedule(spec)
+	return cronspec.ParseSchedule(spec)
 }
 
 // startDue decides again past the cache, which could hide a run that goes on, or that this time has had its run.
-func (r *CronWorkflowReconciler) startDue(ctx context.Context, cron *v1alpha1.CronWorkflow, schedule *plan.Schedule) (turn, error) {
+func (r *CronWorkflowReconciler) startDue(ctx context.Context, cron *v1alpha1.CronWorkflow, schedule *cronspec.Schedule) (turn, error) {
 	current := &v1alpha1.CronWorkflow{}
 	if err := r.live.Get(ctx, client.ObjectKeyFromObject(cron), current); err != nil || current.ResourceVersion != cron.ResourceVersion {
 		return turn{}, client.IgnoreNotFound(err) // Saving the status will conflict, and the watch brings another pass.

@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/cronspec"
 )
 
 // turn is what a CronWorkflow does now.
@@ -25,7 +25,7 @@ type turn struct {
 }
 
 // nextTurn follows CronJob: of all the times that were missed, only the latest can start.
-func nextTurn(cron *v1alpha1.CronWorkflow, schedule *plan.Schedule, active []*v1alpha1.Workflow, now time.Time) turn {
+func nextTurn(cron *v1alpha1.CronWorkflow, schedule *cronspec.Schedule, active []*v1alpha1.Workflow, now time.Time) turn {
 	since := ptr.Deref(cron.Status.LastScheduleTime, cron.CreationTimestamp).Time
 	due := schedule.Latest(since, now)
 	t := turn{next: schedule.Next(since)}

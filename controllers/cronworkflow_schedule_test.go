@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/cronspec"
 )
 
 func TestScheduleOnAFakeClock(t *testing.T) {
@@ -45,7 +45,7 @@ func TestScheduleOnAFakeClock(t *testing.T) {
 				return parsed
 			}
 			cron := &v1alpha1.CronWorkflow{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(at(c.created))}, Spec: c.spec}
-			schedule, err := plan.ParseSchedule(&cron.Spec)
+			schedule, err := cronspec.ParseSchedule(&cron.Spec)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -9,12 +9,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/podspec"
 )
 
 // buildJob returns a segment's Job. spec is that of its Workflow.
 func buildJob(sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec, runner delivery) (*batchv1.Job, error) {
-	template, err := plan.DecodeTemplate(sr.Spec.JobTemplate)
+	template, err := podspec.Decode(sr.Spec.JobTemplate)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func addSharedMemory(pod *corev1.PodSpec) {
 
 // mount adds one of our volumes to the pod and to its first container.
 func mount(pod *corev1.PodSpec, name, dir string, source corev1.VolumeSource) corev1.VolumeMount {
-	volumeMount := corev1.VolumeMount{Name: plan.ReservedPrefix + name, MountPath: dir}
+	volumeMount := corev1.VolumeMount{Name: podspec.ReservedPrefix + name, MountPath: dir}
 	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: volumeMount.Name, VolumeSource: source})
 	pod.Containers[0].VolumeMounts = append(pod.Containers[0].VolumeMounts, volumeMount)
 	return volumeMount

@@ -8,13 +8,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/podspec"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
 const (
 	// installerName is the init container that copies the runner in.
-	installerName = plan.ReservedPrefix + "runner"
+	installerName = podspec.ReservedPrefix + "runner"
 	// binVolume holds the runner.
 	binVolume = "bin"
 	// nonRootUser is the user of the runner's image.

@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/podspec"
 )
 
 // This file reads Jobs and pods.
@@ -70,5 +70,5 @@ func containersEnded(pod *corev1.Pod) bool {
 
 // hasRunner is false for a version 0.1 template that keeps its own command.
 func hasRunner(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == plan.ReservedPrefix+binVolume })
+	return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == podspec.ReservedPrefix+binVolume })
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
@@ -54,7 +54,7 @@ func trackAttempts(sr *v1alpha1.StepRun, seen *facts) {
 func trackAttempt(sr *v1alpha1.StepRun, attempt *v1alpha1.Attempt, seen *facts) {
 	pod := seen.pod(attempt.Pod)
 	if pod == nil {
-		attempt.Outcome, attempt.CompletionTime = interruption(sr, seen), plan.Stamp(seen.now)
+		attempt.Outcome, attempt.CompletionTime = interruption(sr, seen), transition.Stamp(seen.now)
 		return
 	}
 	attempt.Node = pod.Spec.NodeName
@@ -62,18 +62,18 @@ func trackAttempt(sr *v1alpha1.StepRun, attempt *v1alpha1.Attempt, seen *facts) 
 	exit := state.Terminated
 	switch {
 	case state.Running != nil && !podEnded(pod):
-		attempt.StartTime = plan.Stamp(state.Running.StartedAt.Time)
+		attempt.StartTime = transition.Stamp(state.Running.StartedAt.Time)
 		return
 	case exit == nil && !podEnded(pod):
 		return
 	case exit != nil && exit.StartedAt.Unix() > 0:
-		attempt.StartTime = plan.Stamp(exit.StartedAt.Time)
+		attempt.StartTime = transition.Stamp(exit.StartedAt.Time)
 	}
 	if causeWithheld(pod) {
 		return
 	}
-	attempt.CompletionTime = plan.Stamp(seen.now)
-	if !plan.Finished(sr) {
+	attempt.CompletionTime = transition.Stamp(seen.now)
+	if !transition.Finished(sr) {
 		attempt.Outcome = readOutcome(sr, pod, seen)
 	} else {
 		attempt.Outcome = cancelled // A replacement that came too late to matter.
@@ -123,12 +123,12 @@ func readOutcome(sr *v1alpha1.StepRun, pod *corev1.Pod, seen *facts) string {
 		}
 	}
 	earlier := sr.Status.Steps
-	plan.Record(sr, report)
+	transition.Record(sr, report)
 	keepCommitted(sr, earlier)
 	if exit != nil && exit.ExitCode == 0 && !hasRunner(pod) && endedUnbidden(pod, exit) {
 		assumeSuccess(sr, seen.now, false)
 	}
-	step := plan.Current(sr)
+	step := transition.Current(sr)
 	switch {
 	case step == nil:
 		return succeeded
@@ -141,7 +141,7 @@ func readOutcome(sr *v1alpha1.StepRun, pod *corev1.Pod, seen *facts) string {
 			step.Reason, step.Message = v1alpha1.ReasonOutOfMemory, step.Message+" after it "+outOfMemory(pod)
 		}
 	case err != nil && !errors.Is(err, protocol.ErrNoReport):
-		plan.Blame(sr, v1alpha1.ReasonPodFailed, err.Error(), seen.now)
+		transition.FailCurrent(sr, v1alpha1.ReasonPodFailed, err.Error(), seen.now)
 	default:
 		blamePod(sr, pod, err != nil, seen.now)
 	}
@@ -173,9 +173,9 @@ func keepCommitted(sr *v1alpha1.StepRun, earlier []v1alpha1.StepDetail) {
 
 // assumeSuccess records the success of steps that no report tells of. lost says that there was one.
 func assumeSuccess(sr *v1alpha1.StepRun, now time.Time, lost bool) {
-	for step := plan.Current(sr); step != nil; step = plan.Current(sr) {
+	for step := transition.Current(sr); step != nil; step = transition.Current(sr) {
 		*step = v1alpha1.StepResult{Name: step.Name, ValuesOmitted: lost, State: v1alpha1.State{
-			Phase: v1alpha1.Succeeded, StartTime: sr.Status.StartTime, CompletionTime: plan.Stamp(now),
+			Phase: v1alpha1.Succeeded, StartTime: sr.Status.StartTime, CompletionTime: transition.Stamp(now),
 		}}
 		if lost {
 			step.Reason, step.Message = v1alpha1.ReasonReportLost, "its Job completed, but its pod was gone before its report was read"
@@ -206,7 +206,7 @@ func blamePod(sr *v1alpha1.StepRun, pod *corev1.Pod, messageIsOutput bool, now t
 	var message string
 	switch {
 	case exit == nil || pod.Status.Reason != "":
-		plan.Blame(sr, reason, podFailure(pod), now)
+		transition.FailCurrent(sr, reason, podFailure(pod), now)
 		return
 	case exit.Reason == "OOMKilled":
 		reason, message = v1alpha1.ReasonOutOfMemory, outOfMemory(pod)
@@ -218,7 +218,7 @@ func blamePod(sr *v1alpha1.StepRun, pod *corev1.Pod, messageIsOutput bool, now t
 			reason = v1alpha1.ReasonStepFailed
 		}
 	}
-	step := plan.Blame(sr, reason, subject+message, now)
+	step := transition.FailCurrent(sr, reason, subject+message, now)
 	step.ExitCode = new(exit.ExitCode)
 	if messageIsOutput {
 		step.LastLines = clip.Tail(exit.Message, 1024)

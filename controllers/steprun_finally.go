@@ -13,6 +13,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 )
 
 // This file limits how long a pod of finally may take to start after a cancel or the run's timeout.
@@ -43,7 +44,7 @@ func (r *StepRunReconciler) wakeOnHalt(ctx context.Context, e event.UpdateEvent,
 // It is zero if there is no limit at the moment.
 func startDeadline(sr *v1alpha1.StepRun, seen *facts) time.Time {
 	status := &sr.Status
-	if !seen.mustStart || sr.Spec.Stop != "" || plan.Finished(sr) || podStarted(seen.activePod()) || heldByKueue(seen) {
+	if !seen.mustStart || sr.Spec.Stop != "" || transition.Finished(sr) || podStarted(seen.activePod()) || heldByKueue(seen) {
 		status.WaitingSince = nil
 		return time.Time{}
 	}
@@ -52,7 +53,7 @@ func startDeadline(sr *v1alpha1.StepRun, seen *facts) time.Time {
 		return a.StartTime != nil && status.WaitingSince.Before(a.CompletionTime)
 	}
 	if status.WaitingSince == nil || slices.ContainsFunc(status.Attempts, ranSince) {
-		status.WaitingSince = plan.Stamp(seen.now)
+		status.WaitingSince = transition.Stamp(seen.now)
 	}
 	return status.WaitingSince.Add(plan.FinallyStartTimeout)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 )
 
 const (
@@ -27,31 +28,31 @@ const (
 func judge(sr *v1alpha1.StepRun, seen *facts) time.Time {
 	status := &sr.Status
 	if status.StartTime == nil {
-		status.StartTime = plan.Stamp(seen.now)
+		status.StartTime = transition.Stamp(seen.now)
 	}
 	if seen.job != nil {
 		status.JobUID = string(seen.job.UID)
 	}
 	trackAttempts(sr, seen)
 	if over(sr, seen) {
-		plan.Conclude(sr, seen.now)
+		transition.Conclude(sr, seen.now)
 		return time.Time{}
 	}
 	w := explainWait(sr, seen)
 	if !w.blocked {
 		status.BlockedSince = nil
-	} else if status.BlockedSince = cmp.Or(status.BlockedSince, plan.Stamp(seen.now)); seen.now.Sub(status.BlockedSince.Time) >= patience {
-		plan.Blame(sr, w.reason, "its pod could not start for 5 minutes: "+w.message, seen.now)
-		plan.Conclude(sr, seen.now)
+	} else if status.BlockedSince = cmp.Or(status.BlockedSince, transition.Stamp(seen.now)); seen.now.Sub(status.BlockedSince.Time) >= patience {
+		transition.FailCurrent(sr, w.reason, "its pod could not start for 5 minutes: "+w.message, seen.now)
+		transition.Conclude(sr, seen.now)
 		return time.Time{}
 	}
 	deadline := startDeadline(sr, seen)
 	if !deadline.IsZero() && !seen.now.Before(deadline) {
-		plan.Blame(sr, v1alpha1.ReasonTimeout, plan.NoStartMessage(w.message), seen.now)
-		plan.Conclude(sr, seen.now)
+		transition.FailCurrent(sr, v1alpha1.ReasonTimeout, plan.NoStartMessage(w.message), seen.now)
+		transition.Conclude(sr, seen.now)
 		return time.Time{}
 	}
-	plan.SetState(&status.State, &status.Conditions, w.phase, w.reason, w.message, seen.now)
+	transition.SetState(&status.State, &status.Conditions, w.phase, w.reason, w.message, seen.now)
 	switch {
 	case w.blocked:
 		return earliest(deadline, status.BlockedSince.Add(patience))
@@ -65,24 +66,24 @@ func judge(sr *v1alpha1.StepRun, seen *facts) time.Time {
 func over(sr *v1alpha1.StepRun, seen *facts) bool {
 	job, active := seen.job, seen.activePod()
 	switch {
-	case plan.Finished(sr):
+	case transition.Finished(sr):
 		return handsOff(sr, seen)
 	case job != nil && jobComplete(job):
 		explainCompletion(sr, seen)
 	case sr.Spec.Stop != "":
 		return active == nil && (job == nil || jobEnded(job) || jobCondition(job, batchv1.JobFailureTarget) != nil)
 	case errors.As(seen.refusal, &unbuildable{}):
-		plan.Blame(sr, v1alpha1.ReasonInvalid, seen.refusal.Error(), seen.now)
+		transition.FailCurrent(sr, v1alpha1.ReasonInvalid, seen.refusal.Error(), seen.now)
 	case seen.refusal != nil:
 		return false
 	case active == nil && countOutcome(sr, failed) > int(sr.Spec.Retries):
 	case job == nil || job.DeletionTimestamp != nil:
-		plan.Blame(sr, v1alpha1.ReasonJobDeleted, "its Job was deleted", seen.now)
+		transition.FailCurrent(sr, v1alpha1.ReasonJobDeleted, "its Job was deleted", seen.now)
 	case jobEnded(job):
 		blameJob(sr, jobCondition(job, batchv1.JobFailed), seen.now)
 	case countOutcome(sr, disrupted) >= maxDisruptions:
-		cause := cmp.Or(plan.Current(sr).Message, "the pod disappeared")
-		plan.Blame(sr, v1alpha1.ReasonDisrupted, fmt.Sprintf("its pod was disrupted %d times, lastly: %s", maxDisruptions, cause), seen.now)
+		cause := cmp.Or(transition.Current(sr).Message, "the pod disappeared")
+		transition.FailCurrent(sr, v1alpha1.ReasonDisrupted, fmt.Sprintf("its pod was disrupted %d times, lastly: %s", maxDisruptions, cause), seen.now)
 	default:
 		return false
 	}
@@ -91,13 +92,13 @@ func over(sr *v1alpha1.StepRun, seen *facts) bool {
 
 // explainCompletion handles a Job that completed though its steps are not known to have succeeded.
 func explainCompletion(sr *v1alpha1.StepRun, seen *facts) {
-	switch step := plan.Current(sr); {
+	switch step := transition.Current(sr); {
 	case !slices.ContainsFunc(seen.pods, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded }) &&
 		(sr.Spec.WorkflowYAML == nil || step.Phase != v1alpha1.Running):
 		assumeSuccess(sr, seen.now, true)
 	case step.Phase != v1alpha1.Failed:
 		// A version 0.1 template's own command caught SIGTERM and exited with 0, so its Job starts no other pod.
-		plan.Blame(sr, v1alpha1.ReasonDisrupted, "was interrupted: "+step.Message, seen.now)
+		transition.FailCurrent(sr, v1alpha1.ReasonDisrupted, "was interrupted: "+step.Message, seen.now)
 	}
 }
 
@@ -117,11 +118,11 @@ func handsOff(sr *v1alpha1.StepRun, seen *facts) bool {
 
 // blameJob explains a failed Job, unless its last pod already has.
 func blameJob(sr *v1alpha1.StepRun, failure *batchv1.JobCondition, now time.Time) {
-	step := plan.Current(sr)
+	step := transition.Current(sr)
 	switch {
 	case failure.Reason == batchv1.JobReasonDeadlineExceeded:
-		plan.Blame(sr, v1alpha1.ReasonTimeout, "its Job passed the activeDeadlineSeconds of the jobTemplate", now)
+		transition.FailCurrent(sr, v1alpha1.ReasonTimeout, "its Job passed the activeDeadlineSeconds of the jobTemplate", now)
 	case step.Phase != v1alpha1.Failed:
-		plan.Blame(sr, v1alpha1.ReasonPodFailed, "its Job failed: "+cmp.Or(step.Message, failure.Message), now)
+		transition.FailCurrent(sr, v1alpha1.ReasonPodFailed, "its Job failed: "+cmp.Or(step.Message, failure.Message), now)
 	}
 }

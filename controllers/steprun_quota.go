@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 )
 
 // This file keeps a run from waiting for ever on a quota that its own finished segments fill.
@@ -103,7 +103,7 @@ func (r *StepRunReconciler) deleteJob(ctx context.Context, sr *v1alpha1.StepRun,
 	if !stored && !firstStart(sr).IsZero() {
 		warned := sr.DeepCopy()
 		for i := range warned.Status.Steps {
-			plan.Warn(&warned.Status.Steps[i].StepResult, lostLogWarning)
+			transition.Warn(&warned.Status.Steps[i].StepResult, lostLogWarning)
 		}
 		// Another segment that waits for the quota may be doing the same.
 		if saved, err := r.saveStatus(ctx, sr, warned); !saved {

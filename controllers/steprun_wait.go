@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 )
 
 // wait is the state of a segment that has not ended.
@@ -29,7 +29,7 @@ func explainWait(sr *v1alpha1.StepRun, seen *facts) wait {
 	switch {
 	case sr.Spec.Stop != "":
 		return wait{phase: cmp.Or(sr.Status.Phase, v1alpha1.Pending), reason: v1alpha1.ReasonStopping, message: "its pod is being stopped"}
-	case plan.Finished(sr):
+	case transition.Finished(sr):
 		return wait{phase: v1alpha1.Running, message: "the steps are done; waiting for the Job to complete"}
 	case seen.refusal != nil:
 		return pending(v1alpha1.ReasonJobRefused, seen.refusal.Error())

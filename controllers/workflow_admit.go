@@ -13,6 +13,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 )
 
 // A Role can grant this for its own namespace, which is the only one asked for.
@@ -69,7 +70,7 @@ func (r *WorkflowReconciler) windDown(ctx context.Context, wf *v1alpha1.Workflow
 	if len(active) == 0 {
 		r.invalidate(wf, cause.Error())
 	} else {
-		plan.SetState(&wf.Status.State, &wf.Status.Conditions, v1alpha1.Running, v1alpha1.ReasonStopping,
+		transition.SetState(&wf.Status.State, &wf.Status.Conditions, v1alpha1.Running, v1alpha1.ReasonStopping,
 			cause.Error()+"; its steps are stopping", r.clock.Now())
 	}
 	if saved, err := r.saveThenAnnounce(ctx, before, wf); !saved {
@@ -125,5 +126,5 @@ func namesInvalidField(err error) bool {
 }
 
 func (r *WorkflowReconciler) invalidate(wf *v1alpha1.Workflow, message string) {
-	plan.SetState(&wf.Status.State, &wf.Status.Conditions, v1alpha1.Failed, v1alpha1.ReasonInvalid, message, r.clock.Now())
+	transition.SetState(&wf.Status.State, &wf.Status.Conditions, v1alpha1.Failed, v1alpha1.ReasonInvalid, message, r.clock.Now())
 }

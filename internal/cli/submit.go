@@ -13,6 +13,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/cronspec"
 	"github.com/roiergasias/roiergasias/internal/text/badutf8"
 	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
@@ -196,7 +197,7 @@ func (a *app) submitCron(ctx context.Context, remote *place, cron *v1alpha1.Cron
 	a.sayf("%s CronWorkflow %s in namespace %s%s.", verb, cron.Name, cron.Namespace, shipped.remark())
 	if cron.Spec.Suspend {
 		a.sayf("It is suspended; `%s resume %s` starts its schedule.", a.name, cron.Name)
-	} else if schedule, err := plan.ParseSchedule(&cron.Spec); err == nil {
+	} else if schedule, err := cronspec.ParseSchedule(&cron.Spec); err == nil {
 		a.sayf("Its next run is at %s.", schedule.Next(time.Now()).Format("2006-01-02 15:04 MST"))
 	}
 	_, err = fmt.Fprintln(a.Out, cron.Name)

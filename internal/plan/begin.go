@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 )
 
 // recordVersion is the format of status.plan.
@@ -43,7 +44,7 @@ func (p *Plan) Begin(wf, earlier *v1alpha1.Workflow, origin string, now time.Tim
 		status.Plan.Segments = append(status.Plan.Segments, count(step.Segment+1))
 	}
 	status.Progress = fmt.Sprintf("%d/%d", reused, len(p.Steps))
-	SetState(&status.State, &status.Conditions, v1alpha1.Pending, "", "", now)
+	transition.SetState(&status.State, &status.Conditions, v1alpha1.Pending, "", "", now)
 	return status
 }
 

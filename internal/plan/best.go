@@ -15,14 +15,14 @@ const maxUnranked = 5
 func (s *Step) metric() string { return s.Best.Max + s.Best.Min }
 
 func (c *compiler) checkBest(step *Step) {
-	switch at := step.path.to("best"); {
+	switch at := step.path.To("best"); {
 	case step.Best == nil:
 	case !step.Sweep():
-		c.failKey(at, "best picks among combinations, so step %q needs matrix or matrixFrom", step.Name)
+		c.FailKey(at, "best picks among combinations, so step %q needs matrix or matrixFrom", step.Name)
 	case (step.Best.Max == "") == (step.Best.Min == ""):
-		c.fail(at, "best has one of max and min, with the name of a value")
+		c.Fail(at, "best has one of max and min, with the name of a value")
 	case !ref.ValidValue(step.metric()) || c.isReference(step, step.metric()):
-		c.fail(at, "%q cannot name a value; write the name alone, as in {max: accuracy}", step.metric())
+		c.Fail(at, "%q cannot name a value; write the name alone, as in {max: accuracy}", step.metric())
 	default:
 		step.decides(step.metric())
 	}

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/validation"
-
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
@@ -23,10 +21,10 @@ func keys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 func (c *compiler) checkWorkflow() {
 	spec := c.spec
-	c.within(path{"params"}, len(spec.Params), maxEntries, "entries")
+	c.Within(path{"params"}, len(spec.Params), maxEntries, "entries")
 	for _, name := range keys(spec.Params) {
 		if !ref.ValidName(name) {
-			c.failKey(path{"params", name}, "%q cannot name a param; %s", name, nameRule)
+			c.FailKey(path{"params", name}, "%q cannot name a param; %s", name, nameRule)
 		}
 		c.checkText(path{"params", name}, spec.Params[name], maxVariable)
 	}
@@ -35,10 +33,10 @@ func (c *compiler) checkWorkflow() {
 	c.checkStore()
 	c.timeout = c.checkTimeout(path{"timeout"}, spec.Timeout)
 	if spec.Handoff != "" && spec.Handoff != v1alpha1.HandoffEarly && spec.Handoff != v1alpha1.HandoffJobComplete {
-		c.fail(path{"handoff"}, "handoff is JobComplete or Early, not %q", spec.Handoff)
+		c.Fail(path{"handoff"}, "handoff is JobComplete or Early, not %q", spec.Handoff)
 	}
 	if spec.Reuse != "" {
-		c.checkObjectName(path{"reuse"}, spec.Reuse)
+		c.CheckObjectName(path{"reuse"}, spec.Reuse)
 	}
 }
 
@@ -49,11 +47,11 @@ func (c *compiler) checkControls() {
 		return
 	}
 	if p := c.spec.Parallelism; p != nil && (*p < 1 || *p > 100000) {
-		c.fail(path{"parallelism"}, "parallelism is from 1 to 100000, not %d", *p)
+		c.Fail(path{"parallelism"}, "parallelism is from 1 to 100000, not %d", *p)
 	}
 	if ttl := c.spec.TTLAfterFinished; ttl != "" {
 		if _, err := units.ParseDuration(ttl); err != nil {
-			c.fail(path{"ttlAfterFinished"}, "%v", err)
+			c.Fail(path{"ttlAfterFinished"}, "%v", err)
 		}
 	}
 	for _, list := range []struct {
@@ -62,7 +60,7 @@ func (c *compiler) checkControls() {
 	}{{"approved", c.spec.Approved}, {"rerun", c.spec.Rerun}} {
 		for i, name := range list.names {
 			if c.byName[name] == nil {
-				c.fail(path{list.field, i}, "there is no step %q%s", name, c.hint(name, c.names()))
+				c.Fail(path{list.field, i}, "there is no step %q%s", name, c.Hint(name, c.names()))
 			}
 		}
 	}
@@ -74,55 +72,55 @@ func (c *compiler) checkStep(step *Step) {
 	}
 	at := step.path
 	if strings.TrimSpace(step.Run) == "" {
-		c.fail(at.to("run"), "step %q needs a script in run", step.Name)
+		c.Fail(at.To("run"), "step %q needs a script in run", step.Name)
 	}
-	c.checkText(at.to("run"), step.Run, maxScript)
-	c.checkLines(at.to("shell"), step.Shell, maxShell)
+	c.checkText(at.To("run"), step.Run, maxScript)
+	c.checkLines(at.To("shell"), step.Shell, maxShell)
 	if len(step.Shell) > 0 && step.Shell[0] == "" {
-		c.fail(at.to("shell", 0), "shell starts with the name of a program")
+		c.Fail(at.To("shell", 0), "shell starts with the name of a program")
 	}
 	for i, word := range step.Shell {
-		c.refuseReferences(at.to("shell", i), word, "shell", "call the program from run")
+		c.RefuseReferences(at.To("shell", i), word, "shell", "call the program from run")
 	}
-	c.checkEnv(at.to("env"), step.Env)
-	c.checkGlobs(at.to("inputs"), step.Inputs)
-	c.checkGlobs(at.to("outputs"), step.Outputs)
+	c.checkEnv(at.To("env"), step.Env)
+	c.checkGlobs(at.To("inputs"), step.Inputs)
+	c.checkGlobs(at.To("outputs"), step.Outputs)
 	c.checkTransfers(step, "download", step.Download)
 	c.checkTransfers(step, "upload", step.Upload)
 	if len(step.Outputs) > 0 && len(slices.DeleteFunc(slices.Clone(step.Outputs), tree.Excludes)) == 0 {
-		c.fail(at.to("outputs"), "outputs only leaves files out; also list the files to pass on")
+		c.Fail(at.To("outputs"), "outputs only leaves files out; also list the files to pass on")
 	}
 	if step.Retries < 0 || step.Retries > maxRetries {
-		c.fail(at.to("retries"), "retries is from 0 to %d, not %d", maxRetries, step.Retries)
+		c.Fail(at.To("retries"), "retries is from 0 to %d, not %d", maxRetries, step.Retries)
 	}
-	step.limit = c.checkTimeout(at.to("timeout"), step.Timeout)
+	step.limit = c.checkTimeout(at.To("timeout"), step.Timeout)
 	c.checkMatrix(step)
 }
 
 func (c *compiler) checkText(at path, text string, limit int) {
-	c.within(at, len(text), limit, "bytes")
+	c.Within(at, len(text), limit, "bytes")
 	if i := strings.IndexByte(text, 0); i >= 0 {
-		c.failAt(at, i, "a NUL character cannot reach a script")
+		c.FailAt(at, i, "a NUL character cannot reach a script")
 	}
 }
 
 func (c *compiler) checkLines(at path, lines []string, limit int) {
-	c.within(at, len(lines), limit, "entries")
+	c.Within(at, len(lines), limit, "entries")
 	for i, line := range lines {
-		c.checkText(at.to(i), line, maxLine)
+		c.checkText(at.To(i), line, maxLine)
 	}
 }
 
 func (c *compiler) checkEnv(at path, env map[string]string) {
-	c.within(at, len(env), maxEntries, "entries")
+	c.Within(at, len(env), maxEntries, "entries")
 	for _, name := range keys(env) {
 		switch {
 		case name == "" || len(name) > 256 || strings.ContainsAny(name, "=\x00"):
-			c.failKey(at.to(name), `%q cannot name a variable; use 1 to 256 characters, none of them "="`, name)
+			c.FailKey(at.To(name), `%q cannot name a variable; use 1 to 256 characters, none of them "="`, name)
 		case name == "ROI_VALUES" || name == "ROI_CHECKPOINT" || strings.HasPrefix(name, "ROI_REF_"):
-			c.failKey(at.to(name), "the runner sets %s; choose another name", name)
+			c.FailKey(at.To(name), "the runner sets %s; choose another name", name)
 		}
-		c.checkText(at.to(name), env[name], maxVariable)
+		c.checkText(at.To(name), env[name], maxVariable)
 	}
 }
 
@@ -132,9 +130,9 @@ func (c *compiler) checkTimeout(at path, text string) time.Duration {
 	}
 	limit, err := units.ParseDuration(text)
 	if err != nil {
-		c.fail(at, "%v", err)
+		c.Fail(at, "%v", err)
 	} else if limit <= 0 {
-		c.fail(at, "a timeout is more than zero; leave it out for none")
+		c.Fail(at, "a timeout is more than zero; leave it out for none")
 	}
 	return limit
 }
@@ -143,9 +141,9 @@ func (c *compiler) checkGlobs(at path, globs []string) {
 	c.checkLines(at, globs, maxEntries)
 	for i, glob := range globs {
 		if offset := strings.Index(glob, "${{"); offset >= 0 {
-			c.failAt(at.to(i), offset, "references do not work in %v; use a glob", at[len(at)-1])
+			c.FailAt(at.To(i), offset, "references do not work in %v; use a glob", at[len(at)-1])
 		} else if err := tree.CheckPattern(glob); err != nil {
-			c.fail(at.to(i), "%v", err)
+			c.Fail(at.To(i), "%v", err)
 		}
 	}
 }
@@ -171,7 +169,7 @@ func escapes(name string) bool {
 }
 
 func (c *compiler) checkFiles() {
-	if !c.within(path{"files"}, len(c.spec.Files), maxFiles, "entries") {
+	if !c.Within(path{"files"}, len(c.spec.Files), maxFiles, "entries") {
 		return
 	}
 	clean := map[string]bool{}
@@ -182,16 +180,16 @@ func (c *compiler) checkFiles() {
 	for _, name := range keys(c.spec.Files) {
 		at, file := path{"files", name}, pathpkg.Clean(name)
 		if escapes(name) || file == "." || strings.HasSuffix(name, "/") || strings.Contains(name, "\x00") || len(name) > maxLine {
-			c.failKey(at, "%q is not the path of a file inside the workspace", name)
+			c.FailKey(at, "%q is not the path of a file inside the workspace", name)
 			continue
 		}
 		if seen[file] {
-			c.failKey(at, "the file %q is given twice", file)
+			c.FailKey(at, "the file %q is given twice", file)
 		}
 		seen[file] = true
 		for dir := pathpkg.Dir(file); dir != "."; dir = pathpkg.Dir(dir) {
 			if clean[dir] {
-				c.failKey(at, "%q lies in %q, which is a file", name, dir)
+				c.FailKey(at, "%q lies in %q, which is a file", name, dir)
 			}
 		}
 	}
@@ -205,16 +203,16 @@ func (c *compiler) checkStore() {
 	at := path{"store"}
 	switch {
 	case (store.URL == "") == (store.ClaimName == ""):
-		c.fail(at, "a store has one of url and claimName")
+		c.Fail(at, "a store has one of url and claimName")
 	case store.ClaimName != "":
-		c.checkObjectName(at.to("claimName"), store.ClaimName)
+		c.CheckObjectName(at.To("claimName"), store.ClaimName)
 		if store.SecretName != "" {
-			c.failKey(at.to("secretName"), "secretName goes with url, not with claimName")
+			c.FailKey(at.To("secretName"), "secretName goes with url, not with claimName")
 		}
 	default:
-		c.checkStoreURL(at.to("url"), store.URL)
+		c.checkStoreURL(at.To("url"), store.URL)
 		if store.SecretName != "" {
-			c.checkObjectName(at.to("secretName"), store.SecretName)
+			c.CheckObjectName(at.To("secretName"), store.SecretName)
 		}
 	}
 }
@@ -223,21 +221,15 @@ func (c *compiler) checkStore() {
 func (c *compiler) checkStoreURL(at path, address string) {
 	url, err := location.ParseRoot(address)
 	switch {
-	case !c.within(at, len(address), maxStoreURL, "bytes"):
+	case !c.Within(at, len(address), maxStoreURL, "bytes"):
 	case strings.Contains(address, "${{"):
-		c.fail(at, "references do not work in the store's url")
+		c.Fail(at, "references do not work in the store's url")
 	case errors.Is(err, location.ErrOptions) && c.options.Target == Laptop: // It does not use this store.
 	case errors.Is(err, location.ErrOptions):
-		c.fail(at, `a store's url takes no options after "?"; put the endpoint, region and credentials in the Secret that secretName names`)
+		c.Fail(at, `a store's url takes no options after "?"; put the endpoint, region and credentials in the Secret that secretName names`)
 	case errors.Is(err, location.ErrCredentials):
-		c.fail(at, "credentials do not go in the store's url; put them in the Secret that secretName names")
+		c.Fail(at, "credentials do not go in the store's url; put them in the Secret that secretName names")
 	case err != nil || url.Scheme == location.File:
-		c.fail(at, "a store's url is s3://, gs:// or azblob://, a bucket and an optional prefix; for a volume use claimName")
-	}
-}
-
-func (c *compiler) checkObjectName(at path, name string) {
-	if len(validation.IsDNS1123Subdomain(name)) > 0 {
-		c.fail(at, "%q is not a Kubernetes name; use lower-case letters, digits, hyphens and dots", name)
+		c.Fail(at, "a store's url is s3://, gs:// or azblob://, a bucket and an optional prefix; for a volume use claimName")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/problem"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
@@ -83,7 +84,7 @@ func TestAllMistakesComeAtOnceAndEachOnce(t *testing.T) {
 env: {A: "x ${{ params.none }}"}
 timeout: soon
 steps: [{name: a, run: x, needs: [z]}, {name: b, run: x, when: "'é' == )"}]`), plan.Options{})
-	var problems plan.Problems
+	var problems problem.List
 	if !errors.As(err, &problems) {
 		t.Fatal(err)
 	}

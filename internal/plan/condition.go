@@ -51,8 +51,8 @@ var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
 
 // compileCondition compiles the step's when, if it has one, and returns its references.
 func (c *compiler) compileCondition(step *Step) []use {
-	at := step.path.to("when")
-	if step.When == "" || !c.within(at, len(step.When), maxLine, "bytes") {
+	at := step.path.To("when")
+	if step.When == "" || !c.Within(at, len(step.When), maxLine, "bytes") {
 		return nil
 	}
 	cond := &condition{operands: map[string]*operand{}}
@@ -65,16 +65,16 @@ func (c *compiler) compileCondition(step *Step) []use {
 			continue
 		}
 		if strings.HasSuffix(strings.TrimSpace(step.When[:start]), "${{") {
-			c.failAt(at, start, "in when, write %s without ${{ }}", step.When[start:end])
+			c.FailAt(at, start, "in when, write %s without ${{ }}", step.When[start:end])
 			return nil
 		}
 		r, err := ref.Parse(step.When[start:end])
 		if err != nil {
-			c.failAt(at, start, "%v", err)
+			c.FailAt(at, start, "%v", err)
 			return nil
 		}
 		if takenApart.MatchString(step.When[end:]) {
-			c.failAt(at, start, "%s is a text, and has no fields or items%s", r, bracketHint(r, step.When[end:]))
+			c.FailAt(at, start, "%s is a text, and has no fields or items%s", r, bracketHint(r, step.When[end:]))
 		}
 		// The variable is as long as the reference, so CEL's positions stay true.
 		variable := fmt.Sprintf("_%0*d", end-start-1, len(uses))
@@ -84,7 +84,7 @@ func (c *compiler) compileCondition(step *Step) []use {
 		hint = cmp.Or(hint, bracketHint(r, step.When[end:]))
 	}
 	if offset, err := cond.compile(string(source)); err != nil {
-		c.failAt(at, offset, "bad condition: %v%s", err, hint)
+		c.FailAt(at, offset, "bad condition: %v%s", err, hint)
 	}
 	c.checkOrders(step, cond)
 	step.condition = cond
@@ -112,7 +112,7 @@ func (c *compiler) checkOrders(step *Step, cond *condition) {
 	for _, name := range keys(cond.operands) {
 		o := cond.operands[name]
 		if writer := c.byName[o.ref.Step]; o.ordered && writer != nil && writer.Sweep() && writer.Best == nil {
-			c.failAt(step.path.to("when"), o.offset, "%s is a list with an item for each combination, and has no order; give step %q a best",
+			c.FailAt(step.path.To("when"), o.offset, "%s is a list with an item for each combination, and has no order; give step %q a best",
 				o.ref, writer.Name)
 		}
 		if o.orderedWith != "" {

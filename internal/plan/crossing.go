@@ -15,17 +15,17 @@ func (c *compiler) checkStoreNeed() {
 		return
 	}
 	if source := c.spec.Source; source != nil && source.Manifest != "" && c.spec.Store == nil {
-		c.fail(path{"source", "manifest"}, "code in a store needs spec.store")
+		c.Fail(path{"source", "manifest"}, "code in a store needs spec.store")
 	}
 	if c.stored() {
 		return
 	}
 	for _, step := range c.Steps {
 		if step.Cache {
-			c.failKey(step.path.to("cache"), "the cache needs a store on a cluster; set spec.store")
+			c.FailKey(step.path.To("cache"), "the cache needs a store on a cluster; set spec.store")
 		}
 		if reader := c.distantReader(step); reader != nil {
-			c.failKey(step.path.to("outputs"),
+			c.FailKey(step.path.To("outputs"),
 				"the outputs of step %q reach %q in another pod, which needs a store; set spec.store, or narrow the inputs of %q",
 				step.Name, reader.Name, reader.Name)
 		}

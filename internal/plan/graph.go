@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/text/suggest"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
@@ -23,11 +22,11 @@ func (c *compiler) declareSteps() bool {
 		return c.declareTasks()
 	}
 	if len(c.spec.Steps) == 0 {
-		c.fail(path{"steps"}, "a workflow needs steps, each with a name and a run")
+		c.Fail(path{"steps"}, "a workflow needs steps, each with a name and a run")
 		return false
 	}
-	if !c.within(path{"steps"}, len(c.spec.Steps), MaxSteps, "entries") ||
-		!c.within(path{"finally"}, len(c.spec.Finally), MaxFinally, "entries") {
+	if !c.Within(path{"steps"}, len(c.spec.Steps), MaxSteps, "entries") ||
+		!c.Within(path{"finally"}, len(c.spec.Finally), MaxFinally, "entries") {
 		return false
 	}
 	for i := range c.spec.Steps {
@@ -44,11 +43,11 @@ func (c *compiler) declare(declared *v1alpha1.Step, at path) *Step {
 	c.Steps = append(c.Steps, step)
 	switch {
 	case step.Name == "":
-		c.fail(at.to("name"), "a step needs a name")
+		c.Fail(at.To("name"), "a step needs a name")
 	case !ref.ValidStep(step.Name):
-		c.fail(at.to("name"), "%q cannot name a step; use at most 63 lower-case letters, digits and hyphens", step.Name)
+		c.Fail(at.To("name"), "%q cannot name a step; use at most 63 lower-case letters, digits and hyphens", step.Name)
 	case c.byName[step.Name] != nil:
-		c.fail(at.to("name"), "two steps are named %q", step.Name)
+		c.Fail(at.To("name"), "two steps are named %q", step.Name)
 	}
 	if c.byName[step.Name] == nil {
 		c.byName[step.Name] = step
@@ -77,29 +76,21 @@ func (c *compiler) needs(step *Step) []int {
 	if step.Needs == nil && step.Index > 0 {
 		parents = append(parents, step.Index-1)
 	}
-	if !c.within(step.path.to("needs"), len(step.Needs), MaxSteps, "entries") {
+	if !c.Within(step.path.To("needs"), len(step.Needs), MaxSteps, "entries") {
 		return nil
 	}
 	for i, name := range step.Needs {
 		switch need := c.byName[name]; {
 		case need == nil:
-			c.fail(step.path.to("needs", i), "step %q needs unknown step %q%s", step.Name, name, c.hint(name, c.names()))
+			c.Fail(step.path.To("needs", i), "step %q needs unknown step %q%s", step.Name, name, c.Hint(name, c.names()))
 		case need.Finally && !step.Finally:
-			c.fail(step.path.to("needs", i), "step %q cannot need %q, which is in finally and runs last", step.Name, name)
+			c.Fail(step.path.To("needs", i), "step %q cannot need %q, which is in finally and runs last", step.Name, name)
 		default:
 			parents = append(parents, need.Index)
 		}
 	}
 	slices.Sort(parents)
 	return slices.Compact(parents)
-}
-
-// hint suggests a name, until there are so many problems that looking for names would be what takes the time.
-func (r *report) hint(name string, valid []string) string {
-	if len(r.problems) > 100 {
-		return ""
-	}
-	return suggest.Hint(name, valid)
 }
 
 // visit puts a step into the order after its ancestors. It reports an edge that closes a cycle, and drops it.
@@ -137,7 +128,7 @@ func (c *compiler) reportCycle(cycle []*Step) {
 	for i, step := range cycle {
 		if at := slices.Index(step.Needs, names[(i+1)%len(names)]); at >= 0 {
 			loop := slices.Concat(names[i:], names[:i+1])
-			c.fail(step.path.to("needs", at), "the steps wait for each other in a cycle: %s", strings.Join(loop, " needs "))
+			c.Fail(step.path.To("needs", at), "the steps wait for each other in a cycle: %s", strings.Join(loop, " needs "))
 			return
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
@@ -32,7 +33,7 @@ func (r *run) noteHalt() {
 	if cause == "" {
 		return
 	}
-	record.HaltTime = cmp.Or(record.HaltTime, Stamp(r.now))
+	record.HaltTime = cmp.Or(record.HaltTime, transition.Stamp(r.now))
 	if !r.ended(r.steps()) {
 		record.Halt = cause
 	}
@@ -84,7 +85,7 @@ func (r *run) hold(step *Step, reason, message string) {
 	if !step.Finally || r.Status.Plan.HaltTime == nil {
 		return
 	}
-	summary.WaitingSince = cmp.Or(summary.WaitingSince, Stamp(r.now))
+	summary.WaitingSince = cmp.Or(summary.WaitingSince, transition.Stamp(r.now))
 	if deadline := summary.WaitingSince.Add(FinallyStartTimeout); r.now.Before(deadline) {
 		r.wakeBy(deadline)
 		return

@@ -12,6 +12,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
@@ -121,8 +122,8 @@ func (s *sim) execute(sr *v1alpha1.StepRun) {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	plan.Record(sr, report)
-	plan.Conclude(sr, s.now)
+	transition.Record(sr, report)
+	transition.Conclude(sr, s.now)
 }
 
 func label(step string, sr *v1alpha1.StepRun) string {

@@ -2,10 +2,8 @@ package plan
 
 import (
 	"fmt"
-	pathpkg "path"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
@@ -23,23 +21,23 @@ type task struct {
 func (c *compiler) declareTasks() bool {
 	source, at := c.spec.WorkflowYAML, path{"workflowYAML", "yaml"}
 	if len(c.spec.Steps) > 0 {
-		c.failKey(path{"steps"}, "give one of steps and workflowYAML")
+		c.FailKey(path{"steps"}, "give one of steps and workflowYAML")
 	}
 	if len(c.spec.Finally) > 0 {
-		c.failKey(path{"finally"}, "finally goes with steps, not with workflowYAML")
+		c.FailKey(path{"finally"}, "finally goes with steps, not with workflowYAML")
 	}
 	if len(c.spec.Env) > 0 {
-		c.failKey(path{"env"}, "env goes with steps; a version 0.1 file sets its variables under environment")
+		c.FailKey(path{"env"}, "env goes with steps; a version 0.1 file sets its variables under environment")
 	}
 	if c.options.Target == Cluster && (source.Name == "" || len(validation.IsConfigMapKey(source.Name+".yaml")) > 0) {
-		c.fail(path{"workflowYAML", "name"}, "%q cannot name the file; use letters, digits, hyphens, underscores and dots", source.Name)
+		c.Fail(path{"workflowYAML", "name"}, "%q cannot name the file; use letters, digits, hyphens, underscores and dots", source.Name)
 	}
-	if c.options.Target == Cluster && !c.within(at, len(source.YAML), maxScript, "bytes") {
+	if c.options.Target == Cluster && !c.Within(at, len(source.YAML), maxScript, "bytes") {
 		return false
 	}
 	file, err := legacy.Parse([]byte(source.YAML))
 	if err != nil {
-		c.fail(at, "%v", err)
+		c.Fail(at, "%v", err)
 		return false
 	}
 	if !file.Split() || len(file.Tasks) > MaxSteps && c.options.Target == Laptop {
@@ -49,7 +47,7 @@ func (c *compiler) declareTasks() bool {
 		c.declare(&v1alpha1.Step{Name: "tasks"}, at).task = &task{file.AllActions, func() string { return source.YAML }}
 		return true
 	}
-	if !c.within(at, len(file.Tasks), MaxSteps, "tasks") {
+	if !c.Within(at, len(file.Tasks), MaxSteps, "tasks") {
 		return false
 	}
 	for i, t := range file.Tasks {
@@ -60,21 +58,4 @@ func (c *compiler) declareTasks() bool {
 		}
 	}
 	return true
-}
-
-// adaptLegacy gives a 0.1 task's Job its node as that format does, and drops a command that our runner replaces.
-func (p *pod) adaptLegacy(node string) {
-	if node != "" {
-		p.template.Spec.Template.Spec.NodeSelector = map[string]string{v1alpha1.NodeLabel: node}
-		metav1.SetMetaDataAnnotation(&p.template.ObjectMeta, "node", node)
-	}
-	container := p.container()
-	if len(container.Command) == 0 || callsRun(slices.Concat(container.Command, container.Args)) {
-		container.Command, container.Args = nil, nil
-	}
-}
-
-func callsRun(command []string) bool {
-	words := slices.DeleteFunc(command, func(word string) bool { return word == "-d" || word == "--debug" })
-	return len(words) > 1 && pathpkg.Base(words[0]) == "roiergasias" && words[1] == "run"
 }

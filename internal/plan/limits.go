@@ -9,17 +9,14 @@ const (
 	// MaxSegments bounds the segments and combinations of a run that are known before it starts.
 	MaxSegments = 10000
 
-	maxAxes      = 16
-	maxEntries   = 256
-	maxFiles     = 1000
-	maxEnvFrom   = 32
-	maxResources = 32
-	maxImage     = 1024
-	maxStoreURL  = 2048
-	maxShell     = 32
-	maxRetries   = 100
-	maxLine      = 4096
-	maxScript    = 512 << 10
+	maxAxes     = 16
+	maxEntries  = 256
+	maxFiles    = 1000
+	maxStoreURL = 2048
+	maxShell    = 32
+	maxRetries  = 100
+	maxLine     = 4096
+	maxScript   = 512 << 10
 	// maxVariable is under the kernel's limit of 128 KiB for a variable with its name.
 	maxVariable = 127 << 10
 	// maxTemplates bounds the Job templates of a plan together, as each distinct pod has a whole one.

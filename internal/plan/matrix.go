@@ -28,19 +28,19 @@ func (s *Step) declaredCombinations() int {
 
 func (c *compiler) checkMatrix(step *Step) {
 	at := step.path
-	c.within(at.to("matrix"), len(step.Matrix), maxAxes, "axes")
-	c.within(at.to("matrixFrom"), len(step.MatrixFrom), maxAxes, "axes")
+	c.Within(at.To("matrix"), len(step.Matrix), maxAxes, "axes")
+	c.Within(at.To("matrixFrom"), len(step.MatrixFrom), maxAxes, "axes")
 	if step.declaredCombinations() > MaxCombinations {
-		c.failKey(at.to("matrix"), "the matrix of step %q has more than the limit of %d combinations", step.Name, MaxCombinations)
+		c.FailKey(at.To("matrix"), "the matrix of step %q has more than the limit of %d combinations", step.Name, MaxCombinations)
 	}
 	for _, name := range keys(step.Matrix) {
-		c.checkAxisName(at.to("matrix", name), name)
-		c.checkLines(at.to("matrix", name), step.Matrix[name], MaxCombinations)
+		c.checkAxisName(at.To("matrix", name), name)
+		c.checkLines(at.To("matrix", name), step.Matrix[name], MaxCombinations)
 	}
 	for _, name := range keys(step.MatrixFrom) {
-		c.checkAxisName(at.to("matrixFrom", name), name)
+		c.checkAxisName(at.To("matrixFrom", name), name)
 		if _, twice := step.Matrix[name]; twice {
-			c.failKey(at.to("matrixFrom", name), "the axis %q is in both matrix and matrixFrom", name)
+			c.FailKey(at.To("matrixFrom", name), "the axis %q is in both matrix and matrixFrom", name)
 		}
 	}
 	c.checkBest(step)
@@ -48,7 +48,7 @@ func (c *compiler) checkMatrix(step *Step) {
 
 func (c *compiler) checkAxisName(at path, name string) {
 	if !ref.ValidName(name) {
-		c.failKey(at, "%q cannot name an axis; %s", name, nameRule)
+		c.FailKey(at, "%q cannot name an axis; %s", name, nameRule)
 	}
 }
 
@@ -56,7 +56,7 @@ func (c *compiler) checkCombinations() {
 	total, room := 0, maxTransferText
 	for _, step := range c.Steps {
 		if total += step.declaredCombinations(); total > MaxSegments {
-			c.failKey(step.path.to("matrix"), "the workflow has more than the limit of %d steps and combinations", MaxSegments)
+			c.FailKey(step.path.To("matrix"), "the workflow has more than the limit of %d steps and combinations", MaxSegments)
 			return
 		}
 		if step.Sweep() && room > 0 {
@@ -70,20 +70,20 @@ func (c *compiler) matrixUses(step *Step) []use {
 	for _, name := range keys(step.Matrix) {
 		for i, value := range step.Matrix[name] {
 			if strings.Contains(value, "${{") {
-				uses = append(uses, c.scan(step.path.to("matrix", name, i), value)...)
+				uses = append(uses, c.scan(step.path.To("matrix", name, i), value)...)
 			}
 		}
 	}
 	for _, name := range keys(step.MatrixFrom) {
-		at := step.path.to("matrixFrom", name)
+		at := step.path.To("matrixFrom", name)
 		source, err := axisSource(step.MatrixFrom[name])
 		if err != nil {
-			c.fail(at, "an axis of matrixFrom is one reference to a JSON list, such as steps.plan.rates")
+			c.Fail(at, "an axis of matrixFrom is one reference to a JSON list, such as steps.plan.rates")
 			continue
 		}
 		if list, ok := c.spec.Params[source.Name]; ok && source.Kind == ref.Params {
 			if _, err := parseAxis(source, list); err != nil {
-				c.fail(at, "%v", err)
+				c.Fail(at, "%v", err)
 			}
 		}
 		uses = append(uses, use{source, at, -1})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
@@ -120,7 +121,7 @@ func (r *run) abandon(s *liveSegment) {
 			r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonNotReached, "")
 		case s.active() > 0:
 		case r.StopReason != "":
-			r.settle(step, v1alpha1.Cancelled, r.StopReason, haltMessage(r.StopReason))
+			r.settle(step, v1alpha1.Cancelled, r.StopReason, transition.StopMessage(r.StopReason))
 		default:
 			r.settle(step, v1alpha1.Cancelled, v1alpha1.ReasonNotReached, "another step failed before all combinations had run")
 		}

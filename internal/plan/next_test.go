@@ -11,6 +11,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
@@ -195,8 +196,8 @@ func TestStatusStaysSmallWhenEveryStepOfAWideGraphFails(t *testing.T) {
 	}
 	s := start(t, spec, plan.Laptop, nil)
 	for _, sr := range s.active() {
-		plan.Blame(sr, v1alpha1.ReasonPodFailed, strings.Repeat("m", 4000), s.now).LastLines = strings.Repeat("l", 1000)
-		plan.Conclude(sr, s.now)
+		transition.FailCurrent(sr, v1alpha1.ReasonPodFailed, strings.Repeat("m", 4000), s.now).LastLines = strings.Repeat("l", 1000)
+		transition.Conclude(sr, s.now)
 	}
 	status := s.settle().wf.Status
 	data, err := json.Marshal(status)

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan/problem"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 	"github.com/roiergasias/roiergasias/internal/workflow/script"
 )
@@ -99,13 +100,13 @@ type Segment struct {
 	Image, Node string
 }
 
-// Compile checks a spec and plans it. Its error is of type Problems. The plan keeps the spec.
+// Compile checks a spec and plans it. Its error is a problem.List. The plan keeps the spec.
 func Compile(spec *v1alpha1.WorkflowSpec, options Options) (*Plan, error) {
 	c := &compiler{Plan: &Plan{spec: spec, options: options, byName: map[string]*Step{}}}
-	c.lenient = options.started
+	c.Lenient = options.started
 	c.checkWorkflow()
 	if !c.declareSteps() {
-		return nil, slices.Concat(c.problems, c.waived)
+		return nil, slices.Concat(c.Problems, c.Waived)
 	}
 	c.link()
 	for _, step := range c.Steps {
@@ -117,17 +118,19 @@ func Compile(spec *v1alpha1.WorkflowSpec, options Options) (*Plan, error) {
 	c.resolveReferences()
 	c.split()
 	c.checkStoreNeed()
-	if len(c.problems) > 0 {
-		return nil, c.problems
+	if len(c.Problems) > 0 {
+		return nil, c.Problems
 	}
 	c.markUnusable()
 	return c.Plan, nil
 }
 
+type path = problem.Path
+
 // compiler is a Plan in the making. It goes on past a mistake, so that all are reported at once.
 type compiler struct {
 	*Plan
-	report
+	problem.Collector
 }
 
 // Overlaps reports whether something else can run while a step does, so that its output needs a label.
@@ -141,7 +144,7 @@ func (p *Plan) Overlaps(step *Step) bool {
 func (p *Plan) EnvSources() []corev1.EnvFromSource {
 	var sources []corev1.EnvFromSource
 	for _, step := range p.Steps {
-		pod := &step.pod.template.Spec.Template.Spec
+		pod := &step.pod.Template.Spec.Template.Spec
 		for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
 			sources = append(sources, container.EnvFrom...)
 		}

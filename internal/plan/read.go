@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 )
 
 // read brings the summaries of a segment's steps up to date with its StepRuns.
@@ -50,7 +51,7 @@ func (r *run) readStep(sr *v1alpha1.StepRun, summary *v1alpha1.StepSummary) {
 	summary.StepResult = result
 	if summary.StartTime == nil && !summary.Phase.Final() {
 		// A start time is also the record that the StepRun exists.
-		summary.StartTime = cmp.Or(sr.Status.StartTime, r.wf.Status.Steps[r.byName[summary.Name].Index].StartTime, Stamp(r.now))
+		summary.StartTime = cmp.Or(sr.Status.StartTime, r.wf.Status.Steps[r.byName[summary.Name].Index].StartTime, transition.Stamp(r.now))
 	}
 	if summary.Phase != v1alpha1.Skipped {
 		summary.Node = sr.Status.Node
@@ -107,10 +108,10 @@ func (r *run) readSweep(s *liveSegment, step *Step) {
 	if summary.Phase.Final() && summary.Phase != v1alpha1.Succeeded && summary.Phase != v1alpha1.Skipped {
 		return
 	}
-	started := cmp.Or(summary.StartTime, Stamp(r.now))
+	started := cmp.Or(summary.StartTime, transition.Stamp(r.now))
 	warnings := append(uploadWarnings(summary.Warnings), sweepWarnings(s.stepRuns, step.Name)...)
 	summary.StepResult = v1alpha1.StepResult{Name: step.Name}
-	defer Warn(&summary.StepResult, warnings...)
+	defer transition.Warn(&summary.StepResult, warnings...)
 	switch {
 	case tally.failure != nil && s.active() == 0:
 		summary.StepResult = *tally.failure

@@ -30,7 +30,7 @@ const (
 func (c *compiler) scan(at path, text string) []use {
 	found, mistakes := ref.Scan(text)
 	for _, m := range mistakes {
-		c.failAt(at, m.Offset, "%s", m.Problem)
+		c.FailAt(at, m.Offset, "%s", m.Problem)
 	}
 	uses := make([]use, len(found))
 	for i, u := range found {
@@ -72,20 +72,20 @@ func (c *compiler) sharedUses() map[string][]use {
 		}
 		total += len(seen)
 	}
-	if !c.within(path{"env"}, total, maxSharedReferences, "references") {
+	if !c.Within(path{"env"}, total, maxSharedReferences, "references") {
 		return nil
 	}
 	return shared
 }
 
 func (c *compiler) scriptUses(step *Step) []use {
-	at := step.path.to("run")
+	at := step.path.To("run")
 	if len(step.Run) > maxScript {
 		return nil
 	}
 	rewritten, mistakes := script.Rewrite(step.Run, step.Shell)
 	for _, m := range mistakes {
-		c.failAt(at, m.Offset, "%s", m.Problem)
+		c.FailAt(at, m.Offset, "%s", m.Problem)
 	}
 	step.script = rewritten
 	if len(mistakes) > 0 {
@@ -101,33 +101,33 @@ func (c *compiler) scriptUses(step *Step) []use {
 func (c *compiler) settingUses(step *Step) []use {
 	var uses []use
 	for _, name := range keys(step.Env) {
-		uses = append(uses, c.scan(step.path.to("env", name), step.Env[name])...)
+		uses = append(uses, c.scan(step.path.To("env", name), step.Env[name])...)
 	}
 	for i, t := range step.Download {
-		uses = append(uses, c.scan(step.path.to("download", i, "url"), t.URL)...)
-		uses = append(uses, c.scan(step.path.to("download", i, "path"), t.Path)...)
+		uses = append(uses, c.scan(step.path.To("download", i, "url"), t.URL)...)
+		uses = append(uses, c.scan(step.path.To("download", i, "path"), t.Path)...)
 	}
 	for i, t := range step.Upload {
-		uses = append(uses, c.scan(step.path.to("upload", i, "url"), t.URL)...)
-		uses = append(uses, c.scan(step.path.to("upload", i, "path"), t.Path)...)
+		uses = append(uses, c.scan(step.path.To("upload", i, "url"), t.URL)...)
+		uses = append(uses, c.scan(step.path.To("upload", i, "path"), t.Path)...)
 	}
 	return uses
 }
 
 func (c *compiler) resolve(step *Step, uses []use, when stage) {
 	for _, u := range uses {
-		if len(c.problems) > maxProblems {
+		if len(c.Problems) > maxProblems {
 			return
 		}
 		if problem := c.unresolved(step, u.ref, when); problem != "" {
-			c.failAt(u.at, u.offset, "%s", problem)
-			if !c.lenient || u.ref.Kind == ref.Steps && c.byName[u.ref.Step] == nil {
+			c.FailAt(u.at, u.offset, "%s", problem)
+			if !c.Lenient || u.ref.Kind == ref.Steps && c.byName[u.ref.Step] == nil {
 				continue
 			}
 		}
 		first := !slices.Contains(step.reads, u.ref)
 		if first && len(step.reads) == maxReferences {
-			c.fail(step.path, "step %q has more than the limit of %d distinct references", step.Name, maxReferences)
+			c.Fail(step.path, "step %q has more than the limit of %d distinct references", step.Name, maxReferences)
 			return
 		}
 		if first {
@@ -162,19 +162,19 @@ func (c *compiler) unresolved(step *Step, r ref.Ref, when stage) string {
 	switch r.Kind {
 	case ref.Params:
 		if _, ok := c.spec.Params[r.Name]; !ok {
-			return "unknown param " + quote(r.Name) + c.orDeclare(r.Name, keys(c.spec.Params), "declare it under params")
+			return "unknown param " + quote(r.Name) + c.HintOr(r.Name, keys(c.spec.Params), "declare it under params")
 		}
 	case ref.Matrix:
 		if when == beforeMatrix {
 			return r.String() + " does not exist yet where the step as a whole is decided"
 		}
 		if !slices.Contains(step.axes(), r.Name) {
-			return "step " + quote(step.Name) + " has no matrix axis " + quote(r.Name) + c.hint(r.Name, step.axes())
+			return "step " + quote(step.Name) + " has no matrix axis " + quote(r.Name) + c.Hint(r.Name, step.axes())
 		}
 	case ref.Steps:
 		writer := c.byName[r.Step]
 		if writer == nil {
-			return r.String() + " refers to unknown step " + quote(r.Step) + c.hint(r.Step, c.names())
+			return r.String() + " refers to unknown step " + quote(r.Step) + c.Hint(r.Step, c.names())
 		}
 		if writer == step {
 			return "step " + quote(step.Name) + " cannot read its own value " + r.String()
@@ -202,16 +202,9 @@ func (c *compiler) unresolvedRun(step *Step, name string) string {
 		}
 	default:
 		return "unknown reference run." + name +
-			c.orDeclare(name, []string{"name", "phase", "scheduledTime"}, "there are run.name, run.phase and run.scheduledTime")
+			c.HintOr(name, []string{"name", "phase", "scheduledTime"}, "there are run.name, run.phase and run.scheduledTime")
 	}
 	return ""
-}
-
-func (c *compiler) orDeclare(name string, valid []string, advice string) string {
-	if hint := c.hint(name, valid); hint != "" {
-		return hint
-	}
-	return "; " + advice
 }
 
 func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `\"`) + `"` }

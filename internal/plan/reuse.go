@@ -52,7 +52,7 @@ func (p *Plan) keys(wf *v1alpha1.Workflow) []key {
 			k.params = shortDigest(params)
 		}
 		if p.options.Target == Cluster {
-			container := step.pod.container()
+			container := step.pod.Container()
 			k.image = shortDigest([]any{container.Image, container.EnvFrom, container.Env})
 		}
 		if code := shipped[step.Name] + inputsDigest(inline, step.Inputs); code != "" {

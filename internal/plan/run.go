@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
@@ -140,7 +141,7 @@ func (r *run) settle(step *Step, phase v1alpha1.Phase, reason, message string) {
 	if phase == v1alpha1.Skipped {
 		summary.StartTime = nil
 	} else {
-		summary.CompletionTime = Stamp(r.now)
+		summary.CompletionTime = transition.Stamp(r.now)
 	}
 	if phase == v1alpha1.Failed {
 		r.noteFailure(step)

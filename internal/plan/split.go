@@ -43,7 +43,7 @@ func (p *Plan) split() {
 			step.Segment = p.Steps[step.Parents[0]].Segment
 		} else {
 			step.Segment = len(p.Segments)
-			p.Segments = append(p.Segments, Segment{Why: why, Image: step.pod.container().Image, Node: step.pod.node()})
+			p.Segments = append(p.Segments, Segment{Why: why, Image: step.pod.Container().Image, Node: step.pod.Node()})
 			loads = append(loads, load{report: protocol.FixedRoom})
 		}
 		p.Segments[step.Segment].Steps = append(p.Segments[step.Segment].Steps, step.Index)
@@ -108,13 +108,13 @@ func podDifference(a, b *pod) string {
 	switch {
 	case a.key == b.key:
 		return ""
-	case a.node() != b.node():
+	case a.Node() != b.Node():
 		return "the node changes"
-	case a.container().Image != b.container().Image:
+	case a.Container().Image != b.Container().Image:
 		return "the image changes"
-	case !equality.Semantic.DeepEqual(a.container().Resources, b.container().Resources):
+	case !equality.Semantic.DeepEqual(a.Container().Resources, b.Container().Resources):
 		return "the resources change"
-	case !equality.Semantic.DeepEqual(a.container().EnvFrom, b.container().EnvFrom):
+	case !equality.Semantic.DeepEqual(a.Container().EnvFrom, b.Container().EnvFrom):
 		return "envFrom changes"
 	}
 	return "the jobTemplate changes"

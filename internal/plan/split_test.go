@@ -11,6 +11,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/podspec"
 )
 
 func segments(p *plan.Plan) string {
@@ -78,7 +79,7 @@ steps:
     resources: {limits: {memory: 2Gi}}
     jobTemplate: {spec: {template: {spec: {containers: [{name: other, image: from-step, env: [{name: B, value: b}]}]}}}}
 `), plan.Cluster, nil)
-	template, err := plan.DecodeTemplate(s.stepRuns[0].Spec.JobTemplate)
+	template, err := podspec.Decode(s.stepRuns[0].Spec.JobTemplate)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,7 +105,7 @@ jobTemplate: {spec: {backoffLimit: 2, template: {spec: {restartPolicy: OnFailure
 		{"", "[]", "1 1 map[k:v] map[] [] 2 Never"},
 	} {
 		s := start(t, manifest(c.second, c.command), plan.Cluster, nil).settle()
-		template, err := plan.DecodeTemplate(s.stepRuns[0].Spec.JobTemplate)
+		template, err := podspec.Decode(s.stepRuns[0].Spec.JobTemplate)
 		if err != nil {
 			t.Fatal(err)
 		}

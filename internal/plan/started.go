@@ -5,18 +5,18 @@ import (
 	"slices"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan/problem"
 	"github.com/roiergasias/roiergasias/internal/workflow/script"
 )
 
 // markUnusable finds the steps of a started run that lost a part to a waived problem. Such a step must fail:
 // without its condition, its script or its pod settings it would do something else than its author wrote.
 func (c *compiler) markUnusable() {
-	if len(c.waived) == 0 {
+	if len(c.Waived) == 0 {
 		return
 	}
 	lostTemplate := func(at path, settings *v1alpha1.PodSettings) bool {
-		raw := settings.JobTemplate
-		return raw != nil && c.waivedAt(at.to("jobTemplate")) != "" && c.readTemplate(at.to("jobTemplate"), raw) == nil
+		return settings.JobTemplate != nil && c.waivedAt(at.To("jobTemplate")) != "" && !c.readLayer(at, settings).HasTemplate()
 	}
 	sharedLost := lostTemplate(nil, &c.spec.PodSettings)
 	for _, step := range c.Steps {
@@ -24,11 +24,11 @@ func (c *compiler) markUnusable() {
 		case sharedLost:
 			step.unusable = c.waivedAt(path{"jobTemplate"})
 		case lostTemplate(step.path, &step.PodSettings):
-			step.unusable = c.waivedAt(step.path.to("jobTemplate"))
+			step.unusable = c.waivedAt(step.path.To("jobTemplate"))
 		case step.When != "" && (step.condition == nil || step.condition.program == nil):
-			step.unusable, step.condition = cmp.Or(c.waivedAt(step.path.to("when")), "its condition does not compile"), nil
+			step.unusable, step.condition = cmp.Or(c.waivedAt(step.path.To("when")), "its condition does not compile"), nil
 		case step.task == nil && lostScript(step):
-			step.unusable = c.waivedAt(step.path.to("run"))
+			step.unusable = c.waivedAt(step.path.To("run"))
 		}
 	}
 }
@@ -40,9 +40,9 @@ func lostScript(step *Step) bool {
 
 // waivedAt returns the first waived problem at or under a place, or "".
 func (c *compiler) waivedAt(at path) string {
-	for _, p := range c.waived {
-		if len(p.Path) >= len(at) && slices.Equal(path(p.Path[:len(at)]), at) {
-			return Problems{p}.Error()
+	for _, p := range c.Waived {
+		if len(p.Path) >= len(at) && slices.Equal(p.Path[:len(at)], at) {
+			return problem.List{p}.Error()
 		}
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
@@ -37,7 +38,7 @@ func (r *run) summarize() {
 	if r.ended(r.segments) {
 		state = r.outcome(r.Steps)
 	}
-	SetState(&r.Status.State, &r.Status.Conditions, state.Phase, state.Reason, state.Message, r.now)
+	transition.SetState(&r.Status.State, &r.Status.Conditions, state.Phase, state.Reason, state.Message, r.now)
 	r.showWarnings()
 	r.shortenTexts()
 }
@@ -54,7 +55,7 @@ func (r *run) shortenTexts() {
 			warningRoom -= len(text)
 		}
 		if warningRoom < 0 && len(summary.Warnings) > 0 {
-			summary.Warnings = []string{moreWarnings}
+			summary.Warnings = []string{transition.MoreWarnings}
 		}
 	}
 }
@@ -105,9 +106,9 @@ func (r *run) outcome(steps []*Step) v1alpha1.State {
 	timedOut := "the run timed out after " + r.spec.Timeout
 	switch {
 	case failure != nil && !r.stepsFailed && cutOff && r.Status.Plan.Halt == v1alpha1.ReasonTimeout:
-		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: v1alpha1.ReasonTimeout, Message: timedOut + "; then " + failureMessage(&failure.StepResult)}
+		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: v1alpha1.ReasonTimeout, Message: timedOut + "; then " + transition.FailureMessage(&failure.StepResult)}
 	case failure != nil:
-		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: failure.Reason, Message: failureMessage(&failure.StepResult)}
+		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: failure.Reason, Message: transition.FailureMessage(&failure.StepResult)}
 	case !cutOff && !finallyCutOff:
 		return v1alpha1.State{Phase: v1alpha1.Succeeded}
 	case r.Status.Plan.Halt == v1alpha1.ReasonTimeout:
@@ -115,7 +116,7 @@ func (r *run) outcome(steps []*Step) v1alpha1.State {
 	case finallyCutOff:
 		return v1alpha1.State{Phase: v1alpha1.Cancelled, Reason: v1alpha1.ReasonCancelled, Message: "the run was cancelled, and finally did not run to its end"}
 	}
-	return v1alpha1.State{Phase: v1alpha1.Cancelled, Reason: v1alpha1.ReasonCancelled, Message: haltMessage(v1alpha1.ReasonCancelled)}
+	return v1alpha1.State{Phase: v1alpha1.Cancelled, Reason: v1alpha1.ReasonCancelled, Message: transition.StopMessage(v1alpha1.ReasonCancelled)}
 }
 
 // underway says where a run is: what holds it up if anything does, and else what runs.
@@ -141,7 +142,7 @@ func (r *run) underway() v1alpha1.State {
 	}
 	switch {
 	case r.Status.Plan.FinallyCancelled, r.Status.Plan.Halt != "" && !r.ended(r.steps()):
-		state.Reason, state.Message = v1alpha1.ReasonStopping, haltMessage(r.StopReason)+"; its steps are stopping"
+		state.Reason, state.Message = v1alpha1.ReasonStopping, transition.StopMessage(r.StopReason)+"; its steps are stopping"
 		return state
 	case r.suspended() && r.active(r.segments) == 0:
 		state.Phase, state.Reason = v1alpha1.Suspended, v1alpha1.ReasonSuspended

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
@@ -92,7 +93,7 @@ func (r *run) gather(step *Step, m *matrix, stepRuns []*v1alpha1.StepRun) {
 		return
 	}
 	best, unranked := step.winner(combinations)
-	Warn(&summary.StepResult, step.unrankedWarnings(m, combinations, unranked)...)
+	transition.Warn(&summary.StepResult, step.unrankedWarnings(m, combinations, unranked)...)
 	if best < 0 {
 		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, "no combination wrote a number for "+step.metric())
 		return

@@ -25,11 +25,11 @@ func (c *compiler) beforeRun(r ref.Ref) (string, error) {
 }
 
 func (c *compiler) checkTransfers(step *Step, field string, transfers []v1alpha1.Transfer) {
-	at := step.path.to(field)
-	c.within(at, len(transfers), maxEntries, "entries")
+	at := step.path.To(field)
+	c.Within(at, len(transfers), maxEntries, "entries")
 	for i, t := range transfers {
-		c.checkText(at.to(i, "url"), t.URL, maxLine)
-		c.checkText(at.to(i, "path"), t.Path, maxLine)
+		c.checkText(at.To(i, "url"), t.URL, maxLine)
+		c.checkText(at.To(i, "path"), t.Path, maxLine)
 		c.checkTransfer(step, field, i, t, c.beforeRun)
 	}
 }
@@ -37,7 +37,7 @@ func (c *compiler) checkTransfers(step *Step, field string, transfers []v1alpha1
 // checkTransfer checks what is known of a download or an upload. The runner checks again once all of it is.
 // A malformed reference is reported with the others.
 func (c *compiler) checkTransfer(step *Step, field string, index int, t v1alpha1.Transfer, find lookup) {
-	at := step.path.to(field, index)
+	at := step.path.To(field, index)
 	if address, err := expandLine(t.URL, find); err == nil && !strings.HasPrefix(address, "${{") {
 		url, err := location.Parse(standInPattern.ReplaceAllString(address, "x"))
 		if err != nil {
@@ -46,7 +46,7 @@ func (c *compiler) checkTransfer(step *Step, field string, index int, t v1alpha1
 			err = url.CheckForPod()
 		}
 		if err != nil {
-			c.fail(at.to("url"), "bad url %.200q: %v", location.Redact(address), err)
+			c.Fail(at.To("url"), "bad url %.200q: %v", location.Redact(address), err)
 		} else if url.SeemsToHaveOptions() {
 			c.warn(step, "in the url of %s, what follows the \"?\" is part of the object's name; "+
 				"give the endpoint, region and credentials as variables", describeTransfer(field, t))
@@ -55,9 +55,9 @@ func (c *compiler) checkTransfer(step *Step, field string, index int, t v1alpha1
 	switch name, err := expandLine(t.Path, find); {
 	case err != nil:
 	case name == "":
-		c.fail(at.to("path"), "%s needs a path in the workspace", field)
+		c.Fail(at.To("path"), "%s needs a path in the workspace", field)
 	case escapes(name):
-		c.fail(at.to("path"), "the path %q leaves the workspace", name)
+		c.Fail(at.To("path"), "the path %q leaves the workspace", name)
 	}
 }
 

@@ -9,33 +9,6 @@ import (
 
 // This file finds references that would never get the value that their author expects.
 
-// refuseReferences reports a reference in a field where nothing fills it in.
-func (c *compiler) refuseReferences(at path, text, field, advice string) {
-	if uses, _ := ref.Scan(text); len(uses) > 0 {
-		c.failAt(at, uses[0].Offset, "references do not work in %s; %s", field, advice)
-	}
-}
-
-// refuseTemplateReferences looks through all keys and texts of a jobTemplate.
-func (c *compiler) refuseTemplateReferences(at path, value any) {
-	const advice = "write the value itself, or use the fields image, node and env, where they do"
-	switch v := value.(type) {
-	case string:
-		c.refuseReferences(at.to(), v, "jobTemplate", advice)
-	case []any:
-		for i, item := range v {
-			c.refuseTemplateReferences(append(at, i), item)
-		}
-	case object:
-		for _, key := range keys(v) {
-			if uses, _ := ref.Scan(key); len(uses) > 0 {
-				c.failKey(at.to(key), "references do not work in jobTemplate; %s", advice)
-			}
-			c.refuseTemplateReferences(append(at, key), v[key])
-		}
-	}
-}
-
 // statusFields are fields of a step's status that look like values. Each pattern finds a script that writes such a value.
 var statusFields = map[string]*regexp.Regexp{
 	"phase":    regexp.MustCompile(`(^|[^\w.-]|\\n)phase(=|<<)`),
@@ -74,7 +47,7 @@ func (c *compiler) checkArithmetic(step *Step) {
 			continue
 		}
 		if _, ok := ref.Integer(value); !ok {
-			c.failAt(step.path.to("run"), b.Offset, "the script does arithmetic with %s, which is %.80q and not an integer", b.Ref, value)
+			c.FailAt(step.path.To("run"), b.Offset, "the script does arithmetic with %s, which is %.80q and not an integer", b.Ref, value)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
@@ -197,7 +198,7 @@ func (c *compiler) checkSweepTransfers(step *Step, room *int) {
 		found := step.findOverlaps(m, targets)
 		for i := range step.Upload {
 			if text := found.refusals[i]; text != "" {
-				c.fail(step.path.to("upload", i, "url"), "%s", text)
+				c.Fail(step.path.To("upload", i, "url"), "%s", text)
 			}
 			if text := found.warnings[i]; text != "" {
 				c.warnOfUpload(step, i, text)
@@ -238,7 +239,7 @@ func (c *compiler) checkFixedUploads(step *Step, axis string) {
 		switch url = location.Canonical(url); {
 		case err != nil || len(axesIn(t.URL)) > 0:
 		case !strings.HasSuffix(url, "/"):
-			c.fail(step.path.to("upload", i, "url"), "every combination would upload here; %s, or upload in a later step", cure)
+			c.Fail(step.path.To("upload", i, "url"), "every combination would upload here; %s, or upload in a later step", cure)
 		case len(axesIn(t.Path)) == 0:
 			c.warnOfUpload(step, i, sharedPrefixWarning(url, cure))
 		}
@@ -269,7 +270,7 @@ func (c *compiler) previewMatrix(step *Step) (m *matrix, computed string) {
 		return m, computed
 	}
 	if step.declaredCombinations() <= MaxCombinations {
-		c.failKey(step.path.to("matrixFrom"), "the matrix of step %q has more than the limit of %d combinations", step.Name, MaxCombinations)
+		c.FailKey(step.path.To("matrixFrom"), "the matrix of step %q has more than the limit of %d combinations", step.Name, MaxCombinations)
 	}
 	return nil, ""
 }
@@ -286,7 +287,7 @@ func (r *run) compareUploads(s *liveSegment, step *Step, m *matrix) error {
 	result := &r.summary(step).StepResult
 	targets, err := step.targets(m, find, new(maxTransferText))
 	if err != nil {
-		Warn(result, uploadWarning+"are too many to check whether they replace each other; upload one directory in place of many files")
+		transition.Warn(result, uploadWarning+"are too many to check whether they replace each other; upload one directory in place of many files")
 		return nil //nolint:nilerr // The warning stands for it.
 	}
 	found := step.findOverlaps(m, targets)
@@ -295,7 +296,7 @@ func (r *run) compareUploads(s *liveSegment, step *Step, m *matrix) error {
 			return errors.New(text)
 		}
 		if text := found.warnings[i]; text != "" && !slices.Contains(step.warnedUploads, i) {
-			Warn(result, text)
+			transition.Warn(result, text)
 		}
 	}
 	s.sharedUploads = found.shared

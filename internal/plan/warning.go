@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/runner/protocol"
-	"github.com/roiergasias/roiergasias/internal/text/clip"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 )
 
 // Warning says that a run may not mean what its author thinks. Its text gives the cause and the cure.
@@ -34,26 +33,11 @@ func (c *compiler) warn(step *Step, format string, args ...any) {
 	}
 }
 
-const moreWarnings = "there are more warnings than the status has room for"
-
-// Warn adds warnings to a step's result, each once. It never writes to the list that was there.
-func Warn(result *v1alpha1.StepResult, texts ...string) {
-	for _, text := range texts {
-		text = clip.Head(text, protocol.MaxWarning)
-		if len(result.Warnings) >= v1alpha1.MaxWarnings && !slices.Contains(result.Warnings, text) {
-			text = moreWarnings
-		}
-		if !slices.Contains(result.Warnings, text) {
-			result.Warnings = append(slices.Clip(result.Warnings), text)
-		}
-	}
-}
-
 // showWarnings adds the warnings that were known before the run to the status.
 func (r *run) showWarnings() {
 	source := r.wf.Spec.Source
 	if source != nil {
-		Warn(&r.Status.Steps[0].StepResult, source.Warnings...)
+		transition.Warn(&r.Status.Steps[0].StepResult, source.Warnings...)
 	}
 	// The code is the same for all of a run, and this is too costly for every decision.
 	r.inputWarnings.once.Do(func() { r.inputWarnings.list = r.InputWarnings(source) })
@@ -62,7 +46,7 @@ func (r *run) showWarnings() {
 		if w.Step != "" {
 			step = r.byName[w.Step]
 		}
-		Warn(&r.summary(step).StepResult, w.Text)
+		transition.Warn(&r.summary(step).StepResult, w.Text)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/suggest"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 	"github.com/roiergasias/roiergasias/internal/workflow/script"
 )
@@ -36,7 +37,7 @@ func (r *run) lookup(step *Step, axes map[string]string) lookup {
 			return "", fmt.Errorf("it reads %s, which not every combination of step %s wrote%s", value, writer.Name, hint)
 		}
 		return "", fmt.Errorf("it reads %s, which step %s never wrote%s",
-			value, writer.Name, cmp.Or(new(report).hint(value.Name, keys(r.values[writer.Index])), hint))
+			value, writer.Name, cmp.Or(suggest.Hint(value.Name, keys(r.values[writer.Index])), hint))
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
@@ -119,8 +120,8 @@ func (n *namespace) finish() (output string) {
 		}
 		for _, sr := range decision.Start {
 			printed, report := n.runPod(sr.Spec.Work, nil)
-			plan.Record(&sr, report)
-			plan.Conclude(&sr, time.Now())
+			transition.Record(&sr, report)
+			transition.Conclude(&sr, time.Now())
 			output, n.stepRuns = output+printed, append(n.stepRuns, sr)
 		}
 	}
@@ -199,7 +200,7 @@ func TestAReportReadsAsItDid(t *testing.T) {
 			decoded, err := protocol.DecodeReport(report(t, fixture, &sr))
 			testkit.Must(t, err)
 			recorded := sr.Status.Steps
-			plan.Record(&sr, decoded)
+			transition.Record(&sr, decoded)
 			equal(t, sr.Name, recorded, sr.Status.Steps)
 		}
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
@@ -79,9 +80,9 @@ func recoverStepRun(run *store.Run, sr *v1alpha1.StepRun, end time.Time) time.Ti
 			recordReport(sr, work, &report)
 		}
 	}
-	plan.Blame(sr, v1alpha1.ReasonAbandoned, abandonedMessage, end)
+	transition.FailCurrent(sr, v1alpha1.ReasonAbandoned, abandonedMessage, end)
 	endAttempt(sr, end)
-	plan.Conclude(sr, end)
+	transition.Conclude(sr, end)
 	return end
 }
 
@@ -97,11 +98,11 @@ func cutOff(status *v1alpha1.WorkflowStatus, now time.Time) {
 		case step.StartTime == nil:
 			step.State = v1alpha1.State{Phase: v1alpha1.Skipped, Reason: v1alpha1.ReasonNotReached}
 		default:
-			plan.SetState(&step.State, new([]metav1.Condition), phase, reason, message, now)
+			transition.SetState(&step.State, new([]metav1.Condition), phase, reason, message, now)
 		}
 	}
 	status.State, status.Conditions = v1alpha1.State{StartTime: status.StartTime}, nil
-	plan.SetState(&status.State, &status.Conditions, phase, reason, message, now)
+	transition.SetState(&status.State, &status.Conditions, phase, reason, message, now)
 }
 
 // tidy removes expired runs, and what killed processes left, since a workspace can be large.

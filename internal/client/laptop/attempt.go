@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
@@ -40,13 +40,13 @@ func (d *driver) start(position int) {
 	sr, now := d.edit(position), time.Now()
 	work, err := protocol.DecodeWork([]byte(sr.Spec.Work))
 	if err != nil {
-		plan.Blame(sr, v1alpha1.ReasonInvalid, err.Error(), now)
-		plan.Conclude(sr, now)
+		transition.FailCurrent(sr, v1alpha1.ReasonInvalid, err.Error(), now)
+		transition.Conclude(sr, now)
 		return
 	}
-	sr.Status.Attempts = append(sr.Status.Attempts, v1alpha1.Attempt{StartTime: plan.Stamp(now)})
-	plan.SetState(&sr.Status.State, &sr.Status.Conditions, v1alpha1.Running, "", "", now)
-	plan.Record(sr, &protocol.Report{Steps: []protocol.StepReport{{State: protocol.Started, Start: now}}})
+	sr.Status.Attempts = append(sr.Status.Attempts, v1alpha1.Attempt{StartTime: transition.Stamp(now)})
+	transition.SetState(&sr.Status.State, &sr.Status.Conditions, v1alpha1.Running, "", "", now)
+	transition.Record(sr, &protocol.Report{Steps: []protocol.StepReport{{State: protocol.Started, Start: now}}})
 	_ = d.saveStepRuns() // Before it can commit anything. publish tries again, and reports.
 
 	ctx, interrupt := context.WithCancel(context.Background())
@@ -109,12 +109,12 @@ func (d *driver) finish(a *attempt) {
 	recordReport(sr, a.work, a.report)
 	endAttempt(sr, now)
 	tries := len(sr.Status.Attempts)
-	if plan.Finished(sr) || sr.Spec.Stop != "" || tries > int(sr.Spec.Retries) {
-		plan.Conclude(sr, now)
+	if transition.Finished(sr) || sr.Spec.Stop != "" || tries > int(sr.Spec.Retries) {
+		transition.Conclude(sr, now)
 		return
 	}
 	d.console.event(runner.Event{
-		Kind: runner.Notice, Step: plan.Current(sr).Name, Index: a.work.Index,
+		Kind: runner.Notice, Step: transition.Current(sr).Name, Index: a.work.Index,
 		Message: "trying again: attempt " + strconv.Itoa(tries+1) + " of " + strconv.Itoa(int(sr.Spec.Retries)+1),
 	})
 	d.start(a.position)
@@ -125,7 +125,7 @@ func recordReport(sr *v1alpha1.StepRun, work *protocol.Work, report *protocol.Re
 	if sent, err := protocol.DecodeReport(report.Encode(work, true)); err == nil {
 		report = sent
 	}
-	plan.Record(sr, report)
+	transition.Record(sr, report)
 }
 
 func endAttempt(sr *v1alpha1.StepRun, now time.Time) {
@@ -133,11 +133,11 @@ func endAttempt(sr *v1alpha1.StepRun, now time.Time) {
 		return
 	}
 	outcome := v1alpha1.Failed
-	if plan.Finished(sr) {
+	if transition.Finished(sr) {
 		outcome = v1alpha1.Succeeded
 	} else if sr.Spec.Stop != "" {
 		outcome = v1alpha1.Cancelled
 	}
 	last := &sr.Status.Attempts[len(sr.Status.Attempts)-1]
-	last.Outcome, last.CompletionTime = string(outcome), plan.Stamp(now)
+	last.Outcome, last.CompletionTime = string(outcome), transition.Stamp(now)
 }

@@ -32,7 +32,7 @@ var ErrCode = errors.New("reading the code")
 // status. The run has the Workflow's name or, without one, its generateName and a random suffix.
 // The end of ctx is like a first interrupt.
 //
-// A run that fails is no error. An error without a Workflow means that nothing ran: it may be plan.Problems,
+// A run that fails is no error. An error without a Workflow means that nothing ran: it may be problem.List,
 // ErrCode, ErrExists, ErrNotFound for spec.reuse, or context.Canceled. With one, it means that the run's record is incomplete.
 func (p *Project) Run(ctx context.Context, wf *v1alpha1.Workflow, options Options) (*v1alpha1.Workflow, error) {
 	d := &driver{Options: options, project: p, wf: wf.DeepCopy(), console: newConsole(options)}

@@ -17,14 +17,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
-// failer is what testing and rapid have in common.
-type failer interface {
-	Helper()
-	Fatal(args ...any)
-}
-
 // write makes files under dir. A text that starts with "-> " makes a symlink.
-func write(t failer, dir string, files map[string]string) string {
+func write(t testkit.T, dir string, files map[string]string) string {
 	t.Helper()
 	for name, text := range files {
 		name = filepath.Join(dir, name)
@@ -38,7 +32,7 @@ func write(t failer, dir string, files map[string]string) string {
 	return dir
 }
 
-func git(t failer, dir string, args ...string) string {
+func git(t testkit.T, dir string, args ...string) string {
 	t.Helper()
 	cmd := exec.Command("git", append([]string{"-c", "core.ignoreCase=false"}, args...)...)
 	cmd.Dir = dir
@@ -48,16 +42,16 @@ func git(t failer, dir string, args ...string) string {
 	return string(out)
 }
 
-func wantSelected(t failer, dir string, want ...string) {
+func wantSelected(t testkit.T, dir string, want ...string) {
 	t.Helper()
 	got, err := code.Select(dir)
 	testkit.Must(t, err)
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Fatal("(-want +got):\n" + diff)
+		t.Fatalf("%v", "(-want +got):\n" + diff)
 	}
 }
 
-func wantWhatGitSees(t failer, dir string) {
+func wantWhatGitSees(t testkit.T, dir string) {
 	t.Helper()
 	listed := strings.FieldsFunc(git(t, dir, "ls-files", "-z", "--others", "--exclude-standard"), func(r rune) bool { return r == 0 })
 	wantSelected(t, dir, slices.Sorted(slices.Values(listed))...)
@@ -180,7 +174,7 @@ func TestRoiignoreIsReadAsEditorsSaveIt(t *testing.T) {
 	}
 }
 
-func commit(t failer, dir string, paths ...string) {
+func commit(t testkit.T, dir string, paths ...string) {
 	t.Helper()
 	git(t, dir, append([]string{"add", "--force", "--"}, paths...)...)
 	git(t, dir, "-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "--quiet", "--message=one")

@@ -8,6 +8,8 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/cronspec"
+	"github.com/roiergasias/roiergasias/internal/plan/problem"
 	"github.com/roiergasias/roiergasias/internal/workflow/yamlsrc"
 )
 
@@ -16,13 +18,13 @@ import (
 func (d *Document) Check(target plan.Target) (*plan.Plan, error) {
 	scheduled := d.Cron != nil || d.Workflow.Annotations[v1alpha1.ScheduledTimeAnnotation] != ""
 	p, err := plan.Compile(d.Spec(), plan.Options{Target: target, Scheduled: scheduled})
-	problems, ok := errors.AsType[plan.Problems](err)
+	problems, ok := errors.AsType[problem.List](err)
 	if err != nil && !ok {
 		return nil, err
 	}
 	mistakes := slices.Concat(d.mistakes, d.place(d.specPath(), problems))
 	if d.Cron != nil {
-		mistakes = append(mistakes, d.place([]any{"spec"}, plan.CheckCron(&d.Cron.Spec))...)
+		mistakes = append(mistakes, d.place([]any{"spec"}, cronspec.Check(&d.Cron.Spec))...)
 	}
 	if len(mistakes) > 0 {
 		return nil, d.report(mistakes)
@@ -31,24 +33,24 @@ func (d *Document) Check(target plan.Target) (*plan.Plan, error) {
 }
 
 // place finds problems in the file, leaving out those that only follow from a mistake of form.
-func (d *Document) place(base []any, problems plan.Problems) yamlsrc.Errors {
+func (d *Document) place(base []any, problems problem.List) yamlsrc.Errors {
 	var placed yamlsrc.Errors
-	for _, problem := range problems {
-		if path := slices.Concat(base, problem.Path); !d.isUnread(path) && len(placed) < maxPlaced {
-			line, column := d.position(path, problem)
-			placed = append(placed, yamlsrc.Error{Line: line, Column: column, Problem: problem.Message})
+	for _, p := range problems {
+		if path := slices.Concat(base, p.Path); !d.isUnread(path) && len(placed) < maxPlaced {
+			line, column := d.position(path, p)
+			placed = append(placed, yamlsrc.Error{Line: line, Column: column, Problem: p.Message})
 		}
 	}
 	return placed
 }
 
-func (d *Document) position(path []any, problem plan.Problem) (line, column int) {
+func (d *Document) position(path []any, p problem.Problem) (line, column int) {
 	if d.Bare {
 		return d.root.Line, d.root.Column
 	}
 	at, found := d.find(path)
-	if !found || problem.Key || at.Value.Kind != yaml.ScalarNode {
+	if !found || p.Key || at.Value.Kind != yaml.ScalarNode {
 		return at.Key.Line, at.Key.Column
 	}
-	return d.source.Inside(at.Value, problem.Offset)
+	return d.source.Inside(at.Value, p.Offset)
 }

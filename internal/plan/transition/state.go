@@ -1,4 +1,5 @@
-package plan
+// Package transition changes the status of Workflows and StepRuns. The laptop and the operator both use it.
+package transition
 
 import (
 	"cmp"

@@ -1,8 +1,9 @@
-package plan
+package podspec
 
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,6 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	strictjson "sigs.k8s.io/json"
+
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
 // Names in a pod that are ours.
@@ -24,37 +27,37 @@ const (
 type object = map[string]any
 
 // readTemplate checks a jobTemplate and returns it as plain JSON, or nil if it is absent or unreadable.
-func (c *compiler) readTemplate(at path, raw *runtime.RawExtension) object {
+func (c *Reader) readTemplate(at path, raw *runtime.RawExtension) object {
 	if raw == nil || len(raw.Raw) == 0 {
 		return nil
 	}
 	var plain object
 	if err := strictjson.UnmarshalCaseSensitivePreserveInts(raw.Raw, &plain); err != nil {
-		c.fail(at, "a jobTemplate is a map with metadata and spec")
+		c.Fail(at, "a jobTemplate is a map with metadata and spec")
 		return nil
 	}
 	if hasHugeQuantity(plain, false) {
-		c.fail(at, "a quantity in the jobTemplate is out of range")
+		c.Fail(at, "a quantity in the jobTemplate is out of range")
 		return nil
 	}
-	if c.options.Target == Cluster && c.spec.WorkflowYAML == nil { // A laptop ignores the template, and a 0.1 file has no references.
-		c.refuseTemplateReferences(at.to(), plain)
+	if c.Cluster && !c.Legacy { // A laptop ignores the template, and a 0.1 file has no references.
+		c.refuseTemplateReferences(at.To(), plain)
 	}
 	var template batchv1.JobTemplateSpec
 	unknown, err := strictjson.UnmarshalStrict(raw.Raw, &template)
 	if err != nil {
-		c.fail(at, "bad jobTemplate: %s", strings.TrimPrefix(err.Error(), "json: "))
+		c.Fail(at, "bad jobTemplate: %s", strings.TrimPrefix(err.Error(), "json: "))
 		return nil
 	}
 	for _, mistake := range unknown {
 		place := at
 		if field := strictjson.FieldError(nil); errors.As(mistake, &field) {
-			place = at.to(fieldPath(field.FieldPath())...)
+			place = at.To(fieldPath(field.FieldPath())...)
 		}
-		c.failKey(place, "bad jobTemplate: %v", mistake)
+		c.FailKey(place, "bad jobTemplate: %v", mistake)
 	}
-	c.checkJob(at.to("spec"), &template.Spec)
-	c.checkPod(at.to("spec", "template", "spec"), &template.Spec.Template.Spec)
+	c.checkJob(at.To("spec"), &template.Spec)
+	c.checkPod(at.To("spec", "template", "spec"), &template.Spec.Template.Spec)
 	if len(unknown) > 0 {
 		return nil
 	}
@@ -95,7 +98,7 @@ func hasHugeQuantity(value any, quantity bool) bool {
 	return false
 }
 
-func (c *compiler) checkJob(at path, job *batchv1.JobSpec) {
+func (c *Reader) checkJob(at path, job *batchv1.JobSpec) {
 	for _, field := range []struct {
 		name   string
 		set    bool
@@ -106,76 +109,75 @@ func (c *compiler) checkJob(at path, job *batchv1.JobSpec) {
 		{"suspend", job.Suspend != nil, "use the workflow's suspend"},
 		{"ttlSecondsAfterFinished", job.TTLSecondsAfterFinished != nil, "use the workflow's ttlAfterFinished"},
 		{"podFailurePolicy", job.PodFailurePolicy != nil, "use retries"},
-		{"backoffLimit", job.BackoffLimit != nil && c.spec.WorkflowYAML == nil, "use retries"},
+		{"backoffLimit", job.BackoffLimit != nil && !c.Legacy, "use retries"},
 	} {
 		if field.set {
-			c.failKey(at.to(field.name), "a jobTemplate cannot set %s; %s", field.name, field.advice)
+			c.FailKey(at.To(field.name), "a jobTemplate cannot set %s; %s", field.name, field.advice)
 		}
 	}
 	if job.BackoffLimit != nil && *job.BackoffLimit < 0 {
-		c.fail(at.to("backoffLimit"), "backoffLimit cannot be negative")
+		c.Fail(at.To("backoffLimit"), "backoffLimit cannot be negative")
 	}
 }
 
-func (c *compiler) checkPod(at path, spec *corev1.PodSpec) {
-	legacy := c.spec.WorkflowYAML != nil
+func (c *Reader) checkPod(at path, spec *corev1.PodSpec) {
 	policy := spec.RestartPolicy
-	if policy != "" && policy != corev1.RestartPolicyNever && (!legacy || policy != corev1.RestartPolicyOnFailure) {
-		c.fail(at.to("restartPolicy"), "restartPolicy must be Never; use retries")
+	if policy != "" && policy != corev1.RestartPolicyNever && (!c.Legacy || policy != corev1.RestartPolicyOnFailure) {
+		c.Fail(at.To("restartPolicy"), "restartPolicy must be Never; use retries")
 	}
 	for i, volume := range spec.Volumes {
-		c.checkPartName(at.to("volumes", i, "name"), volume.Name)
+		c.checkPartName(at.To("volumes", i, "name"), volume.Name)
 	}
 	for i, container := range spec.InitContainers {
-		c.checkPart(at.to("initContainers", i), &container)
+		c.checkPart(at.To("initContainers", i), &container)
 	}
 	if len(spec.Containers) == 0 {
 		return
 	}
 	for i, container := range spec.Containers[1:] {
-		c.checkPart(at.to("containers", i+1), &container)
+		c.checkPart(at.To("containers", i+1), &container)
 	}
-	first, at := &spec.Containers[0], at.to("containers", 0)
+	first, at := &spec.Containers[0], at.To("containers", 0)
 	if first.RestartPolicy != nil && *first.RestartPolicy != corev1.ContainerRestartPolicyNever {
-		c.fail(at.to("restartPolicy"), "restartPolicy must be Never; use retries")
+		c.Fail(at.To("restartPolicy"), "restartPolicy must be Never; use retries")
 	}
 	if first.RestartPolicyRules != nil {
-		c.failKey(at.to("restartPolicyRules"), "the first container cannot set restartPolicyRules; use retries")
+		c.FailKey(at.To("restartPolicyRules"), "the first container cannot set restartPolicyRules; use retries")
 	}
-	if first.Command != nil && !legacy {
-		c.failKey(at.to("command"), "the first container runs the steps, so it cannot set command; use run")
+	if first.Command != nil && !c.Legacy {
+		c.FailKey(at.To("command"), "the first container runs the steps, so it cannot set command; use run")
 	}
-	if first.Args != nil && !legacy {
-		c.failKey(at.to("args"), "the first container runs the steps, so it cannot set args; use run")
+	if first.Args != nil && !c.Legacy {
+		c.FailKey(at.To("args"), "the first container runs the steps, so it cannot set args; use run")
 	}
 	for i, mount := range first.VolumeMounts {
-		if strings.HasPrefix(mount.MountPath+"/", reservedDir+"/") && !legacy {
-			c.fail(at.to("volumeMounts", i, "mountPath"), "the runner uses %s; mount the volume elsewhere", reservedDir)
+		if strings.HasPrefix(mount.MountPath+"/", reservedDir+"/") && !c.Legacy {
+			c.Fail(at.To("volumeMounts", i, "mountPath"), "the runner uses %s; mount the volume elsewhere", reservedDir)
 		}
 	}
 }
 
 // checkPart checks a container other than the one that runs the steps.
-func (c *compiler) checkPart(at path, container *corev1.Container) {
-	c.checkPartName(at.to("name"), container.Name)
+func (c *Reader) checkPart(at path, container *corev1.Container) {
+	c.checkPartName(at.To("name"), container.Name)
 	for _, rule := range container.RestartPolicyRules {
 		if rule.Action == corev1.ContainerRestartRuleActionRestartAllContainers {
-			c.warn(nil, "the rule RestartAllContainers of container %s starts the steps again in their pod, beyond their retries; "+
+			c.Warn("the rule RestartAllContainers of container %s starts the steps again in their pod, beyond their retries; "+
 				"remove the rule, and use retries", container.Name)
 		}
 	}
 }
 
-func (c *compiler) checkPartName(at path, name string) {
+func (c *Reader) checkPartName(at path, name string) {
 	if name == "" {
-		c.fail(at, "a name is needed here")
+		c.Fail(at, "a name is needed here")
 	} else if strings.HasPrefix(name, ReservedPrefix) {
-		c.fail(at, "names that start with %q are the operator's; choose another", ReservedPrefix)
+		c.Fail(at, "names that start with %q are the operator's; choose another", ReservedPrefix)
 	}
 }
 
-// DecodeTemplate reads a StepRun's jobTemplate, which has at least the container that runs the steps.
-func DecodeTemplate(raw *runtime.RawExtension) (*batchv1.JobTemplateSpec, error) {
+// Decode reads a StepRun's jobTemplate, which has at least the container that runs the steps.
+func Decode(raw *runtime.RawExtension) (*batchv1.JobTemplateSpec, error) {
 	if raw == nil {
 		return nil, errors.New("there is no jobTemplate")
 	}
@@ -194,4 +196,24 @@ func DecodeTemplate(raw *runtime.RawExtension) (*batchv1.JobTemplateSpec, error)
 		return nil, errors.New("the jobTemplate has no container")
 	}
 	return &template, nil
+}
+
+// refuseTemplateReferences looks through all keys and texts of a jobTemplate.
+func (c *Reader) refuseTemplateReferences(at path, value any) {
+	const advice = "write the value itself, or use the fields image, node and env, where they do"
+	switch v := value.(type) {
+	case string:
+		c.RefuseReferences(at.To(), v, "jobTemplate", advice)
+	case []any:
+		for i, item := range v {
+			c.refuseTemplateReferences(append(at, i), item)
+		}
+	case object:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if uses, _ := ref.Scan(key); len(uses) > 0 {
+				c.FailKey(at.To(key), "references do not work in jobTemplate; %s", advice)
+			}
+			c.refuseTemplateReferences(append(at, key), v[key])
+		}
+	}
 }

@@ -1,8 +1,11 @@
-package plan
+// Package cronspec checks a CronWorkflow and computes the times of its schedule.
+package cronspec
 
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // Neither the operator's image nor every laptop has the zones.
@@ -11,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan/problem"
 )
 
 // Schedule gives the times of a CronWorkflow.
@@ -45,20 +49,20 @@ func (s *Schedule) Latest(after, until time.Time) time.Time {
 	}
 }
 
-// ParseSchedule reads a CronWorkflow's schedule and time zone. Its error is of type Problems.
+// ParseSchedule reads a CronWorkflow's schedule and time zone. Its error is a problem.List.
 func ParseSchedule(spec *v1alpha1.CronWorkflowSpec) (*Schedule, error) {
-	var r report
+	var r problem.Collector
 	zone, err := time.LoadLocation(spec.TimeZone)
 	if err != nil || strings.EqualFold(spec.TimeZone, "Local") {
-		r.fail(path{"timeZone"}, "unknown time zone %q; use a name such as Europe/Athens", spec.TimeZone)
+		r.Fail(problem.Path{"timeZone"}, "unknown time zone %q; use a name such as Europe/Athens", spec.TimeZone)
 		zone = time.UTC
 	}
 	times, err := parseTimes(spec.Schedule)
 	if err != nil {
-		r.fail(path{"schedule"}, "bad schedule %q: %v", spec.Schedule, err)
+		r.Fail(problem.Path{"schedule"}, "bad schedule %q: %v", spec.Schedule, err)
 	}
-	if len(r.problems) > 0 {
-		return nil, r.problems
+	if len(r.Problems) > 0 {
+		return nil, r.Problems
 	}
 	return &Schedule{times, zone}, nil
 }
@@ -78,31 +82,31 @@ func parseTimes(text string) (cron.Schedule, error) {
 	return times, nil
 }
 
-// CheckCron checks all of a CronWorkflow but its workflowTemplate's spec, which is for Compile.
-func CheckCron(spec *v1alpha1.CronWorkflowSpec) Problems {
-	var r report
+// Check checks all of a CronWorkflow except its workflowTemplate's spec, which is for plan.Compile.
+func Check(spec *v1alpha1.CronWorkflowSpec) problem.List {
+	var r problem.Collector
 	if _, err := ParseSchedule(spec); err != nil {
-		errors.As(err, &r.problems)
+		errors.As(err, &r.Problems)
 	}
 	switch spec.ConcurrencyPolicy {
 	case "", v1alpha1.AllowConcurrent, v1alpha1.ForbidConcurrent, v1alpha1.ReplaceConcurrent:
 	default:
-		r.fail(path{"concurrencyPolicy"}, "concurrencyPolicy is Allow, Forbid or Replace, not %q", spec.ConcurrencyPolicy)
+		r.Fail(problem.Path{"concurrencyPolicy"}, "concurrencyPolicy is Allow, Forbid or Replace, not %q", spec.ConcurrencyPolicy)
 	}
 	checkCount(&r, "startingDeadlineSeconds", spec.StartingDeadlineSeconds)
 	checkCount(&r, "successfulJobsHistoryLimit", spec.SuccessfulJobsHistoryLimit)
 	checkCount(&r, "failedJobsHistoryLimit", spec.FailedJobsHistoryLimit)
 	labels := spec.WorkflowTemplate.Metadata.Labels
-	for _, name := range keys(labels) {
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
 		if len(validation.IsQualifiedName(name))+len(validation.IsValidLabelValue(labels[name])) > 0 {
-			r.fail(path{"workflowTemplate", "metadata", "labels", name}, "%q with the value %q is not a valid label", name, labels[name])
+			r.Fail(problem.Path{"workflowTemplate", "metadata", "labels", name}, "%q with the value %q is not a valid label", name, labels[name])
 		}
 	}
-	return r.problems
+	return r.Problems
 }
 
-func checkCount[T int32 | int64](r *report, field string, n *T) {
+func checkCount[T int32 | int64](r *problem.Collector, field string, n *T) {
 	if n != nil && *n < 0 {
-		r.fail(path{field}, "%s cannot be negative", field)
+		r.Fail(problem.Path{field}, "%s cannot be negative", field)
 	}
 }

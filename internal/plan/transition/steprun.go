@@ -1,4 +1,4 @@
-package plan
+package transition
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
-// Record replaces a StepRun's step results with those of a report, which may be of an attempt that goes on.
+// Record replaces a StepRun's step results with those of a report, which may come from an attempt that is still running.
 func Record(sr *v1alpha1.StepRun, report *protocol.Report) {
 	sr.Status.Steps = nil
 	for i, step := range report.Steps[:min(len(report.Steps), len(sr.Spec.Steps))] {
@@ -25,7 +25,7 @@ func stepResult(step protocol.StepReport, report *protocol.Report) v1alpha1.Step
 	result := v1alpha1.StepResult{Values: step.Values, ValuesOmitted: step.Omitted}
 	Warn(&result, step.Warnings...)
 	if step.WarningsOmitted {
-		Warn(&result, moreWarnings)
+		Warn(&result, MoreWarnings)
 	}
 	result.StartTime, result.CompletionTime = Stamp(step.Start), Stamp(step.Start.Add(step.Took))
 	switch step.State {
@@ -72,8 +72,8 @@ func Finished(sr *v1alpha1.StepRun) bool {
 	return len(steps) >= len(sr.Spec.Steps) && len(steps) > 0 && steps[len(steps)-1].Phase == v1alpha1.Succeeded
 }
 
-// Blame fails the current step for a cause that no report tells of. It returns that step, or nil.
-func Blame(sr *v1alpha1.StepRun, reason, message string, now time.Time) *v1alpha1.StepResult {
+// FailCurrent fails the current step for a cause that is in no report. It returns that step, or nil.
+func FailCurrent(sr *v1alpha1.StepRun, reason, message string, now time.Time) *v1alpha1.StepResult {
 	step := Current(sr)
 	if step != nil {
 		step.Phase, step.Reason, step.Message = v1alpha1.Failed, reason, clip.Head(message, v1alpha1.MaxMessage)
@@ -91,26 +91,27 @@ func Conclude(sr *v1alpha1.StepRun, now time.Time) {
 	case step == nil:
 		SetState(&status.State, &status.Conditions, v1alpha1.Succeeded, "", "", now)
 	case sr.Spec.Stop != "":
-		step.Phase, step.Reason, step.Message = v1alpha1.Cancelled, sr.Spec.Stop, haltMessage(sr.Spec.Stop)
+		step.Phase, step.Reason, step.Message = v1alpha1.Cancelled, sr.Spec.Stop, StopMessage(sr.Spec.Stop)
 		step.ExitCode, step.CompletionTime = nil, Stamp(now)
 		SetState(&status.State, &status.Conditions, v1alpha1.Cancelled, step.Reason, step.Message, now)
 	default:
 		if step.Phase != v1alpha1.Failed {
-			Blame(sr, v1alpha1.ReasonStepFailed, "was interrupted", now)
+			FailCurrent(sr, v1alpha1.ReasonStepFailed, "was interrupted", now)
 		}
-		SetState(&status.State, &status.Conditions, v1alpha1.Failed, step.Reason, failureMessage(step), now)
+		SetState(&status.State, &status.Conditions, v1alpha1.Failed, step.Reason, FailureMessage(step), now)
 	}
 }
 
-func haltMessage(halt string) string {
-	if halt == v1alpha1.ReasonTimeout {
+// StopMessage says why a run is being stopped.
+func StopMessage(reason string) string {
+	if reason == v1alpha1.ReasonTimeout {
 		return "the run timed out"
 	}
 	return "the run was cancelled"
 }
 
-// failureMessage names the step, the cause and the last line of output, on one line for kubectl get.
-func failureMessage(step *v1alpha1.StepResult) string {
+// FailureMessage names the step, the cause and the last line of output, on one line for kubectl get.
+func FailureMessage(step *v1alpha1.StepResult) string {
 	message := fmt.Sprintf("step %s failed: %s", step.Name, cmp.Or(step.Message, step.Reason))
 	if line := clip.LastLine(step.LastLines); line != "" {
 		message += fmt.Sprintf(" (last line: %s)", line)

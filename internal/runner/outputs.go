@@ -37,7 +37,7 @@ func (s *stepRun) scanOutputs(ctx context.Context) (m made, err error) {
 	if err != nil {
 		return m, err
 	}
-	found = slices.DeleteFunc(found, func(f tree.Found) bool { return f.Kind() != tree.Symlink || s.untouchedCode(ctx, root, f.Path) })
+	found = slices.DeleteFunc(found, func(f scan.Found) bool { return f.Kind() != tree.Symlink || s.untouchedCode(ctx, root, f.Path) })
 	links := &linker{root: root, travels: func(name string) bool {
 		return name == "." || patterns.Covers(name) && !s.untouchedCode(ctx, root, name)
 	}}
@@ -73,7 +73,7 @@ func (s *stepRun) untouchedCode(ctx context.Context, root *os.Root, name string)
 		return false
 	}
 	// All the code has the same time, so another file of it may have been moved here.
-	now, err := tree.ScanPaths(ctx, root.Name(), []string{name}, nil)
+	now, err := scan.Paths(ctx, root.Name(), []string{name}, nil)
 	return err == nil && len(now) == 1 && now[0].Same(e)
 }
 

@@ -82,8 +82,7 @@ func (a *app) openCluster(allNamespaces bool) (*place, error) {
 	if allNamespaces {
 		namespace = ""
 	}
-	source, err := runs.Cluster(client.Config, namespace)
-	return &place{Source: source, client: client}, err
+	return &place{Source: client.Runs(namespace), client: client}, nil
 }
 
 // openLaptop opens dir, or without one the nearest directory upwards in which something has run, as git would.

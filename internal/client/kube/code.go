@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
@@ -53,7 +54,7 @@ func (c *Client) putCode(ctx context.Context, code *corev1.ConfigMap) (*corev1.C
 		case err != nil:
 			return nil, err
 		case found.DeletionTimestamp != nil:
-			if err := pause(ctx, collectorTime/10); err != nil {
+			if err := runs.Pause(ctx, collectorTime/10); err != nil {
 				return nil, fmt.Errorf("the ConfigMap %s is still being deleted: %w", code.Name, err)
 			}
 		case !bytes.Equal(found.BinaryData[v1alpha1.CodeKey], code.BinaryData[v1alpha1.CodeKey]):
@@ -81,7 +82,7 @@ func (c *Client) adoptCode(ctx context.Context, code *corev1.ConfigMap, owner me
 		case waited || !c.mayBeCollected(ctx, found, owner):
 			return nil
 		default:
-			waited, err = true, pause(ctx, collectorTime)
+			waited, err = true, runs.Pause(ctx, collectorTime)
 		}
 		if err != nil {
 			return err

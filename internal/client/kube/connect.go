@@ -3,6 +3,7 @@
 package kube
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,7 +32,11 @@ import (
 // ErrNoCluster means that no kubeconfig names a cluster. Unlike kubectl, we do not guess at localhost.
 var ErrNoCluster = errors.New("no cluster is configured: set KUBECONFIG, or pass --kubeconfig or --context")
 
-const dialTimeout = 5 * time.Second
+const (
+	dialTimeout = 5 * time.Second
+	// requestTimeout is the default limit for a request that is not a watch or a log.
+	requestTimeout = 30 * time.Second
+)
 
 // Options are kubectl's flags for choosing a cluster.
 type Options struct {
@@ -64,8 +69,10 @@ func (o *Options) Args() []string {
 
 // Client reaches one namespace of a cluster.
 type Client struct {
-	client.WithWatch
-	// Core reads pods' logs, which the generic client cannot.
+	client.Client
+	// watcher is the same client without a timeout.
+	watcher client.WithWatch
+	// Core reads pods' logs, which the generic client cannot. It has no timeout either.
 	Core   corev1client.CoreV1Interface
 	Config *rest.Config
 	// Context is the kubeconfig context's name, and is empty inside a pod.
@@ -113,20 +120,25 @@ func New(config *rest.Config, namespace string) (*Client, error) {
 	config.UserAgent = "roiergasias/" + version.Version()
 	config.QPS = -1 // The API server's own fairness is enough for one person's commands.
 	config.Dial = (&net.Dialer{Timeout: dialTimeout, KeepAlive: 30 * time.Second}).DialContext
-	httpClient, err := rest.HTTPClientFor(config)
+	timed, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
+	// Both share one transport, and so its connections.
+	timed.Timeout = cmp.Or(config.Timeout, requestTimeout)
+	untimed := &http.Client{Transport: timed.Transport}
+	config.Timeout = 0
+
+	c := &Client{Config: config, Namespace: namespace}
 	scheme, mapper := knownKinds()
-	generic, err := client.NewWithWatch(config, client.Options{HTTPClient: httpClient, Scheme: scheme, Mapper: mapper})
-	if err != nil {
+	if c.Client, err = client.New(config, client.Options{HTTPClient: timed, Scheme: scheme, Mapper: mapper}); err != nil {
 		return nil, err
 	}
-	core, err := corev1client.NewForConfigAndClient(config, httpClient)
-	if err != nil {
+	if c.watcher, err = client.NewWithWatch(config, client.Options{HTTPClient: untimed, Scheme: scheme, Mapper: mapper}); err != nil {
 		return nil, err
 	}
-	return &Client{WithWatch: generic, Core: core, Config: config, Namespace: namespace}, nil
+	c.Core, err = corev1client.NewForConfigAndClient(config, untimed)
+	return c, err
 }
 
 // knownKinds lists every kind that the command line uses, which saves each command the round trips of discovery.

@@ -26,7 +26,7 @@ func (c *Client) Explain(err error) error {
 		return c.explainOutage(err)
 	}
 	if match := denial.FindStringSubmatch(status.Error()); match != nil && apierrors.IsForbidden(err) {
-		return runs.Explain(err, c.Config.Host, match[1], match[2], c.Namespace)
+		return explainRequest(err, c.Config.Host, match[1], match[2], c.Namespace)
 	}
 	details := status.Status().Details
 	switch {
@@ -44,7 +44,7 @@ func (c *Client) Explain(err error) error {
 
 // explainOutage drops the advice to use --local, a flag that submit and doctor lack.
 func (c *Client) explainOutage(err error) error {
-	err = runs.Explain(err, c.Config.Host, "", "", c.Namespace)
+	err = explainRequest(err, c.Config.Host, "", "", c.Namespace)
 	message, _, _ := strings.Cut(err.Error(), ", or use --local")
 	return refusal{err, message}
 }

@@ -121,12 +121,3 @@ func (c *Client) key(name string) client.ObjectKey {
 }
 
 func (c *Client) here() client.InNamespace { return client.InNamespace(c.Namespace) }
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}

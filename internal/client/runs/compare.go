@@ -91,9 +91,9 @@ func (r *Run) sweep(step string) (*v1alpha1.StepSummary, error) {
 	case slices.Contains(sweeps, step):
 		return r.Summary(step)
 	case len(sweeps) == 0:
-		return nil, fail(ErrBadRequest, "run %s has no sweep; name another run to compare it with", r.Workflow.Name)
+		return nil, Errorf(ErrBadRequest, "run %s has no sweep; name another run to compare it with", r.Workflow.Name)
 	default:
-		return nil, fail(ErrBadRequest, "name one of the sweeps of run %s: %s", r.Workflow.Name, clip.List(sweeps, 8))
+		return nil, Errorf(ErrBadRequest, "name one of the sweeps of run %s: %s", r.Workflow.Name, clip.List(sweeps, 8))
 	}
 }
 

@@ -18,16 +18,16 @@ const (
 	resume  = "resume"
 )
 
-// request is a change to the spec of a run that has not ended.
-type request struct {
+// Request is a change to the spec of a run that has not ended.
+type Request struct {
 	verb string
 	step string
 }
 
-// check says whether the request still makes sense for the run as it is now.
-func (r request) check(run *Run, now *v1alpha1.Workflow) error {
+// Check says whether the request still makes sense for the run as it is now.
+func (r Request) Check(run *Run, now *v1alpha1.Workflow) error {
 	if now.UID != run.Workflow.UID {
-		return deleted(run)
+		return Deleted(run)
 	}
 	if now.Status.Phase.Final() {
 		return r.tooLate(run)
@@ -35,13 +35,17 @@ func (r request) check(run *Run, now *v1alpha1.Workflow) error {
 	return nil
 }
 
-func (r request) tooLate(run *Run) error {
+func (r Request) tooLate(run *Run) error {
 	verb, _, _ := strings.Cut(r.verb, " ")
-	return fail(ErrBadRequest, "run %s has ended, so there is nothing to %s; `roiergasias retry %[1]s` runs it again",
+	return Errorf(ErrBadRequest, "run %s has ended, so there is nothing to %s; `roiergasias retry %[1]s` runs it again",
 		run.Workflow.Name, verb)
 }
 
-func (r request) apply(spec *v1alpha1.WorkflowSpec) {
+// StopsFinally reports whether the request is a forced cancel.
+func (r Request) StopsFinally() bool { return r.verb == force }
+
+// Apply makes the change.
+func (r Request) Apply(spec *v1alpha1.WorkflowSpec) {
 	switch r.verb {
 	case approve:
 		if !slices.Contains(spec.Approved, r.step) {
@@ -56,12 +60,13 @@ func (r request) apply(spec *v1alpha1.WorkflowSpec) {
 	}
 }
 
-// controls steers runs by the same rules in both places.
-type controls struct {
-	send func(ctx context.Context, run *Run, r request) error
+// Controls steers runs by the same rules in both places.
+type Controls struct {
+	Send func(ctx context.Context, run *Run, r Request) error
 }
 
-func (c controls) Approve(ctx context.Context, run *Run, step string) error {
+// Approve implements Source.
+func (c Controls) Approve(ctx context.Context, run *Run, step string) error {
 	if _, err := run.Summary(step); err != nil {
 		return err
 	}
@@ -70,29 +75,34 @@ func (c controls) Approve(ctx context.Context, run *Run, step string) error {
 		if gated := run.gated(); len(gated) > 0 {
 			hint = "those that do are " + clip.List(gated, 8)
 		}
-		return fail(ErrBadRequest, "step %q of run %s needs no approval; %s", step, run.Workflow.Name, hint)
+		return Errorf(ErrBadRequest, "step %q of run %s needs no approval; %s", step, run.Workflow.Name, hint)
 	}
-	return c.send(ctx, run, request{approve, step})
+	return c.Send(ctx, run, Request{approve, step})
 }
 
-func (c controls) Cancel(ctx context.Context, run *Run) error {
-	return c.send(ctx, run, request{verb: cancel})
+// Cancel implements Source.
+func (c Controls) Cancel(ctx context.Context, run *Run) error {
+	return c.Send(ctx, run, Request{verb: cancel})
 }
 
-func (c controls) ForceCancel(ctx context.Context, run *Run) error {
-	return c.send(ctx, run, request{verb: force})
+// ForceCancel implements Source.
+func (c Controls) ForceCancel(ctx context.Context, run *Run) error {
+	return c.Send(ctx, run, Request{verb: force})
 }
 
-func (c controls) Suspend(ctx context.Context, run *Run) error {
-	return c.send(ctx, run, request{verb: suspend})
+// Suspend implements Source.
+func (c Controls) Suspend(ctx context.Context, run *Run) error {
+	return c.Send(ctx, run, Request{verb: suspend})
 }
 
-func (c controls) Resume(ctx context.Context, run *Run) error {
-	return c.send(ctx, run, request{verb: resume})
+// Resume implements Source.
+func (c Controls) Resume(ctx context.Context, run *Run) error {
+	return c.Send(ctx, run, Request{verb: resume})
 }
 
-func deleted(run *Run) error {
-	return fail(ErrNotFound, "run %s was deleted", run.Workflow.Name)
+// Deleted is the error for a run that is gone.
+func Deleted(run *Run) error {
+	return Errorf(ErrNotFound, "run %s was deleted", run.Workflow.Name)
 }
 
 // gated lists the steps that have approval.

@@ -23,14 +23,30 @@ var (
 	ErrForbidden = errors.New("forbidden")
 )
 
-type kindError struct {
-	kind    error
-	message string
+// Error is an error of one of these kinds. Its message is one line: the cause, then the advice.
+type Error struct {
+	Kind error
+	// Cause says what is wrong. Advice says what to do about it, and may be empty.
+	Cause, Advice string
 }
 
-func (e *kindError) Error() string { return e.message }
-func (e *kindError) Unwrap() error { return e.kind }
-
-func fail(kind error, format string, args ...any) error {
-	return &kindError{kind, fmt.Sprintf(format, args...)}
+// Errorf returns an Error of a kind, with a formatted cause.
+func Errorf(kind error, format string, args ...any) *Error {
+	return &Error{Kind: kind, Cause: fmt.Sprintf(format, args...)}
 }
+
+// WithAdvice returns a copy of the error with a formatted advice.
+func (e *Error) WithAdvice(format string, args ...any) *Error {
+	changed := *e
+	changed.Advice = fmt.Sprintf(format, args...)
+	return &changed
+}
+
+func (e *Error) Error() string {
+	if e.Advice == "" {
+		return e.Cause
+	}
+	return e.Cause + "; " + e.Advice
+}
+
+func (e *Error) Unwrap() error { return e.Kind }

@@ -12,7 +12,9 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"time"
 
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/code"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
@@ -30,9 +32,9 @@ type Files struct {
 func (f *Files) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 	entry, ok := f.Tree.Find(name)
 	if !ok || entry.Kind != tree.File {
-		return nil, fail(ErrNotFound, "there is no file %q%s", name, suggest.Hint(name, f.Tree[:min(len(f.Tree), 1000)].Paths()))
+		return nil, Errorf(ErrNotFound, "there is no file %q%s", name, suggest.Hint(name, f.Tree[:min(len(f.Tree), 1000)].Paths()))
 	}
-	return f.open(impatient(ctx), entry)
+	return f.open(WithStoreTimeout(ctx), entry)
 }
 
 // Outputs is the files that a step passed on.
@@ -50,18 +52,21 @@ func (o *Outputs) Extract(ctx context.Context, dir string, options store.Extract
 }
 
 // Check returns a store.ErrDamaged if any of the files is gone or altered.
-func (o *Outputs) Check(ctx context.Context) error { return o.store.Check(impatient(ctx), o.Tree) }
+func (o *Outputs) Check(ctx context.Context) error {
+	return o.store.Check(WithStoreTimeout(ctx), o.Tree)
+}
 
-func storedFiles(ctx context.Context, s *store.Store, manifest string) (*Files, error) {
-	t, err := s.Tree(impatient(ctx), tree.Digest(manifest))
+// StoredFiles returns the files of a manifest in a store.
+func StoredFiles(ctx context.Context, s *store.Store, manifest string) (*Files, error) {
+	t, err := s.Tree(WithStoreTimeout(ctx), tree.Digest(manifest))
 	if err != nil {
 		return nil, err
 	}
 	return &Files{Tree: t, open: s.OpenFile}, nil
 }
 
-// withInline lays a spec's inline files over shipped code, which may be nil.
-func withInline(shipped *Files, inline map[string]string) (*Files, error) {
+// WithInline lays a spec's inline files over shipped code, which may be nil.
+func WithInline(shipped *Files, inline map[string]string) (*Files, error) {
 	if shipped == nil {
 		shipped = &Files{}
 	}
@@ -72,7 +77,7 @@ func withInline(shipped *Files, inline map[string]string) (*Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	over, err := archivedFiles(archive)
+	over, err := ArchivedFiles(archive)
 	if err != nil {
 		return nil, err
 	}
@@ -84,8 +89,8 @@ func withInline(shipped *Files, inline map[string]string) (*Files, error) {
 	}}, nil
 }
 
-// archivedFiles keeps the archive compressed, and reads it again for each file that is opened.
-func archivedFiles(archive []byte) (*Files, error) {
+// ArchivedFiles keeps the archive compressed, and reads it again for each file that is opened.
+func ArchivedFiles(archive []byte) (*Files, error) {
 	entries := map[string]tree.Entry{}
 	err := walkArchive(archive, func(header *tar.Header, content io.Reader) (bool, error) {
 		entry := tree.Entry{Path: path.Clean(header.Name), Kind: tree.Symlink, Target: header.Linkname}
@@ -140,4 +145,9 @@ func walkArchive(archive []byte, visit func(*tar.Header, io.Reader) (found bool,
 			return err
 		}
 	}
+}
+
+// WithStoreTimeout limits how long reads retry a store that does not answer. It is short, since a person is waiting.
+func WithStoreTimeout(ctx context.Context) context.Context {
+	return bucket.WithPatience(ctx, 3*time.Second)
 }

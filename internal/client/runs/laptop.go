@@ -16,7 +16,7 @@ import (
 
 // onLaptop reads runs from a project's records.
 type onLaptop struct {
-	controls
+	Controls
 	project *laptop.Project
 }
 
@@ -27,7 +27,7 @@ func Laptop(dir string) (Source, error) {
 		return nil, err
 	}
 	l := &onLaptop{project: project}
-	l.send = l.request
+	l.Send = l.request
 	return l, nil
 }
 
@@ -36,13 +36,13 @@ func (l *onLaptop) String() string { return "in " + l.project.Dir() }
 func (l *onLaptop) Close() error { return nil }
 
 func (l *onLaptop) List(_ context.Context, selector string) ([]v1alpha1.Workflow, error) {
-	parsed, err := parseSelector(selector)
+	parsed, err := ParseSelector(selector)
 	if err != nil {
 		return nil, err
 	}
 	workflows, err := l.project.List()
 	workflows = slices.DeleteFunc(workflows, func(w v1alpha1.Workflow) bool { return !parsed.Matches(labels.Set(w.Labels)) })
-	sortNewestFirst(workflows)
+	SortNewestFirst(workflows)
 	return workflows, err
 }
 
@@ -54,7 +54,7 @@ func (l *onLaptop) Get(ctx context.Context, name string) (*Run, error) {
 			return nil, listErr
 		}
 		if name != Latest || len(known) == 0 {
-			return nil, unknownRun(l.String(), name, known)
+			return nil, UnknownRun(l.String(), name, known)
 		}
 		workflow, stepRuns, err = l.project.Get(known[0].Name)
 	}
@@ -69,7 +69,7 @@ func (l *onLaptop) Watch(ctx context.Context, run *Run, changed func(*Run) error
 	for {
 		workflow, stepRuns, err := l.project.Get(run.Workflow.Name)
 		if errors.Is(err, laptop.ErrNotFound) || (err == nil && workflow.UID != run.Workflow.UID) {
-			return deleted(run)
+			return Deleted(run)
 		}
 		if err != nil {
 			return err
@@ -81,35 +81,35 @@ func (l *onLaptop) Watch(ctx context.Context, run *Run, changed func(*Run) error
 			last = now
 		}
 		// Reading a wide sweep's records takes time, which the run itself could use.
-		if err := pause(ctx, min(time.Second, pollInterval+time.Duration(len(stepRuns))*time.Millisecond)); err != nil {
+		if err := Pause(ctx, min(time.Second, PollInterval+time.Duration(len(stepRuns))*time.Millisecond)); err != nil {
 			return err
 		}
 	}
 }
 
 func (l *onLaptop) Log(ctx context.Context, run *Run, step Step, options LogOptions, w io.Writer) error {
-	if err := run.checkLog(step, options); err != nil {
+	if err := run.CheckLog(step, options); err != nil {
 		return err
 	}
 	s, err := l.project.Store()
 	if err != nil {
 		return err
 	}
-	log := newStoredLog(s, run, step)
-	if !options.Follow || run.over(step) {
+	log := NewStoredLog(s, run, step)
+	if !options.Follow || run.Over(step) {
 		return log.copy(ctx, run, options, w)
 	}
-	live, stop := track(ctx, l, run)
+	live, stop := Track(ctx, l, run)
 	defer stop()
 	return log.follow(ctx, live, options, w)
 }
 
 func (l *onLaptop) Result(ctx context.Context, run *Run, step Step) (*Result, error) {
-	return readResult(ctx, l.project.Store, run, step)
+	return ReadResult(ctx, l.project.Store, run, step)
 }
 
 func (l *onLaptop) HasCheckpoint(ctx context.Context, run *Run, step string) (bool, error) {
-	return hasCheckpoint(ctx, l.project.Store, run, step)
+	return HasCheckpoint(ctx, l.project.Store, run, step)
 }
 
 func (l *onLaptop) Code(ctx context.Context, run *Run) (*Files, error) {
@@ -121,18 +121,18 @@ func (l *onLaptop) Code(ctx context.Context, run *Run) (*Files, error) {
 	if source := run.Workflow.Spec.Source; source != nil {
 		manifest = source.Manifest
 	}
-	files, err := storedFiles(ctx, s, manifest)
+	files, err := StoredFiles(ctx, s, manifest)
 	if err != nil {
 		return nil, err
 	}
-	return withInline(files, run.Workflow.Spec.Files)
+	return WithInline(files, run.Workflow.Spec.Files)
 }
 
-func (l *onLaptop) request(_ context.Context, run *Run, r request) error {
+func (l *onLaptop) request(_ context.Context, run *Run, r Request) error {
 	name := run.Workflow.Name
 	now, err := l.project.Workflow(name)
 	if err == nil {
-		err = r.check(run, now)
+		err = r.Check(run, now)
 	}
 	if err == nil {
 		err = map[string]func(string) error{
@@ -142,7 +142,7 @@ func (l *onLaptop) request(_ context.Context, run *Run, r request) error {
 	}
 	switch {
 	case errors.Is(err, laptop.ErrNotFound):
-		return deleted(run)
+		return Deleted(run)
 	case errors.Is(err, laptop.ErrFinished):
 		return r.tooLate(run)
 	default:
@@ -157,7 +157,7 @@ func (l *onLaptop) Delete(ctx context.Context, run *Run) error {
 		return nil
 	}
 	if err = l.project.Delete(ctx, name); errors.Is(err, laptop.ErrRunning) {
-		return fail(ErrBadRequest, "run %s has not ended; stop it first with `roiergasias cancel %[1]s`", name)
+		return Errorf(ErrBadRequest, "run %s has not ended; stop it first with `roiergasias cancel %[1]s`", name)
 	}
 	return err
 }

@@ -12,63 +12,66 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 )
 
-// pollInterval is how often a follower looks at what cannot be watched.
-const pollInterval = 100 * time.Millisecond
+// PollInterval is how often a follower looks at what cannot be watched.
+const PollInterval = 100 * time.Millisecond
 
-// checkLog says whether a step can have the log that is asked for.
-func (r *Run) checkLog(step Step, options LogOptions) error {
+// CheckLog says whether a step can have the log that is asked for.
+func (r *Run) CheckLog(step Step, options LogOptions) error {
 	summary, err := r.check(step)
 	switch {
 	case err != nil:
 		return err
 	case step.Index == nil && r.IsSweep(step.Name):
-		return fail(ErrBadRequest, "step %q is a sweep, so each combination has its own log; choose one by its index, from 0", step.Name)
+		return Errorf(ErrBadRequest, "step %q is a sweep, so each combination has its own log; choose one by its index, from 0", step.Name)
 	case options.Attempt < 0:
-		return fail(ErrBadRequest, "attempts count from 1")
-	case summary.ReusedFrom != nil || (options.Follow && !r.over(step)):
+		return Errorf(ErrBadRequest, "attempts count from 1")
+	case summary.ReusedFrom != nil || (options.Follow && !r.Over(step)):
 		return nil
 	case r.StepRun(step) == nil || summary.Phase == v1alpha1.Skipped:
-		return noLog(r, step)
+		return NoLog(r, step)
 	}
 	return nil
 }
 
-// over reports whether a step will write no more.
-func (r *Run) over(step Step) bool {
+// Over reports whether a step will write no more.
+func (r *Run) Over(step Step) bool {
 	return r.Ended() || r.Status(step).Phase.Final() || r.Status(Step{Name: step.Name}).Phase.Final()
 }
 
-func noLog(run *Run, step Step) error {
+// NoLog explains why a step has no log.
+func NoLog(run *Run, step Step) error {
 	status := run.Status(step)
 	switch {
-	case !run.over(step):
-		return fail(ErrNothingStored, "step %s of run %s has not started; follow its log to wait for it", step, run.Workflow.Name)
+	case !run.Over(step):
+		return Errorf(ErrNothingStored, "step %s of run %s has not started; follow its log to wait for it", step, run.Workflow.Name)
 	case status.Phase == v1alpha1.Succeeded:
-		return fail(ErrNothingStored, "the store has no log of step %s of run %s", step, run.Workflow.Name)
+		return Errorf(ErrNothingStored, "the store has no log of step %s of run %s", step, run.Workflow.Name)
 	default:
-		return fail(ErrNothingStored, "step %s of run %s has no log, since its script did not start", step, run.Workflow.Name)
+		return Errorf(ErrNothingStored, "step %s of run %s has no log, since its script did not start", step, run.Workflow.Name)
 	}
 }
 
-func noAttempt(step Step, attempt, attempts int) error {
-	return fail(ErrNotFound, "step %s has no attempt %d; its latest is %d", step, attempt, attempts)
+// NoAttempt is the error for an attempt that a step has not had.
+func NoAttempt(step Step, attempt, attempts int) error {
+	return Errorf(ErrNotFound, "step %s has no attempt %d; its latest is %d", step, attempt, attempts)
 }
 
-// storedLog is the logs of a step's attempts in a store, and how far they have been read.
-type storedLog struct {
+// StoredLog is the logs of a step's attempts in a store, and how far they have been read.
+type StoredLog struct {
 	stored  *store.Run
 	step    Step
 	attempt int
 	offset  int64
 }
 
-func newStoredLog(s *store.Store, run *Run, step Step) *storedLog {
-	summary, _ := run.Summary(step.Name) // checkLog has found it.
-	return &storedLog{stored: s.Run(run.storedUnder(summary)), step: step}
+// NewStoredLog returns the logs of a step that CheckLog has accepted.
+func NewStoredLog(s *store.Store, run *Run, step Step) *StoredLog {
+	summary, _ := run.Summary(step.Name) // CheckLog has found it.
+	return &StoredLog{stored: s.Run(run.storedUnder(summary)), step: step}
 }
 
 // latest returns the number of the last attempt that has a log, or 0.
-func (l *storedLog) latest(ctx context.Context) (int, error) {
+func (l *StoredLog) latest(ctx context.Context) (int, error) {
 	logs, err := l.stored.Attempts(ctx, store.Step(l.step))
 	if err != nil || len(logs) == 0 {
 		return 0, err
@@ -76,16 +79,16 @@ func (l *storedLog) latest(ctx context.Context) (int, error) {
 	return logs[len(logs)-1].Attempt, nil
 }
 
-// seek goes to the start of what options ask for.
-func (l *storedLog) seek(ctx context.Context, run *Run, options LogOptions) error {
+// Start goes to the start of what options ask for.
+func (l *StoredLog) Start(ctx context.Context, run *Run, options LogOptions) error {
 	latest, err := l.latest(ctx)
 	switch {
 	case err != nil:
 		return err
 	case latest == 0:
-		return noLog(run, l.step)
+		return NoLog(run, l.step)
 	case options.Attempt > latest:
-		return noAttempt(l.step, options.Attempt, latest)
+		return NoAttempt(l.step, options.Attempt, latest)
 	case options.Attempt > 0:
 		l.attempt = options.Attempt
 	default:
@@ -99,9 +102,9 @@ func (l *storedLog) seek(ctx context.Context, run *Run, options LogOptions) erro
 	return err
 }
 
-// seekPast goes to where another copy of the log broke off, after the bytes recent. position is how long
+// SeekPast goes to where another copy of the log broke off, after the bytes recent. position is how long
 // that copy was, or -1 if that is not known. It reports whether it found the place.
-func (l *storedLog) seekPast(ctx context.Context, recent []byte, position int64) bool {
+func (l *StoredLog) SeekPast(ctx context.Context, recent []byte, position int64) bool {
 	const window = 4 << 20
 	size, err := l.stored.LogSize(ctx, store.Step(l.step), l.attempt)
 	start, find := max(0, size-window), bytes.LastIndex
@@ -129,8 +132,8 @@ func (l *storedLog) seekPast(ctx context.Context, recent []byte, position int64)
 	return position >= 0
 }
 
-// drain copies what has been written since the last time.
-func (l *storedLog) drain(ctx context.Context, w io.Writer) error {
+// Drain copies what has been written since the last time.
+func (l *StoredLog) Drain(ctx context.Context, w io.Writer) error {
 	rest, err := l.stored.ReadLog(ctx, store.Step(l.step), l.attempt, l.offset, -1)
 	if err != nil {
 		return err
@@ -140,18 +143,18 @@ func (l *storedLog) drain(ctx context.Context, w io.Writer) error {
 	return errors.Join(err, rest.Close())
 }
 
-func (l *storedLog) copy(ctx context.Context, run *Run, options LogOptions, w io.Writer) error {
-	if err := l.seek(ctx, run, options); err != nil {
+func (l *StoredLog) copy(ctx context.Context, run *Run, options LogOptions, w io.Writer) error {
+	if err := l.Start(ctx, run, options); err != nil {
 		return err
 	}
-	return l.drain(ctx, w)
+	return l.Drain(ctx, w)
 }
 
 // follow polls a log that grows in the store, as a laptop's does.
-func (l *storedLog) follow(ctx context.Context, live *liveRun, options LogOptions, w io.Writer) error {
+func (l *StoredLog) follow(ctx context.Context, live *LiveRun, options LogOptions, w io.Writer) error {
 	for {
 		// The state comes first: if it says that the step is over, the reads below see all of its log.
-		run, err := live.now()
+		run, err := live.Now()
 		if err != nil {
 			return err
 		}
@@ -159,14 +162,14 @@ func (l *storedLog) follow(ctx context.Context, live *liveRun, options LogOption
 		if err != nil {
 			return err
 		}
-		over := run.over(l.step)
+		over := run.Over(l.step)
 		if l.attempt == 0 && (over || latest >= max(1, options.Attempt)) {
-			if err := l.seek(ctx, run, options); err != nil {
+			if err := l.Start(ctx, run, options); err != nil {
 				return err
 			}
 		}
 		for l.attempt > 0 {
-			if err := l.drain(ctx, w); err != nil || (options.Attempt > 0 && latest > l.attempt) {
+			if err := l.Drain(ctx, w); err != nil || (options.Attempt > 0 && latest > l.attempt) {
 				return err
 			}
 			if latest <= l.attempt {
@@ -180,23 +183,23 @@ func (l *storedLog) follow(ctx context.Context, live *liveRun, options LogOption
 		if l.attempt == 0 {
 			options.Tail = 0 // All that comes is new.
 		}
-		if err := pause(ctx, pollInterval); err != nil {
+		if err := Pause(ctx, PollInterval); err != nil {
 			return err
 		}
 	}
 }
 
-// liveRun is the latest state of a run that is being watched.
-type liveRun struct {
+// LiveRun is the latest state of a run that is being watched.
+type LiveRun struct {
 	mu  sync.Mutex
 	run *Run
 	err error
 }
 
-// track watches a run until stop is called.
-func track(ctx context.Context, source Source, run *Run) (live *liveRun, stop func()) {
+// Track watches a run until stop is called.
+func Track(ctx context.Context, source Source, run *Run) (live *LiveRun, stop func()) {
 	ctx, cancelWatch := context.WithCancel(ctx)
-	live = &liveRun{run: run}
+	live = &LiveRun{run: run}
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		err := source.Watch(ctx, run, func(run *Run) error {
@@ -215,8 +218,19 @@ func track(ctx context.Context, source Source, run *Run) (live *liveRun, stop fu
 	}
 }
 
-func (l *liveRun) now() (*Run, error) {
+// Now returns the latest state, and the error that ended the watch, if any.
+func (l *LiveRun) Now() (*Run, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.run, l.err
+}
+
+// Pause waits for a time, or until the context ends.
+func Pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
 }

@@ -35,7 +35,7 @@ type Result struct {
 // Outputs reads the list of the step's outputs, which may be long.
 func (r *Result) Outputs(ctx context.Context) (*Outputs, error) {
 	trees, err := inParallel(len(r.manifests), func(i int) (tree.Tree, error) {
-		t, err := r.store.Tree(impatient(ctx), r.manifests[i])
+		t, err := r.store.Tree(WithStoreTimeout(ctx), r.manifests[i])
 		if err == nil && r.sweep {
 			t = t.Under(strconv.Itoa(i))
 		}
@@ -63,7 +63,8 @@ func inParallel[T any](count int, read func(i int) (T, error)) ([]T, error) {
 // opener opens a run's store, once the request is known to make sense.
 type opener func() (*store.Store, error)
 
-func readResult(ctx context.Context, open opener, run *Run, step Step) (*Result, error) {
+// ReadResult implements Source.Result on a store.
+func ReadResult(ctx context.Context, open opener, run *Run, step Step) (*Result, error) {
 	summary, err := run.check(step)
 	if err != nil {
 		return nil, err
@@ -80,10 +81,10 @@ func readResult(ctx context.Context, open opener, run *Run, step Step) (*Result,
 	}
 	stored, unfinished := s.Run(run.storedUnder(summary)), false
 	read := func(step Step) (store.Result, error) {
-		result, err := stored.Result(impatient(ctx), store.Step(step))
+		result, err := stored.Result(WithStoreTimeout(ctx), store.Step(step))
 		if errors.Is(err, store.ErrNotFound) && (phase == v1alpha1.Failed || phase == v1alpha1.Cancelled) {
 			unfinished = true
-			result, err = stored.Unfinished(impatient(ctx), store.Step(step))
+			result, err = stored.Unfinished(WithStoreTimeout(ctx), store.Step(step))
 			if err == nil && len(result.Values) == 0 && result.Outputs == "" {
 				err = store.ErrNotFound
 			}
@@ -113,13 +114,14 @@ func readResult(ctx context.Context, open opener, run *Run, step Step) (*Result,
 	}, nil
 }
 
-func hasCheckpoint(ctx context.Context, open opener, run *Run, step string) (bool, error) {
+// HasCheckpoint implements Source.HasCheckpoint on a store.
+func HasCheckpoint(ctx context.Context, open opener, run *Run, step string) (bool, error) {
 	s, err := open()
 	if err != nil {
 		return false, err
 	}
 	for _, uid := range plan.CheckpointRuns(run.Workflow, step) {
-		if found, err := s.Run(uid).HasCheckpoint(impatient(ctx), step); found || err != nil {
+		if found, err := s.Run(uid).HasCheckpoint(WithStoreTimeout(ctx), step); found || err != nil {
 			return found, err
 		}
 	}
@@ -148,15 +150,15 @@ func gather(s *store.Store, results []store.Result) *Result {
 func noResult(run *Run, step Step) error {
 	switch phase := run.Status(step).Phase; {
 	case phase == v1alpha1.Succeeded:
-		return fail(ErrNothingStored, "the store has no result of step %s of run %s; check that this machine reaches the same store as the run did",
+		return Errorf(ErrNothingStored, "the store has no result of step %s of run %s; check that this machine reaches the same store as the run did",
 			step, run.Workflow.Name)
 	case phase.Final() && step.Index == nil && len(run.Instances(step.Name)) > 0 && run.IsSweep(step.Name):
-		return fail(ErrNothingStored, "step %s of run %s %s; to see what one combination left, name it, as in %[1]s[0]",
+		return Errorf(ErrNothingStored, "step %s of run %s %s; to see what one combination left, name it, as in %[1]s[0]",
 			step, run.Workflow.Name, pastTense(phase))
 	case phase.Final():
-		return fail(ErrNothingStored, "step %s of run %s %s, and left no outputs or values", step, run.Workflow.Name, pastTense(phase))
+		return Errorf(ErrNothingStored, "step %s of run %s %s, and left no outputs or values", step, run.Workflow.Name, pastTense(phase))
 	default:
-		return fail(ErrNothingStored, "step %s of run %s has not finished; ask again when it has", step, run.Workflow.Name)
+		return Errorf(ErrNothingStored, "step %s of run %s has not finished; ask again when it has", step, run.Workflow.Name)
 	}
 }
 

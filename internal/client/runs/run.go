@@ -80,7 +80,7 @@ func (r *Run) Summary(step string) (*v1alpha1.StepSummary, error) {
 	if hint == "" && len(names) > 0 {
 		hint = "; its steps are " + clip.List(names, 8)
 	}
-	return nil, fail(ErrNotFound, "run %s has no step %q%s", r.Workflow.Name, step, hint)
+	return nil, Errorf(ErrNotFound, "run %s has no step %q%s", r.Workflow.Name, step, hint)
 }
 
 // Definition returns a step as the spec declares it, or nil for a task of a version 0.1 file.
@@ -186,11 +186,11 @@ func (r *Run) check(step Step) (*v1alpha1.StepSummary, error) {
 	case err != nil || step.Index == nil:
 		return summary, err
 	case !r.IsSweep(step.Name):
-		return nil, fail(ErrNotFound, "step %q is not a sweep, so it takes no index", step.Name)
+		return nil, Errorf(ErrNotFound, "step %q is not a sweep, so it takes no index", step.Name)
 	case *step.Index < 0:
-		return nil, fail(ErrNotFound, "step %q has no combination %d; indexes start at 0", step.Name, *step.Index)
+		return nil, Errorf(ErrNotFound, "step %q has no combination %d; indexes start at 0", step.Name, *step.Index)
 	case summary.Matrix != nil && *step.Index >= int(summary.Matrix.Total):
-		return nil, fail(ErrNotFound, "step %q has no combination %d; it has %d, and indexes start at 0",
+		return nil, Errorf(ErrNotFound, "step %q has no combination %d; it has %d, and indexes start at 0",
 			step.Name, *step.Index, summary.Matrix.Total)
 	}
 	return summary, nil
@@ -215,8 +215,8 @@ func Took(state v1alpha1.State, now time.Time) time.Duration {
 	return max(0, now.Sub(state.StartTime.Time))
 }
 
-// sortNewestFirst breaks ties by start time, since a creation time has only seconds.
-func sortNewestFirst(workflows []v1alpha1.Workflow) {
+// SortNewestFirst breaks ties by start time, since a creation time has only seconds.
+func SortNewestFirst(workflows []v1alpha1.Workflow) {
 	started := func(w *v1alpha1.Workflow) time.Time {
 		if w.Status.StartTime == nil {
 			return w.CreationTimestamp.Add(time.Hour)
@@ -229,10 +229,10 @@ func sortNewestFirst(workflows []v1alpha1.Workflow) {
 	})
 }
 
-// unknownRun explains a name that none of the known runs has.
-func unknownRun(source, name string, known []v1alpha1.Workflow) error {
+// UnknownRun explains a name that none of the known runs has.
+func UnknownRun(source, name string, known []v1alpha1.Workflow) error {
 	if len(known) == 0 {
-		return fail(ErrNotFound, "there are no runs %s; start one with `roiergasias run` or `roiergasias submit`", source)
+		return Errorf(ErrNotFound, "there are no runs %s; start one with `roiergasias run` or `roiergasias submit`", source)
 	}
 	names := make([]string, len(known))
 	for i := range known {
@@ -243,5 +243,14 @@ func unknownRun(source, name string, known []v1alpha1.Workflow) error {
 	if i := slices.IndexFunc(names, func(n string) bool { return name != "" && strings.HasPrefix(n, name) }); i >= 0 {
 		hint = fmt.Sprintf("; did you mean %q?", names[i])
 	}
-	return fail(ErrNotFound, "there is no run %q %s%s", name, source, cmp.Or(hint, "; `roiergasias list` shows them all"))
+	return Errorf(ErrNotFound, "there is no run %q %s%s", name, source, cmp.Or(hint, "; `roiergasias list` shows them all"))
+}
+
+// Attempts lists the attempts of a step's segment in which the runner started, the oldest first.
+func (r *Run) Attempts(step Step) []v1alpha1.Attempt {
+	stepRun := r.StepRun(step)
+	if stepRun == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(stepRun.Status.Attempts), func(a v1alpha1.Attempt) bool { return a.StartTime == nil })
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"io"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/podlog"
 )
@@ -68,4 +70,13 @@ type LogOptions struct {
 	Follow bool
 	// Missed, if set, is told of lines that are left out because a pod's log no longer has them.
 	Missed func(podlog.Gap)
+}
+
+// ParseSelector reads the label selector that List is given.
+func ParseSelector(selector string) (labels.Selector, error) {
+	parsed, err := labels.Parse(selector)
+	if err != nil {
+		return nil, Errorf(ErrBadRequest, "%q is not a label selector such as team=vision: %v", selector, err)
+	}
+	return parsed, nil
 }

@@ -1,4 +1,4 @@
-package runs
+package kube
 
 import (
 	"bytes"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/podlog"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
@@ -26,8 +27,8 @@ const (
 // podLog reads one step's part of a pod's log.
 type podLog struct {
 	*cutter
-	cluster   *onCluster
-	run       *Run
+	cluster   *source
+	run       *runs.Run
 	name      string
 	container string
 	cursor    podlog.Cursor
@@ -35,7 +36,7 @@ type podLog struct {
 	sawMark   bool
 }
 
-func (c *onCluster) newPodLog(run *Run, step Step, pod string, options LogOptions) *podLog {
+func (c *source) newPodLog(run *runs.Run, step runs.Step, pod string, options runs.LogOptions) *podLog {
 	p := &podLog{cluster: c, run: run, name: pod, missed: options.Missed}
 	p.cutter = &cutter{step: step, steps: run.StepRun(step).Spec.Steps, onMark: p.takeMark}
 	return p
@@ -108,7 +109,7 @@ func (p *podLog) read(ctx context.Context, follow bool, tail int) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	log, err := p.cluster.core.Pods(p.run.Workflow.Namespace).GetLogs(p.name, options).Stream(ctx)
+	log, err := p.cluster.client.Core.Pods(p.run.Workflow.Namespace).GetLogs(p.name, options).Stream(ctx)
 	if err != nil {
 		return err
 	}
@@ -125,7 +126,7 @@ func (p *podLog) read(ctx context.Context, follow bool, tail int) error {
 }
 
 // lostItsEnd reports whether the log of a pod that has ended lacks something that its runner lived to store.
-func (p *podLog) lostItsEnd(run *Run) bool {
+func (p *podLog) lostItsEnd(run *runs.Run) bool {
 	disrupted := slices.ContainsFunc(run.Attempts(p.step), func(a v1alpha1.Attempt) bool {
 		return a.Pod == p.name && a.Outcome == v1alpha1.ReasonDisrupted
 	})
@@ -135,7 +136,7 @@ func (p *podLog) lostItsEnd(run *Run) bool {
 
 // cutter keeps what lies between a step's notes in a pod's log. The log's start may be missing.
 type cutter struct {
-	step Step
+	step runs.Step
 	// steps are all that the pod runs.
 	steps []string
 
@@ -225,7 +226,7 @@ func (c *cutter) guessOwner(phase v1alpha1.Phase) {
 
 // whole reports whether what is held has all that is asked for.
 func (c *cutter) whole(tail int) bool {
-	return c.began || tail == NoLines || (tail > 0 && len(lastLines(c.held, tail)) < len(c.held))
+	return c.began || tail == runs.NoLines || (tail > 0 && len(lastLines(c.held, tail)) < len(c.held))
 }
 
 // flush writes the tail of what is held, and lets all that follows through.
@@ -238,7 +239,7 @@ func (c *cutter) flush(tail int, w io.Writer) (err error) {
 }
 
 func lastLines(text []byte, count int) []byte {
-	if count == NoLines {
+	if count == runs.NoLines {
 		return nil
 	}
 	if count <= 0 {

@@ -1,13 +1,13 @@
-package runs
+package kube
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -18,37 +18,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/podlog"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/code"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
-	"github.com/roiergasias/roiergasias/internal/testenv"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
-var admin *rest.Config
-
-func TestMain(m *testing.M) {
-	utilruntime.Must(v1alpha1.AddToScheme(scheme.Scheme))
-	env, err := testenv.Launch()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	admin = env.Config
-	m.Run()
-	utilruntime.Must(env.Stop())
-}
-
 // namespace is a Source that reaches a real API server through a front of the test's own.
 type namespace struct {
-	Source
+	runs.Source
 	t    *testing.T
 	name string
 	kube client.Client
@@ -57,16 +41,16 @@ type namespace struct {
 // newNamespace lets intercept answer requests in the API server's place; it returns false to pass one on.
 func newNamespace(t *testing.T, intercept func(http.ResponseWriter, *http.Request) bool) *namespace {
 	t.Parallel()
-	kube, err := client.New(admin, client.Options{})
+	kube, err := New(adminConfig, "")
 	testkit.Must(t, err)
 	n := &namespace{t: t, name: "runs-" + rand.String(6), kube: kube}
 	testkit.Must(t, kube.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.name}}))
 
-	target, err := url.Parse(admin.Host)
+	target, err := url.Parse(adminConfig.Host)
 	testkit.Must(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	proxy.Transport, err = rest.TransportFor(admin)
+	proxy.Transport, err = rest.TransportFor(adminConfig)
 	testkit.Must(t, err)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if intercept == nil || !intercept(w, r) {
@@ -74,32 +58,31 @@ func newNamespace(t *testing.T, intercept func(http.ResponseWriter, *http.Reques
 		}
 	}))
 	t.Cleanup(front.Close)
-	n.Source, err = Cluster(&rest.Config{Host: front.URL}, n.name)
-	testkit.Must(t, err)
+	n.Source = sourceFor(t, &rest.Config{Host: front.URL}, n.name)
 	t.Cleanup(func() { testkit.Must(t, n.Close()) })
 	return n
 }
 
-func (n *namespace) create(name, spec string) *Run {
-	workflow := workflowOf(n.t, name, spec)
+func (n *namespace) create(name, spec string) *runs.Run {
+	workflow := parseWorkflow(n.t, name, spec)
 	workflow.Namespace = n.name
 	testkit.Must(n.t, n.kube.Create(n.t.Context(), workflow))
-	return &Run{Workflow: workflow}
+	return &runs.Run{Workflow: workflow}
 }
 
-func (n *namespace) get(name string) *Run {
+func (n *namespace) get(name string) *runs.Run {
 	run, err := n.Get(n.t.Context(), name)
 	testkit.Must(n.t, err)
 	return run
 }
 
-func (n *namespace) setStatus(run *Run, phase v1alpha1.Phase, message string) {
+func (n *namespace) setStatus(run *runs.Run, phase v1alpha1.Phase, message string) {
 	workflow := n.get(run.Workflow.Name).Workflow
 	workflow.Status.Phase, workflow.Status.Message = phase, message
 	testkit.Must(n.t, n.kube.Status().Update(n.t.Context(), workflow))
 }
 
-func (n *namespace) addStepRun(run *Run, name string, steps ...string) *v1alpha1.StepRun {
+func (n *namespace) addStepRun(run *runs.Run, name string, steps ...string) *v1alpha1.StepRun {
 	stepRun := &v1alpha1.StepRun{Spec: v1alpha1.StepRunSpec{Segment: 1, Steps: steps, Work: "{}"}}
 	stepRun.ObjectMeta = metav1.ObjectMeta{
 		Namespace: n.name, Name: name, Labels: map[string]string{v1alpha1.WorkflowLabel: run.Workflow.Name},
@@ -143,17 +126,16 @@ func TestARunHasOnlyItsOwnStepRuns(t *testing.T) {
 	testkit.Must(t, n.Delete(t.Context(), old))
 	n.addStepRun(n.create("digits", oneStep), "new", "a")
 	testkit.Must(t, n.Delete(t.Context(), old))
-	wantError(t, n.Cancel(t.Context(), old), ErrNotFound, "was deleted")
+	wantError(t, n.Cancel(t.Context(), old), runs.ErrNotFound, "was deleted")
 
-	everywhere, err := Cluster(admin, "")
-	testkit.Must(t, err)
-	run, err := everywhere.Get(t.Context(), n.name+"/"+Latest)
+	everywhere := sourceFor(t, adminConfig, "")
+	run, err := everywhere.Get(t.Context(), n.name+"/"+runs.Latest)
 	testkit.Must(t, err)
 	if len(run.StepRuns) != 1 || run.StepRuns[0].Name != "new" || run.Workflow.Kind != "Workflow" {
 		t.Errorf("the run is %+v", run)
 	}
 	_, err = n.Get(t.Context(), "Digit")
-	wantError(t, err, ErrNotFound, `did you mean "digits"?`)
+	wantError(t, err, runs.ErrNotFound, `did you mean "digits"?`)
 }
 
 func TestTroubleWithTheClusterTakesOneLine(t *testing.T) {
@@ -161,23 +143,22 @@ func TestTroubleWithTheClusterTakesOneLine(t *testing.T) {
 	bare, gone := httptest.NewServer(http.NotFoundHandler()), httptest.NewServer(nil)
 	defer bare.Close()
 	gone.Close()
-	stranger := rest.CopyConfig(admin)
+	stranger := rest.CopyConfig(adminConfig)
 	stranger.Impersonate.UserName = "stranger"
-	unknown := rest.AnonymousClientConfig(admin)
+	unknown := rest.AnonymousClientConfig(adminConfig)
 	unknown.BearerToken = "expired"
 	for _, c := range []struct {
 		config *rest.Config
 		kind   error
 		text   string
 	}{
-		{&rest.Config{Host: gone.URL}, ErrUnreachable, "check your network and --context"},
-		{&rest.Config{Host: bare.URL}, ErrNotInstalled, "install its operator"},
-		{stranger, ErrForbidden, `workflows in namespace "ml"; ask an administrator for the view role`},
-		{unknown, ErrForbidden, "log in again"},
+		{&rest.Config{Host: gone.URL}, runs.ErrUnreachable, "check your network and --context"},
+		{&rest.Config{Host: bare.URL}, runs.ErrNotInstalled, "install its operator"},
+		{stranger, runs.ErrForbidden, `workflows in namespace "ml"; ask an administrator for the view role`},
+		{unknown, runs.ErrForbidden, "log in again"},
 	} {
-		source, err := Cluster(c.config, "ml")
-		testkit.Must(t, err)
-		_, err = source.List(t.Context(), "")
+		source := sourceFor(t, c.config, "ml")
+		_, err := source.List(t.Context(), "")
 		wantError(t, err, c.kind, c.text)
 		_, err = source.Get(t.Context(), "digits")
 		wantError(t, err, c.kind, c.text)
@@ -201,7 +182,7 @@ func TestApprovalsAtTheSameTimeAreAllKept(t *testing.T) {
 	}
 	approving.Wait()
 	testkit.Equal(t, steps, slices.Sorted(slices.Values(n.get("one").Workflow.Spec.Approved)))
-	wantError(t, n.Approve(t.Context(), run, "free"), ErrBadRequest, "those that do are a, b")
+	wantError(t, n.Approve(t.Context(), run, "free"), runs.ErrBadRequest, "those that do are a, b")
 
 	testkit.Must(t, n.Suspend(t.Context(), run))
 	testkit.Equal(t, true, n.get("one").Workflow.Spec.Suspend)
@@ -211,7 +192,7 @@ func TestApprovalsAtTheSameTimeAreAllKept(t *testing.T) {
 		t.Errorf("suspend is %t and cancel %t", spec.Suspend, spec.Cancel)
 	}
 	n.setStatus(run, v1alpha1.Cancelled, "")
-	wantError(t, n.Suspend(t.Context(), run), ErrBadRequest, "has ended")
+	wantError(t, n.Suspend(t.Context(), run), runs.ErrBadRequest, "has ended")
 }
 
 func TestAWatchOutlastsExpiryAndAnOutage(t *testing.T) {
@@ -232,9 +213,9 @@ func TestAWatchOutlastsExpiryAndAnOutage(t *testing.T) {
 		return true
 	})
 	run := n.create("one", oneStep)
-	var last atomic.Pointer[Run]
+	var last atomic.Pointer[runs.Run]
 	done := make(chan error, 1)
-	go func() { done <- n.Watch(t.Context(), run, func(now *Run) error { last.Store(now); return nil }) }()
+	go func() { done <- n.Watch(t.Context(), run, func(now *runs.Run) error { last.Store(now); return nil }) }()
 	testkit.Eventually(t, "it watches a third time", func() bool { return watches.Load() == 3 || len(done) > 0 })
 
 	n.addStepRun(run, "one-a", "a")
@@ -253,7 +234,7 @@ func TestInlineFilesLieOverShippedCode(t *testing.T) {
 	testkit.Must(t, err)
 	run := n.create("one", oneStep+"source: {configMapName: code}\nfiles: {a.py: inline a}")
 	_, err = n.Code(t.Context(), run)
-	wantError(t, err, ErrNothingStored, "ConfigMap code")
+	wantError(t, err, runs.ErrNothingStored, "ConfigMap code")
 
 	testkit.Must(t, n.kube.Create(t.Context(), &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: n.name, Name: "code"}, BinaryData: map[string][]byte{v1alpha1.CodeKey: archive},
@@ -296,7 +277,7 @@ func TestAFollowedLogGoesFromPodToPod(t *testing.T) {
 	var node kubelet
 	n := newNamespace(t, node.serve)
 	stepRun := n.addStepRun(n.create("one", "steps: [{name: a, run: x}, {name: b, run: x}, {name: c, run: x}]"), "one-a", "a", "b", "c")
-	log := follow(t.Context(), n, n.get("one"), Step{Name: "b"}, LogOptions{Tail: 1})
+	log := follow(t.Context(), n, n.get("one"), runs.Step{Name: "b"}, runs.LogOptions{Tail: 1})
 
 	const first = "#start a\nof a\n#end a: succeeded\n#start b\n1\n2\n"
 	node.logs.Store("first", first)
@@ -310,12 +291,12 @@ func TestAFollowedLogGoesFromPodToPod(t *testing.T) {
 	log.await(t, "1\n2\n3\n4\n")
 
 	run := n.get("one")
-	testkit.Equal(t, "of a\n", logOf(t, n, run, Step{Name: "a"}, LogOptions{}))
-	testkit.Equal(t, "3\n", logOf(t, n, run, Step{Name: "b"}, LogOptions{Attempt: 1, Tail: 1}))
+	testkit.Equal(t, "of a\n", logOf(t, n, run, runs.Step{Name: "a"}, runs.LogOptions{}))
+	testkit.Equal(t, "3\n", logOf(t, n, run, runs.Step{Name: "b"}, runs.LogOptions{Attempt: 1, Tail: 1}))
 }
 
 // storeLog gives a run a store that holds one log.
-func storeLog(t *testing.T, run *Run, step Step, text string) {
+func storeLog(t *testing.T, run *runs.Run, step runs.Step, text string) {
 	run.Workflow.Spec.Store = &v1alpha1.Store{URL: "file://" + t.TempDir()}
 	s, err := store.Open(t.Context(), run.Workflow.Spec.Store.URL, nil)
 	testkit.Must(t, err)
@@ -329,11 +310,13 @@ func storeLog(t *testing.T, run *Run, step Step, text string) {
 func TestAFollowedLogThatBreaksOffGoesOnInTheStore(t *testing.T) {
 	var node kubelet
 	n := newNamespace(t, node.serve)
-	a := Step{Name: "a"}
+	a := runs.Step{Name: "a"}
 	run := n.create("one", oneStep)
 	n.startPod(n.addStepRun(run, "one-a", "a"), "pod")
 	n.setStatus(run, v1alpha1.Succeeded, "")
 	run = n.get("one")
+	live, stop := runs.Track(t.Context(), frozen{}, run)
+	defer stop()
 	storeLog(t, run, a, "same\nsame\nsame\none\ntwo\n")
 	for pod, want := range map[string]string{
 		"#start a\nsame\n":   "same\nsame\nsame\none\ntwo\n",
@@ -343,7 +326,7 @@ func TestAFollowedLogThatBreaksOffGoesOnInTheStore(t *testing.T) {
 	} {
 		node.logs.Store("pod", pod)
 		var got strings.Builder
-		testkit.Must(t, n.Source.(*onCluster).followLog(t.Context(), &liveRun{run: run}, a, LogOptions{}, &got))
+		testkit.Must(t, n.Source.(*source).followLog(t.Context(), live, a, runs.LogOptions{}, &got))
 		testkit.Equal(t, want, got.String())
 	}
 }
@@ -351,7 +334,7 @@ func TestAFollowedLogThatBreaksOffGoesOnInTheStore(t *testing.T) {
 func TestTheStoreHasWhatAPodHasLost(t *testing.T) {
 	var node kubelet
 	n := newNamespace(t, node.serve)
-	a := Step{Name: "a"}
+	a := runs.Step{Name: "a"}
 	run := n.create("one", oneStep)
 	pod := n.startPod(n.addStepRun(run, "one-a", "a"), "pod")
 	n.setStatus(run, v1alpha1.Succeeded, "")
@@ -359,19 +342,19 @@ func TestTheStoreHasWhatAPodHasLost(t *testing.T) {
 
 	storeLog(t, run, a, "stored 1\nstored 2\n")
 	node.logs.Store("pod", "#start a\npod 1\n")
-	testkit.Equal(t, "stored 2\n", logOf(t, n, run, a, LogOptions{Tail: 1}))
+	testkit.Equal(t, "stored 2\n", logOf(t, n, run, a, runs.LogOptions{Tail: 1}))
 	node.logs.Store("pod", "#start a\npod 1\npod 2\n#end a: succeeded\n")
-	testkit.Equal(t, "pod 1\npod 2\n", logOf(t, n, run, a, LogOptions{}))
+	testkit.Equal(t, "pod 1\npod 2\n", logOf(t, n, run, a, runs.LogOptions{}))
 	node.logs.Store("pod", "pod 2\n#end a: succeeded\n")
-	testkit.Equal(t, "stored 1\nstored 2\n", logOf(t, n, run, a, LogOptions{}))
+	testkit.Equal(t, "stored 1\nstored 2\n", logOf(t, n, run, a, runs.LogOptions{}))
 	testkit.Must(t, n.kube.Delete(t.Context(), pod))
-	testkit.Equal(t, "stored 2\n", logOf(t, n, run, a, LogOptions{Tail: 1, Follow: true}))
+	testkit.Equal(t, "stored 2\n", logOf(t, n, run, a, runs.LogOptions{Tail: 1, Follow: true}))
 
 	for _, without := range []*v1alpha1.Store{nil, {ClaimName: "shared"}} {
 		run.Workflow.Spec.Store = without
-		wantError(t, n.Log(t.Context(), run, a, LogOptions{}, io.Discard), ErrNeedsURLStore, "needs a URL store")
+		wantError(t, n.Log(t.Context(), run, a, runs.LogOptions{}, io.Discard), runs.ErrNeedsURLStore, "needs a URL store")
 		_, err := n.Result(t.Context(), run, a)
-		wantError(t, err, ErrNeedsURLStore, "needs a URL store")
+		wantError(t, err, runs.ErrNeedsURLStore, "needs a URL store")
 	}
 }
 
@@ -395,9 +378,9 @@ func TestAFollowedLogTellsOfItsGaps(t *testing.T) {
 			n.startPod(n.addStepRun(n.create("one", oneStep), "one-a", "a"), "pod")
 			node.logs.Store("pod", c.first)
 			var gaps []int64
-			options := LogOptions{Follow: true, Tail: c.tail, Missed: func(gap podlog.Gap) { gaps = append(gaps, gap.Lines) }}
+			options := runs.LogOptions{Follow: true, Tail: c.tail, Missed: func(gap podlog.Gap) { gaps = append(gaps, gap.Lines) }}
 			run := n.get("one")
-			testkit.Must(t, n.Log(t.Context(), run, Step{Name: "a"}, options, onWrite(func(text string) {
+			testkit.Must(t, n.Log(t.Context(), run, runs.Step{Name: "a"}, options, onWrite(func(text string) {
 				if node.logs.Store("pod", c.first+c.later); strings.Contains(text, protocol.NotePrefix) {
 					t.Errorf("a note was printed: %s", text)
 				}
@@ -428,10 +411,10 @@ func TestAWatchSeesTheEndOfARunThatIsDeletedAtOnce(t *testing.T) {
 				if !watching {
 					endAndDelete()
 				}
-				var last *Run
-				err := n.Watch(t.Context(), run, func(now *Run) error { last = now; endAndDelete(); return nil })
+				var last *runs.Run
+				err := n.Watch(t.Context(), run, func(now *runs.Run) error { last = now; endAndDelete(); return nil })
 				if !phase.Final() {
-					wantError(t, err, ErrNotFound, "was deleted")
+					wantError(t, err, runs.ErrNotFound, "was deleted")
 					return
 				}
 				testkit.Must(t, err)
@@ -452,8 +435,19 @@ func TestAForcedCancelThatAnOlderCRDDropsIsAnError(t *testing.T) {
 	})
 	run := n.create("one", oneStep)
 	old.Store(true)
-	wantError(t, n.ForceCancel(t.Context(), run), ErrBadRequest, "too old")
+	wantError(t, n.ForceCancel(t.Context(), run), runs.ErrBadRequest, "too old")
 	old.Store(false)
 	testkit.Must(t, n.ForceCancel(t.Context(), run))
 	testkit.Equal(t, true, n.get("one").Workflow.Spec.CancelFinally)
 }
+
+func sourceFor(t *testing.T, config *rest.Config, namespace string) runs.Source {
+	c, err := New(config, namespace)
+	testkit.Must(t, err)
+	return c.Runs(namespace)
+}
+
+// frozen is a Source whose runs never change.
+type frozen struct{ runs.Source }
+
+func (frozen) Watch(context.Context, *runs.Run, func(*runs.Run) error) error { return nil }

@@ -1,4 +1,4 @@
-package runs
+package kube
 
 import (
 	"context"
@@ -9,42 +9,34 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
-func (c *onCluster) Log(ctx context.Context, run *Run, step Step, options LogOptions, w io.Writer) error {
-	if err := run.checkLog(step, options); err != nil {
+func (c *source) Log(ctx context.Context, run *runs.Run, step runs.Step, options runs.LogOptions, w io.Writer) error {
+	if err := run.CheckLog(step, options); err != nil {
 		return err
 	}
-	if !options.Follow || run.over(step) {
+	if !options.Follow || run.Over(step) {
 		return c.copyLog(ctx, run, step, options, w)
 	}
-	live, stop := track(ctx, c, run)
+	live, stop := runs.Track(ctx, c, run)
 	defer stop()
 	return c.followLog(ctx, live, step, options, w)
-}
-
-// Attempts lists the attempts of a step's segment in which the runner started, the oldest first.
-func (r *Run) Attempts(step Step) []v1alpha1.Attempt {
-	stepRun := r.StepRun(step)
-	if stepRun == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(stepRun.Status.Attempts), func(a v1alpha1.Attempt) bool { return a.StartTime == nil })
 }
 
 // copyLog prefers the pod, which needs no credentials for the store and has the last words of a
 // runner that was killed. The store has the start of a log that the kubelet has rotated, and the end of
 // one that was still in its pipes when the container exited, which containerd may drop.
-func (c *onCluster) copyLog(ctx context.Context, run *Run, step Step, options LogOptions, w io.Writer) error {
+func (c *source) copyLog(ctx context.Context, run *runs.Run, step runs.Step, options runs.LogOptions, w io.Writer) error {
 	pod, podErr := c.findPodLog(ctx, run, step, options)
-	if pod != nil && (!run.over(step) || pod.whole(options.Tail) && !pod.lostItsEnd(run)) {
+	if pod != nil && (!run.Over(step) || pod.whole(options.Tail) && !pod.lostItsEnd(run)) {
 		return pod.show(options.Tail, w)
 	}
 	s, err := c.storeOf(ctx, run, "logs after their pods are gone")
 	if err == nil {
-		stored := newStoredLog(s, run, step)
-		if err = stored.seek(impatient(ctx), run, options); err == nil {
-			return stored.drain(impatient(ctx), w)
+		stored := runs.NewStoredLog(s, run, step)
+		if err = stored.Start(runs.WithStoreTimeout(ctx), run, options); err == nil {
+			return stored.Drain(runs.WithStoreTimeout(ctx), w)
 		}
 	}
 	attempts := len(run.Attempts(step))
@@ -54,16 +46,16 @@ func (c *onCluster) copyLog(ctx context.Context, run *Run, step Step, options Lo
 	case podErr != nil:
 		return podErr
 	case options.Attempt > attempts && attempts > 0:
-		return noAttempt(step, options.Attempt, attempts)
-	case run.StepRun(step) != nil && (attempts == 0 || !run.over(step)):
-		return noLog(run, step)
+		return runs.NoAttempt(step, options.Attempt, attempts)
+	case run.StepRun(step) != nil && (attempts == 0 || !run.Over(step)):
+		return runs.NoLog(run, step)
 	default:
 		return err
 	}
 }
 
 // findPodLog returns nil if no pod that is still there has the log.
-func (c *onCluster) findPodLog(ctx context.Context, run *Run, step Step, options LogOptions) (*podLog, error) {
+func (c *source) findPodLog(ctx context.Context, run *runs.Run, step runs.Step, options runs.LogOptions) (*podLog, error) {
 	attempts := run.Attempts(step)
 	if options.Attempt > len(attempts) {
 		return nil, nil
@@ -84,7 +76,7 @@ func (c *onCluster) findPodLog(ctx context.Context, run *Run, step Step, options
 }
 
 // explainLog passes over a pod that is gone, or whose node is, since the store may have its log.
-func (c *onCluster) explainLog(err error, run *Run) error {
+func (c *source) explainLog(err error, run *runs.Run) error {
 	var status apierrors.APIStatus
 	if errors.As(err, &status) && !apierrors.IsForbidden(err) && !apierrors.IsUnauthorized(err) {
 		return nil
@@ -93,8 +85,8 @@ func (c *onCluster) explainLog(err error, run *Run) error {
 }
 
 // followLog goes from pod to pod, starting with the latest or with the one that is asked for.
-func (c *onCluster) followLog(ctx context.Context, live *liveRun, step Step, options LogOptions, w io.Writer) error {
-	first, _ := live.now()
+func (c *source) followLog(ctx context.Context, live *runs.LiveRun, step runs.Step, options runs.LogOptions, w io.Writer) error {
+	first, _ := live.Now()
 	next := max(1, len(first.Attempts(step)))
 	if options.Attempt > 0 {
 		next = options.Attempt
@@ -103,13 +95,13 @@ func (c *onCluster) followLog(ctx context.Context, live *liveRun, step Step, opt
 		options.Tail = 0 // All that comes is new.
 	}
 	for reached := false; ; {
-		run, err := live.now()
+		run, err := live.Now()
 		if err != nil {
 			return err
 		}
 		attempts := run.Attempts(step)
-		if len(attempts) < next && !run.over(step) {
-			if err := pause(ctx, pollInterval); err != nil {
+		if len(attempts) < next && !run.Over(step) {
+			if err := runs.Pause(ctx, runs.PollInterval); err != nil {
 				return err
 			}
 			continue
@@ -137,10 +129,10 @@ func (c *onCluster) followLog(ctx context.Context, live *liveRun, step Step, opt
 
 // followPod reconnects until the step or the pod has ended. A followed log can stop early without an
 // error, so only a read that began after the pod's end is known to be whole.
-func (c *onCluster) followPod(ctx context.Context, live *liveRun, pod *podLog, tail int, w io.Writer) error {
+func (c *source) followPod(ctx context.Context, live *runs.LiveRun, pod *podLog, tail int, w io.Writer) error {
 	ended := func() bool {
-		run, err := live.now()
-		return err != nil || run.over(pod.step) || slices.ContainsFunc(run.Attempts(pod.step), func(a v1alpha1.Attempt) bool {
+		run, err := live.Now()
+		return err != nil || run.Over(pod.step) || slices.ContainsFunc(run.Attempts(pod.step), func(a v1alpha1.Attempt) bool {
 			return a.Pod == pod.name && a.Outcome != ""
 		})
 	}
@@ -153,7 +145,7 @@ func (c *onCluster) followPod(ctx context.Context, live *liveRun, pod *podLog, t
 		if pod.writeErr != nil {
 			return pod.writeErr
 		}
-		if err := c.explainLog(err, pod.run); err != nil && !errors.Is(err, ErrUnreachable) {
+		if err := c.explainLog(err, pod.run); err != nil && !errors.Is(err, runs.ErrUnreachable) {
 			return err
 		}
 		if last || pod.left {
@@ -165,7 +157,7 @@ func (c *onCluster) followPod(ctx context.Context, live *liveRun, pod *podLog, t
 		}
 		err = untilEnded(ctx, ended, func(ctx context.Context) error { return pod.read(ctx, true, 0) })
 		if !pod.left {
-			if err := pause(ctx, 2*pollInterval); err != nil {
+			if err := runs.Pause(ctx, 2*runs.PollInterval); err != nil {
 				return err
 			}
 		}
@@ -173,8 +165,8 @@ func (c *onCluster) followPod(ctx context.Context, live *liveRun, pod *podLog, t
 }
 
 // addLostEnd goes on in the store where the last pod's log broke off.
-func (c *onCluster) addLostEnd(ctx context.Context, live *liveRun, pod *podLog, w io.Writer) error {
-	run, err := live.now()
+func (c *source) addLostEnd(ctx context.Context, live *runs.LiveRun, pod *podLog, w io.Writer) error {
+	run, err := live.Now()
 	attempts := run.Attempts(pod.step)
 	if err != nil || !pod.reached || pod.left {
 		return err
@@ -186,11 +178,11 @@ func (c *onCluster) addLostEnd(ctx context.Context, live *liveRun, pod *podLog, 
 	if !pod.lostItsEnd(run) || len(attempts) == 0 || attempts[len(attempts)-1].Pod != pod.name {
 		return nil
 	}
-	ctx = impatient(ctx)
+	ctx = runs.WithStoreTimeout(ctx)
 	if s, err := c.storeOf(ctx, run, "logs"); err == nil {
-		stored := newStoredLog(s, run, pod.step)
-		if stored.seek(ctx, run, LogOptions{}) == nil && stored.seekPast(ctx, pod.recent, pod.position()) {
-			return stored.drain(ctx, w)
+		stored := runs.NewStoredLog(s, run, pod.step)
+		if stored.Start(ctx, run, runs.LogOptions{}) == nil && stored.SeekPast(ctx, pod.recent, pod.position()) {
+			return stored.Drain(ctx, w)
 		}
 	}
 	if ctx.Err() == nil && pod.sawNote && !pod.cursor.MayLack() {
@@ -204,7 +196,7 @@ func untilEnded(ctx context.Context, ended func() bool, read func(context.Contex
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
-		for pause(ctx, pollInterval) == nil {
+		for runs.Pause(ctx, runs.PollInterval) == nil {
 			if ended() {
 				stop()
 			}

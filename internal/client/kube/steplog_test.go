@@ -1,10 +1,11 @@
-package runs
+package kube
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
@@ -31,7 +32,7 @@ func TestAPodsLogIsCutIntoSteps(t *testing.T) {
 		"a pod with its own command": {"1\n2\n", "a b", "b", 0, "1\n2\n", false},
 		"the notes of a nested run":  {"#start a\n#start x\n#end x\n1\n", "a", "a", 0, "#start x\n#end x\n1\n", true},
 	} {
-		cut := &cutter{step: Step{Name: c.step}, steps: strings.Fields(c.steps)}
+		cut := &cutter{step: runs.Step{Name: c.step}, steps: strings.Fields(c.steps)}
 		for line := range strings.Lines(notes(c.log)) {
 			cut.take([]byte(line))
 		}

@@ -1,4 +1,4 @@
-package runs
+package kube
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 const (
@@ -26,11 +27,11 @@ const (
 )
 
 // Watch reads the run afresh whenever its watches end, so it does not matter why they did.
-func (c *onCluster) Watch(ctx context.Context, run *Run, changed func(*Run) error) error {
+func (c *source) Watch(ctx context.Context, run *runs.Run, changed func(*runs.Run) error) error {
 	reached := time.Now()
 	for {
 		snapshot, err := c.snapshot(ctx, run)
-		if errors.Is(err, ErrNotFound) {
+		if errors.Is(err, runs.ErrNotFound) {
 			if last := c.lastState(ctx, run); last.Ended() {
 				return changed(last)
 			}
@@ -49,10 +50,10 @@ func (c *onCluster) Watch(ctx context.Context, run *Run, changed func(*Run) erro
 				continue
 			}
 		}
-		if err != nil && (!errors.Is(err, ErrUnreachable) || time.Since(reached) > watchPatience) {
+		if err != nil && (!errors.Is(err, runs.ErrUnreachable) || time.Since(reached) > watchPatience) {
 			return err
 		}
-		if err := pause(ctx, rewatchPause); err != nil {
+		if err := runs.Pause(ctx, rewatchPause); err != nil {
 			return err
 		}
 	}
@@ -60,7 +61,7 @@ func (c *onCluster) Watch(ctx context.Context, run *Run, changed func(*Run) erro
 
 // lastState returns a deleted run as it was at its end, or else as it was last seen. With ttlAfterFinished: "0"
 // a run can end and go between two reads, but the API server can still replay its recent changes.
-func (c *onCluster) lastState(ctx context.Context, seen *Run) *Run {
+func (c *source) lastState(ctx context.Context, seen *runs.Run) *runs.Run {
 	if seen.Ended() || seen.Workflow.ResourceVersion == "" {
 		return seen
 	}
@@ -78,34 +79,25 @@ func (c *onCluster) lastState(ctx context.Context, seen *Run) *Run {
 		}
 		if event.Type == watch.Deleted || workflow.Status.Phase.Final() {
 			setKind(workflow)
-			return NewRun(workflow, slices.Clone(seen.StepRuns))
+			return runs.NewRun(workflow, slices.Clone(seen.StepRuns))
 		}
 	}
 	return seen
 }
 
 // withEndedStepRuns adds to a run the ended StepRuns of an earlier view that have been deleted since.
-func withEndedStepRuns(run, earlier *Run) *Run {
+func withEndedStepRuns(run, earlier *runs.Run) *runs.Run {
 	present := map[types.UID]bool{}
 	for i := range run.StepRuns {
 		present[run.StepRuns[i].UID] = true
 	}
 	gone := slices.DeleteFunc(slices.Clone(earlier.StepRuns), func(s v1alpha1.StepRun) bool { return present[s.UID] || !s.Status.Phase.Final() })
-	return NewRun(run.Workflow, slices.Concat(run.StepRuns, gone))
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
+	return runs.NewRun(run.Workflow, slices.Concat(run.StepRuns, gone))
 }
 
 // snapshot is a run, and the versions from which to watch it.
 type snapshot struct {
-	run                              *Run
+	run                              *runs.Run
 	workflowVersion, stepRunsVersion string
 }
 
@@ -114,13 +106,13 @@ func itself(workflow *v1alpha1.Workflow) []client.ListOption {
 }
 
 // snapshot lists the Workflow, since the version of an idle object is too old to watch from.
-func (c *onCluster) snapshot(ctx context.Context, run *Run) (snapshot, error) {
+func (c *source) snapshot(ctx context.Context, run *runs.Run) (snapshot, error) {
 	var list v1alpha1.WorkflowList
 	if err := c.client.List(ctx, &list, itself(run.Workflow)...); err != nil {
 		return snapshot{}, c.explain(err, "list", "workflows", run.Workflow.Namespace)
 	}
 	if len(list.Items) == 0 || list.Items[0].UID != run.Workflow.UID {
-		return snapshot{}, deleted(run)
+		return snapshot{}, runs.Deleted(run)
 	}
 	setKind(&list.Items[0])
 	now, version, err := c.withStepRuns(ctx, &list.Items[0])
@@ -129,9 +121,9 @@ func (c *onCluster) snapshot(ctx context.Context, run *Run) (snapshot, error) {
 
 // follow reports changes until a watch ends or the run does, and returns what it saw last. It leaves
 // the report of that to a new snapshot, since the two watches keep no order between them.
-func (c *onCluster) follow(ctx context.Context, from snapshot, changed func(*Run) error) (last *Run, ended bool, err error) {
+func (c *source) follow(ctx context.Context, from snapshot, changed func(*runs.Run) error) (last *runs.Run, ended bool, err error) {
 	workflow, stepRuns := from.run.Workflow, slices.Clone(from.run.StepRuns)
-	view := func() *Run { return NewRun(workflow, slices.Clone(stepRuns)) }
+	view := func() *runs.Run { return runs.NewRun(workflow, slices.Clone(stepRuns)) }
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	workflowWatch, err := c.watchFrom(ctx, &v1alpha1.WorkflowList{}, from.workflowVersion, itself(workflow))
@@ -182,12 +174,12 @@ func (c *onCluster) follow(ctx context.Context, from snapshot, changed func(*Run
 	}
 }
 
-func (c *onCluster) watchFrom(ctx context.Context, list client.ObjectList, version string, options []client.ListOption) (watch.Interface, error) {
+func (c *source) watchFrom(ctx context.Context, list client.ObjectList, version string, options []client.ListOption) (watch.Interface, error) {
 	from := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: version}}
-	return c.streams.Watch(ctx, list, append(options, from)...)
+	return c.client.watcher.Watch(ctx, list, append(options, from)...)
 }
 
-func (c *onCluster) explainWatch(err error, resource string, workflow *v1alpha1.Workflow) error {
+func (c *source) explainWatch(err error, resource string, workflow *v1alpha1.Workflow) error {
 	if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
 		return nil
 	}

@@ -1,20 +1,14 @@
-package runs
+package kube
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
-	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 )
-
-// storePatience is short, since a person waits and can ask again.
-const storePatience = 3 * time.Second
-
-func impatient(ctx context.Context) context.Context { return bucket.WithPatience(ctx, storePatience) }
 
 // buckets opens each store that cluster runs name once.
 type buckets struct {
@@ -23,20 +17,20 @@ type buckets struct {
 }
 
 // storeOf opens a run's store. what says what it is wanted for, such as "outputs".
-func (b *buckets) storeOf(ctx context.Context, run *Run, what string) (*store.Store, error) {
+func (b *buckets) storeOf(ctx context.Context, run *runs.Run, what string) (*store.Store, error) {
 	spec := run.Workflow.Spec.Store
 	switch {
 	case spec == nil || (spec.URL == "" && spec.ClaimName == ""):
-		return nil, fail(ErrNeedsURLStore, "run %s has no store, and reading its %s needs a URL store; set spec.store.url",
+		return nil, runs.Errorf(runs.ErrNeedsURLStore, "run %s has no store, and reading its %s needs a URL store; set spec.store.url",
 			run.Workflow.Name, what)
 	case spec.URL == "":
-		return nil, fail(ErrNeedsURLStore, "run %s keeps its %s in the claim %q, which only pods can reach; this needs a URL store in spec.store.url",
+		return nil, runs.Errorf(runs.ErrNeedsURLStore, "run %s keeps its %s in the claim %q, which only pods can reach; this needs a URL store in spec.store.url",
 			run.Workflow.Name, what, spec.ClaimName)
 	}
 	if s := b.remember(spec.URL, nil); s != nil {
 		return s, nil
 	}
-	s, err := store.Open(impatient(ctx), spec.URL, nil)
+	s, err := store.Open(runs.WithStoreTimeout(ctx), spec.URL, nil)
 	if errors.Is(err, store.ErrNewerFormat) || errors.Is(err, context.Canceled) {
 		return nil, err
 	}

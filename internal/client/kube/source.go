@@ -1,7 +1,6 @@
-package runs
+package kube
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,84 +8,36 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
-const (
-	pageSize       = 500
-	requestTimeout = 30 * time.Second
-)
+const pageSize = 500
 
-// onCluster reads runs from the Kubernetes API, and their data from the stores that they name.
-type onCluster struct {
-	controls
+// source reads runs from the Kubernetes API, and their data from the stores that they name.
+type source struct {
+	runs.Controls
 	buckets
-	host      string
+	client    *Client
 	namespace string
-	// client gives up on a request in time; streams and core hold watches and logs open.
-	client  client.Client
-	streams client.WithWatch
-	core    corev1client.CoreV1Interface
 }
 
-// Cluster returns the runs in a namespace, or with "" in all. It makes no request yet. Stores are opened
+// Runs returns the runs in a namespace, or with "" in all. It makes no request yet. Stores are opened
 // with the user's own credentials, from the environment and the provider's ordinary chain.
-func Cluster(config *rest.Config, namespace string) (Source, error) {
-	c := &onCluster{host: config.Host, namespace: namespace}
-	c.send = c.patch
-	if err := c.connect(config); err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	return c, nil
+func (c *Client) Runs(namespace string) runs.Source {
+	s := &source{client: c, namespace: namespace}
+	s.Send = s.patch
+	return s
 }
 
-func (c *onCluster) connect(config *rest.Config) error {
-	timeout := cmp.Or(config.Timeout, requestTimeout)
-	config = rest.CopyConfig(config)
-	config.QPS, config.Timeout = -1, 0
-	untimed, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return err
-	}
-	timed := *untimed
-	timed.Timeout = timeout
-
-	// A fixed mapper saves the round trips of discovery.
-	scheme, mapper := runtime.NewScheme(), meta.NewDefaultRESTMapper(nil)
-	for _, kind := range []schema.GroupVersionKind{
-		v1alpha1.GroupVersion.WithKind("Workflow"), v1alpha1.GroupVersion.WithKind("StepRun"),
-		corev1.SchemeGroupVersion.WithKind("ConfigMap"), corev1.SchemeGroupVersion.WithKind("Pod"),
-	} {
-		mapper.Add(kind, meta.RESTScopeNamespace)
-	}
-	if err := errors.Join(v1alpha1.AddToScheme(scheme), corev1.AddToScheme(scheme)); err != nil {
-		return err
-	}
-	if c.client, err = client.New(config, client.Options{HTTPClient: &timed, Scheme: scheme, Mapper: mapper}); err != nil {
-		return err
-	}
-	if c.streams, err = client.NewWithWatch(config, client.Options{HTTPClient: untimed, Scheme: scheme, Mapper: mapper}); err != nil {
-		return err
-	}
-	c.core, err = corev1client.NewForConfigAndClient(config, untimed)
-	return err
-}
-
-func (c *onCluster) String() string { return where(c.namespace) }
+func (c *source) String() string { return where(c.namespace) }
 
 func where(namespace string) string {
 	if namespace == "" {
@@ -95,23 +46,15 @@ func where(namespace string) string {
 	return fmt.Sprintf("in namespace %q", namespace)
 }
 
-func parseSelector(selector string) (labels.Selector, error) {
-	parsed, err := labels.Parse(selector)
-	if err != nil {
-		return nil, fail(ErrBadRequest, "%q is not a label selector such as team=vision: %v", selector, err)
-	}
-	return parsed, nil
-}
-
-func (c *onCluster) List(ctx context.Context, selector string) ([]v1alpha1.Workflow, error) {
-	parsed, err := parseSelector(selector)
+func (c *source) List(ctx context.Context, selector string) ([]v1alpha1.Workflow, error) {
+	parsed, err := runs.ParseSelector(selector)
 	if err != nil {
 		return nil, err
 	}
 	return c.list(ctx, c.namespace, client.MatchingLabelsSelector{Selector: parsed})
 }
 
-func (c *onCluster) list(ctx context.Context, namespace string, options ...client.ListOption) ([]v1alpha1.Workflow, error) {
+func (c *source) list(ctx context.Context, namespace string, options ...client.ListOption) ([]v1alpha1.Workflow, error) {
 	workflows, _, err := listAll(ctx, c.client, func(l *v1alpha1.WorkflowList) []v1alpha1.Workflow { return l.Items },
 		append(options, client.InNamespace(namespace))...)
 	if err != nil {
@@ -120,7 +63,7 @@ func (c *onCluster) list(ctx context.Context, namespace string, options ...clien
 	for i := range workflows {
 		setKind(&workflows[i])
 	}
-	sortNewestFirst(workflows)
+	runs.SortNewestFirst(workflows)
 	return workflows, nil
 }
 
@@ -154,13 +97,13 @@ func listAll[Item, List any, P interface {
 	}
 }
 
-func (c *onCluster) Get(ctx context.Context, name string) (*Run, error) {
+func (c *source) Get(ctx context.Context, name string) (*runs.Run, error) {
 	namespace := c.namespace
 	if before, after, ok := strings.Cut(name, "/"); ok {
 		namespace, name = before, after
 	}
 	if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
-		return nil, fail(ErrNotFound, "%q is not the name of a namespace; a run is NAME or NAMESPACE/NAME", namespace)
+		return nil, runs.Errorf(runs.ErrNotFound, "%q is not the name of a namespace; a run is NAME or NAMESPACE/NAME", namespace)
 	}
 	workflow, err := c.find(ctx, namespace, name)
 	if err != nil {
@@ -170,7 +113,7 @@ func (c *onCluster) Get(ctx context.Context, name string) (*Run, error) {
 	return run, err
 }
 
-func (c *onCluster) find(ctx context.Context, namespace, name string) (*v1alpha1.Workflow, error) {
+func (c *source) find(ctx context.Context, namespace, name string) (*v1alpha1.Workflow, error) {
 	direct := namespace != "" && len(validation.IsDNS1123Subdomain(name)) == 0
 	if direct {
 		workflow := &v1alpha1.Workflow{}
@@ -184,28 +127,28 @@ func (c *onCluster) find(ctx context.Context, namespace, name string) (*v1alpha1
 		}
 	}
 	known, err := c.list(ctx, namespace)
-	if direct && errors.Is(err, ErrForbidden) {
-		return nil, fail(ErrNotFound, "there is no run %q %s; check the name and the namespace", name, where(namespace))
+	if direct && errors.Is(err, runs.ErrForbidden) {
+		return nil, runs.Errorf(runs.ErrNotFound, "there is no run %q %s; check the name and the namespace", name, where(namespace))
 	}
 	if err != nil {
 		return nil, err
 	}
-	if name == Latest && len(known) > 0 {
+	if name == runs.Latest && len(known) > 0 {
 		return &known[0], nil
 	}
 	named := slices.DeleteFunc(slices.Clone(known), func(w v1alpha1.Workflow) bool { return w.Name != name })
 	switch len(named) {
 	case 0:
-		return nil, unknownRun(where(namespace), name, known)
+		return nil, runs.UnknownRun(where(namespace), name, known)
 	case 1:
 		return &named[0], nil
 	default:
-		return nil, fail(ErrBadRequest, "%d namespaces have a run %q; say which, as in %s/%[2]s", len(named), name, named[0].Namespace)
+		return nil, runs.Errorf(runs.ErrBadRequest, "%d namespaces have a run %q; say which, as in %s/%[2]s", len(named), name, named[0].Namespace)
 	}
 }
 
 // withStepRuns also returns the version of the list of StepRuns.
-func (c *onCluster) withStepRuns(ctx context.Context, workflow *v1alpha1.Workflow) (*Run, string, error) {
+func (c *source) withStepRuns(ctx context.Context, workflow *v1alpha1.Workflow) (*runs.Run, string, error) {
 	stepRuns, version, err := listAll(ctx, c.client, func(l *v1alpha1.StepRunList) []v1alpha1.StepRun { return l.Items },
 		childrenOf(workflow)...)
 	if err != nil {
@@ -213,7 +156,7 @@ func (c *onCluster) withStepRuns(ctx context.Context, workflow *v1alpha1.Workflo
 	}
 	// An earlier run of the same name may still have children.
 	stepRuns = slices.DeleteFunc(stepRuns, func(s v1alpha1.StepRun) bool { return !metav1.IsControlledBy(&s, workflow) })
-	return NewRun(workflow, stepRuns), version, nil
+	return runs.NewRun(workflow, stepRuns), version, nil
 }
 
 func childrenOf(workflow *v1alpha1.Workflow) []client.ListOption {
@@ -225,7 +168,7 @@ var patchBackoff = wait.Backoff{Steps: 30, Duration: 5 * time.Millisecond, Facto
 
 // patch sends a merge patch with the version that it was made from, since such a patch replaces the
 // whole list of approvals.
-func (c *onCluster) patch(ctx context.Context, run *Run, r request) error {
+func (c *source) patch(ctx context.Context, run *runs.Run, r runs.Request) error {
 	verb, after := "get", &v1alpha1.Workflow{}
 	err := retry.RetryOnConflict(patchBackoff, func() error {
 		before := &v1alpha1.Workflow{}
@@ -233,26 +176,26 @@ func (c *onCluster) patch(ctx context.Context, run *Run, r request) error {
 		if err := c.client.Get(ctx, client.ObjectKeyFromObject(run.Workflow), before); err != nil {
 			return err
 		}
-		if err := r.check(run, before); err != nil {
+		if err := r.Check(run, before); err != nil {
 			return err
 		}
 		after = before.DeepCopy()
-		r.apply(&after.Spec)
+		r.Apply(&after.Spec)
 		verb = "patch"
 		return c.client.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	})
 	if apierrors.IsNotFound(err) {
-		return deleted(run)
+		return runs.Deleted(run)
 	}
 	// An older CRD drops the field without an error.
-	if err == nil && r.verb == force && !after.Spec.CancelFinally {
-		return fail(ErrBadRequest, "run %s is cancelled, but this cluster's operator is too old to stop finally; upgrade it, or delete the run",
+	if err == nil && r.StopsFinally() && !after.Spec.CancelFinally {
+		return runs.Errorf(runs.ErrBadRequest, "run %s is cancelled, but this cluster's operator is too old to stop finally; upgrade it, or delete the run",
 			run.Workflow.Name)
 	}
 	return c.explain(err, verb, "workflows", run.Workflow.Namespace)
 }
 
-func (c *onCluster) Delete(ctx context.Context, run *Run) error {
+func (c *source) Delete(ctx context.Context, run *runs.Run) error {
 	err := c.client.Delete(ctx, run.Workflow.DeepCopy(),
 		client.Preconditions{UID: &run.Workflow.UID}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {

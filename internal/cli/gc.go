@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
-	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/text/units"
 	"github.com/roiergasias/roiergasias/internal/workflow/load"
@@ -52,7 +52,7 @@ func (a *app) gc(ctx context.Context, o gcOptions) error {
 		return badInputf("--older-than: %v", err)
 	}
 	if o.storeURL != "" {
-		if _, err := bucket.ParseURL(o.storeURL); err != nil {
+		if _, err := location.Parse(o.storeURL); err != nil {
 			return badInputf("--store: %v", err)
 		}
 		if o.remote = true; o.local {

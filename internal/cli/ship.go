@@ -188,7 +188,7 @@ func (a *app) ship(ctx context.Context, client *kube.Client, s *shipment, owner 
 // noticeOutages tells the user, once, that a store does not answer and is being waited for.
 func (a *app) noticeOutages(ctx context.Context) context.Context {
 	var told atomic.Bool
-	return bucket.WithNotice(bucket.WithPatience(ctx, 20*time.Second), func(cause error, _ time.Duration) {
+	return bucket.WithNotice(bucket.WithRetryTimeout(ctx, 20*time.Second), func(cause error, _ time.Duration) {
 		if !told.Swap(true) {
 			a.warnf("%v; trying again", cause)
 		}

@@ -12,7 +12,7 @@ import (
 // meanwhile starts requests early, so that their round trips overlap others. They wait out no outage and
 // report no error: whoever needs what they failed to do does it again.
 func meanwhile(ctx context.Context, requests ...func(context.Context)) (wait func()) {
-	ctx = bucket.WithPatience(ctx, 0)
+	ctx = bucket.WithRetryTimeout(ctx, 0)
 	var group sync.WaitGroup
 	for _, request := range requests {
 		group.Go(func() { request(ctx) })

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
-	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
@@ -89,8 +89,8 @@ var errNotInPlace = errors.New("it cannot be read in place")
 
 // describeInPlace describes a file:// download without copying it, and without reading what Hashes knows.
 func (s *stepRun) describeInPlace(ctx context.Context, t protocol.Transfer) (tree.Tree, error) {
-	url, err := bucket.ParseURL(t.URL)
-	if err != nil || url.Scheme != bucket.File || s.BaseDir == "" {
+	url, err := location.Parse(t.URL)
+	if err != nil || url.Scheme != location.File || s.BaseDir == "" {
 		return nil, errNotInPlace
 	}
 	from, to := url.Key, path.Clean(t.Path)

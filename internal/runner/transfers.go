@@ -7,6 +7,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/runner/transfer"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/location"
 )
 
 // download puts the step's downloads into the workspace. entry, if not nil, has fetched some already.
@@ -63,7 +64,7 @@ func (s *stepRun) warnOfUpload(index int, t protocol.Transfer, result transfer.R
 		s.warn("%s", warning)
 	case !shared && result.Others.Count > 0:
 		s.warn("%s also holds %s, so whoever reads it gets a mix with this upload; "+
-			"remove what is left over, or put ${{ run.name }} in the url", bucket.Redact(t.URL), result.Others)
+			"remove what is left over, or put ${{ run.name }} in the url", location.Redact(t.URL), result.Others)
 	}
 	s.warnIfAmbiguous(t, result)
 }
@@ -71,7 +72,7 @@ func (s *stepRun) warnOfUpload(index int, t protocol.Transfer, result transfer.R
 func (s *stepRun) warnIfAmbiguous(t protocol.Transfer, result transfer.Result) {
 	if result.Ambiguous {
 		s.warn("%s names both an object and a prefix, and a download gets only one of them; "+
-			"remove the one that is left over, or end the url with a slash to mean the prefix", bucket.Redact(t.URL))
+			"remove the one that is left over, or end the url with a slash to mean the prefix", location.Redact(t.URL))
 	}
 }
 
@@ -81,7 +82,7 @@ func (s *stepRun) beginTransfer(c *call, verb, url string) transfer.Options {
 	if !credentials.Has(url) && s.storeEnv.Has(url) {
 		credentials = s.storeEnv
 	}
-	meter := s.meter(verb + " " + bucket.Redact(url))
+	meter := s.meter(verb + " " + location.Redact(url))
 	meter(0, 0)
 	return transfer.Options{
 		Credentials: credentials, BaseDir: s.BaseDir,

@@ -21,6 +21,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/version"
 	"github.com/roiergasias/roiergasias/internal/workflow/legacy"
@@ -95,12 +96,12 @@ func (c *Client) checkConnection(ctx context.Context) Finding {
 	}
 	var server kubeversion.Info
 	if json.Unmarshal(body, &server) != nil || server.GitVersion == "" {
-		return Finding{Verdict: Broken, Fact: bucket.Redact(c.Config.Host) + " does not answer as Kubernetes", Mend: "check the server in your kubeconfig"}
+		return Finding{Verdict: Broken, Fact: location.Redact(c.Config.Host) + " does not answer as Kubernetes", Mend: "check the server in your kubeconfig"}
 	}
 	if err := c.Get(ctx, client.ObjectKey{Name: c.Namespace}, &corev1.Namespace{}); err != nil && !apierrors.IsForbidden(err) {
 		return broken(c.Explain(err))
 	}
-	fact := fmt.Sprintf("Kubernetes %s at %s, namespace %s", server.GitVersion, bucket.Redact(c.Config.Host), c.Namespace)
+	fact := fmt.Sprintf("Kubernetes %s at %s, namespace %s", server.GitVersion, location.Redact(c.Config.Host), c.Namespace)
 	if release, err := releases.ParseGeneric(server.GitVersion); err == nil && release.LessThan(releases.MustParseGeneric(oldestKubernetes)) {
 		return Finding{Verdict: Doubtful, Fact: fact, Mend: "upgrade the cluster: the operator needs Kubernetes " + oldestKubernetes + " or later"}
 	}
@@ -317,7 +318,7 @@ func (c *Client) checkExists(ctx context.Context, kind, name, mend string) Findi
 }
 
 func checkBucket(ctx context.Context, url string) Finding {
-	ctx, cancel := context.WithTimeout(bucket.WithPatience(ctx, 0), 3*dialTimeout)
+	ctx, cancel := context.WithTimeout(bucket.WithRetryTimeout(ctx, 0), 3*dialTimeout)
 	defer cancel()
 	s, err := store.Open(ctx, url, nil)
 	if err == nil {
@@ -333,5 +334,5 @@ func checkBucket(ctx context.Context, url string) Finding {
 				"(for S3: AWS_PROFILE or AWS_ACCESS_KEY_ID, and AWS_ENDPOINT_URL)",
 		}
 	}
-	return Finding{Fact: bucket.Redact(url) + " can be read with your credentials"}
+	return Finding{Fact: location.Redact(url) + " can be read with your credentials"}
 }

@@ -11,7 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/roiergasias/roiergasias/internal/client/runs"
-	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/location"
 )
 
 func (c *source) explain(err error, verb, resource, namespace string) error {
@@ -21,7 +21,7 @@ func (c *source) explain(err error, verb, resource, namespace string) error {
 // explainRequest turns the error of a request to the cluster at host into one line that says what to do.
 // Callers deal with a missing object first, since a 404 here is taken for a missing resource type.
 func explainRequest(err error, host, verb, resource, namespace string) error {
-	host = bucket.Redact(host)
+	host = location.Redact(host)
 	var ours *runs.Error
 	var status apierrors.APIStatus
 	switch {

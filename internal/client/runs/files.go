@@ -149,5 +149,5 @@ func walkArchive(archive []byte, visit func(*tar.Header, io.Reader) (found bool,
 
 // WithStoreTimeout limits how long reads retry a store that does not answer. It is short, since a person is waiting.
 func WithStoreTimeout(ctx context.Context) context.Context {
-	return bucket.WithPatience(ctx, 3*time.Second)
+	return bucket.WithRetryTimeout(ctx, 3*time.Second)
 }

@@ -55,7 +55,7 @@ func (j *job) downloadObject(ctx context.Context) error {
 		err = j.save(content, location.PlaceFile(j.key, j.name))
 	}
 	if err == nil && !empty {
-		j.result.Ambiguous, _ = j.holdsObjects(bucket.WithPatience(ctx, briefPatience))
+		j.result.Ambiguous, _ = j.holdsObjects(bucket.WithRetryTimeout(ctx, briefRetries))
 	}
 	return err
 }

@@ -65,7 +65,7 @@ func (j *job) findOtherObjects(ctx context.Context) {
 	prefix := location.AsPrefix(j.key)
 	var empty []string
 	folders := folderSet{}
-	_ = j.list(bucket.WithPatience(ctx, briefPatience), prefix, func(object *blob.ListObject) error {
+	_ = j.list(bucket.WithRetryTimeout(ctx, briefRetries), prefix, func(object *blob.ListObject) error {
 		name := strings.TrimPrefix(object.Key, prefix)
 		folders.addParents(name)
 		switch {

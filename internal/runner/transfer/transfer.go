@@ -22,8 +22,8 @@ import (
 // filesAtOnce hides the latency of small objects.
 const filesAtOnce = 16
 
-// briefPatience is how long a request is retried whose answer can only lead to a warning.
-const briefPatience = 2 * time.Second
+// briefRetries is the retry timeout of requests that only serve a warning.
+const briefRetries = 2 * time.Second
 
 // Options are the settings of one download or upload.
 type Options struct {
@@ -59,7 +59,7 @@ type Result struct {
 func Download(ctx context.Context, dir, url, name string, options Options) (Result, error) {
 	result, err := run(ctx, dir, url, name, options, (*job).download, (*job).downloadFiles)
 	if err != nil {
-		return result, fmt.Errorf("download %s: %w", bucket.Redact(url), err)
+		return result, fmt.Errorf("download %s: %w", location.Redact(url), err)
 	}
 	return result, nil
 }
@@ -69,7 +69,7 @@ func Download(ctx context.Context, dir, url, name string, options Options) (Resu
 func Upload(ctx context.Context, dir, name, url string, options Options) (Result, error) {
 	result, err := run(ctx, dir, url, name, options, (*job).upload, (*job).uploadFiles)
 	if err != nil {
-		return result, fmt.Errorf("upload %s to %s: %w", name, bucket.Redact(url), err)
+		return result, fmt.Errorf("upload %s to %s: %w", name, location.Redact(url), err)
 	}
 	return result, nil
 }
@@ -88,7 +88,7 @@ type job struct {
 }
 
 func run(ctx context.Context, dir, url, name string, options Options, remote, local func(*job, context.Context) error) (Result, error) {
-	u, err := bucket.ParseURL(url)
+	u, err := location.Parse(url)
 	if err != nil {
 		return Result{}, err
 	}
@@ -101,7 +101,7 @@ func run(ctx context.Context, dir, url, name string, options Options, remote, lo
 		return Result{}, err
 	}
 	defer j.workspace.Close()
-	if u.Scheme == bucket.File {
+	if u.Scheme == location.File {
 		if j.key, err = absolute(u, options.BaseDir); err == nil {
 			err = local(j, ctx)
 		}

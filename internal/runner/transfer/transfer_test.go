@@ -225,7 +225,7 @@ func TestAFailedDownloadIsNeverSeenHalfDone(t *testing.T) {
 	testkit.Must(t, p.upload(versions, "1", "a"))
 
 	cutAfter(s3, 0, func() {})
-	_, err := transfer.Download(bucket.WithPatience(t.Context(), time.Millisecond), dir, p.url+"a", "a", p.options)
+	_, err := transfer.Download(bucket.WithRetryTimeout(t.Context(), time.Millisecond), dir, p.url+"a", "a", p.options)
 	wantError(t, err, "gave up")
 	files{"a": "old"}.mustBeIn(t, dir)
 

@@ -29,7 +29,7 @@ func (j *job) upload(ctx context.Context) error {
 	j.result.Directory = true
 	j.findOtherObjects(ctx)
 	if !location.IsDirectory(j.key) {
-		object, err := j.bucket.Stat(bucket.WithPatience(ctx, briefPatience), j.key)
+		object, err := j.bucket.Stat(bucket.WithRetryTimeout(ctx, briefRetries), j.key)
 		j.result.Ambiguous = err == nil && object.Size > 0
 	}
 	return nil
@@ -38,7 +38,7 @@ func (j *job) upload(ctx context.Context) error {
 func (j *job) uploadFile(ctx context.Context) error {
 	err := j.send(ctx, j.name, location.PlaceFile(j.name, j.key))
 	if err == nil && !location.IsDirectory(j.key) {
-		j.result.Ambiguous, _ = j.holdsObjects(bucket.WithPatience(ctx, briefPatience))
+		j.result.Ambiguous, _ = j.holdsObjects(bucket.WithRetryTimeout(ctx, briefRetries))
 	}
 	return err
 }

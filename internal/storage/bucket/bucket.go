@@ -6,6 +6,7 @@ package bucket
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/fileblob"
@@ -17,7 +18,7 @@ import (
 type Bucket struct {
 	*blob.Bucket
 	// URL is where the bucket was opened.
-	URL URL
+	URL location.URL
 }
 
 // Open opens the bucket at an s3://, gs://, azblob:// or file:// URL, whose path becomes a prefix
@@ -30,7 +31,7 @@ func Open(ctx context.Context, url string, creds Credentials) (*Bucket, error) {
 	}
 	b, err := openRoot(ctx, u, creds)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", Redact(url), err)
+		return nil, fmt.Errorf("%s: %w", location.Redact(url), err)
 	}
 	if prefix := prefixOf(u); prefix != "" {
 		b = blob.PrefixedBucket(b, prefix)
@@ -38,13 +39,13 @@ func Open(ctx context.Context, url string, creds Credentials) (*Bucket, error) {
 	return &Bucket{Bucket: b, URL: u}, nil
 }
 
-func openRoot(ctx context.Context, u URL, creds Credentials) (*blob.Bucket, error) {
+func openRoot(ctx context.Context, u location.URL, creds Credentials) (*blob.Bucket, error) {
 	switch u.Scheme {
-	case S3:
+	case location.S3:
 		return openS3(ctx, u.Bucket, creds)
-	case GCS:
+	case location.GCS:
 		return openGCS(ctx, u.Bucket, creds)
-	case Azure:
+	case location.Azure:
 		return openAzure(ctx, u.Bucket, creds)
 	default:
 		// A temporary file beside its target is renamed atomically; one on another disk is not.
@@ -52,4 +53,12 @@ func openRoot(ctx context.Context, u URL, creds Credentials) (*blob.Bucket, erro
 			CreateDir: true, NoTempDir: true, Metadata: fileblob.MetadataDontWrite,
 		})
 	}
+}
+
+// prefixOf returns what a bucket opened at u puts before every key.
+func prefixOf(u location.URL) string {
+	if u.Scheme == location.File {
+		return ""
+	}
+	return location.AsPrefix(strings.Trim(u.Key, "/"))
 }

@@ -18,7 +18,8 @@ import (
 // isolate keeps the developer's own AWS settings, and the metadata service, out of a test.
 func isolate(t *testing.T) {
 	t.Helper()
-	for name := range bucket.FromEnviron(os.Environ()) {
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
 		if strings.HasPrefix(name, "AWS_") {
 			t.Setenv(name, "")
 		}

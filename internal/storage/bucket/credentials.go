@@ -3,6 +3,8 @@ package bucket
 import (
 	"os"
 	"strings"
+
+	"github.com/roiergasias/roiergasias/internal/storage/location"
 )
 
 // Credentials holds variables by their usual names, such as AWS_ACCESS_KEY_ID, and takes the place
@@ -10,31 +12,20 @@ import (
 // identity comes from the provider's ordinary chain.
 type Credentials map[string]string
 
-// deciding lists the variables that say who calls or whom. A region says neither, and clusters
-// inject one into every pod.
-var deciding = map[string][]string{
-	S3: {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_PROFILE", "AWS_NO_SIGN_REQUEST",
+// identityVariables lists each provider's variables for an identity or an endpoint. The region is not
+// among them, because some clusters add one to every pod.
+var identityVariables = map[string][]string{
+	location.S3: {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_PROFILE", "AWS_NO_SIGN_REQUEST",
 		"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"},
-	GCS: {"GOOGLE_APPLICATION_CREDENTIALS_JSON", "GOOGLE_APPLICATION_CREDENTIALS", "STORAGE_EMULATOR_HOST"},
-	Azure: {"AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_KEY", "AZURE_STORAGE_SAS_TOKEN",
+	location.GCS: {"GOOGLE_APPLICATION_CREDENTIALS_JSON", "GOOGLE_APPLICATION_CREDENTIALS", "STORAGE_EMULATOR_HOST"},
+	location.Azure: {"AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_KEY", "AZURE_STORAGE_SAS_TOKEN",
 		"AZURE_STORAGE_CONNECTION_STRING"},
-}
-
-// FromEnviron makes Credentials of NAME=value entries, of which the last of a name wins.
-func FromEnviron(environ []string) Credentials {
-	creds := Credentials{}
-	for _, entry := range environ {
-		if name, value, ok := strings.Cut(entry, "="); ok {
-			creds[name] = value
-		}
-	}
-	return creds
 }
 
 // Has reports whether c holds an identity or an endpoint for the URL's provider.
 func (c Credentials) Has(url string) bool {
-	scheme, _, _ := strings.Cut(url, "://")
-	return c != nil && c.get(deciding[scheme]...) != ""
+	u, _ := location.Parse(url) // An invalid URL has no provider.
+	return c != nil && c.get(identityVariables[u.Scheme]...) != ""
 }
 
 // String keeps the values out of any message that prints c by mistake.

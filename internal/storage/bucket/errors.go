@@ -30,15 +30,6 @@ type finalError struct {
 func (e *finalError) Error() string { return e.message }
 func (e *finalError) Unwrap() error { return e.cause }
 
-// Permanent marks an error that Retry must return at once, though it looks like a broken
-// connection: an unexpected EOF from a decoder, for one.
-func Permanent(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &finalError{err.Error(), err}
-}
-
 func noCredentials(advice string, cause error) error {
 	return &finalError{fmt.Sprintf("no credentials found; %s (%v)", advice, cause), cause}
 }

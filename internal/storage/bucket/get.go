@@ -53,7 +53,7 @@ func (r *resumingReader) open() error {
 	return nil
 }
 
-// Read has the whole of Retry's patience each time, so a long download outlasts many outages.
+// Read gets the full retry timeout on each call, so a long download survives many outages.
 func (r *resumingReader) Read(p []byte) (n int, err error) {
 	ended := false
 	err = Retry(r.ctx, func() (err error) {

@@ -9,6 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"gocloud.dev/blob"
+
+	"github.com/roiergasias/roiergasias/internal/storage/location"
 )
 
 // Stat describes an object, with retries.
@@ -44,7 +46,7 @@ var errUnlisted = errors.New("no such object")
 func (b *Bucket) read(ctx context.Context, key string, request func() error) error {
 	err := Retry(ctx, request)
 	refusal := replyOf(err)
-	if b.URL.Scheme != S3 || !slices.Contains([]string{"AccessDenied", "Forbidden", "BadRequest"}, refusal.code) {
+	if b.URL.Scheme != location.S3 || !slices.Contains([]string{"AccessDenied", "Forbidden", "BadRequest"}, refusal.code) {
 		return err
 	}
 	var page []*blob.ListObject

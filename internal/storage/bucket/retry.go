@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// DefaultPatience is how long Retry waits for a storage service to come back.
-const DefaultPatience = 3 * time.Minute
+// DefaultRetryTimeout is how long Retry waits for a storage service to come back.
+const DefaultRetryTimeout = 3 * time.Minute
 
 const (
 	firstPause   = 200 * time.Millisecond
@@ -16,13 +16,13 @@ const (
 )
 
 type (
-	patienceKey struct{}
-	noticeKey   struct{}
+	timeoutKey struct{}
+	noticeKey  struct{}
 )
 
-// WithPatience makes Retry give up once it has waited for d. With zero it tries once.
-func WithPatience(ctx context.Context, d time.Duration) context.Context {
-	return context.WithValue(ctx, patienceKey{}, d)
+// WithRetryTimeout makes Retry give up after waiting for d. With zero, it tries only once.
+func WithRetryTimeout(ctx context.Context, d time.Duration) context.Context {
+	return context.WithValue(ctx, timeoutKey{}, d)
 }
 
 // WithNotice makes Retry call notice before each pause, with the cause in plain words. Parallel
@@ -35,9 +35,9 @@ func WithNotice(ctx context.Context, notice func(cause error, pause time.Duratio
 // or throttling. Any other error returns at once. A provider's error comes back in plain words,
 // without the object's name, and still answers to errors.Is, gcerrors.Code and IsNotFound.
 func Retry(ctx context.Context, do func() error) error {
-	patience, ok := ctx.Value(patienceKey{}).(time.Duration)
+	timeout, ok := ctx.Value(timeoutKey{}).(time.Duration)
 	if !ok {
-		patience = DefaultPatience
+		timeout = DefaultRetryTimeout
 	}
 	var deadline time.Time
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
@@ -47,12 +47,12 @@ func Retry(ctx context.Context, do func() error) error {
 			return nil
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case !transient(err) || patience <= 0:
+		case !transient(err) || timeout <= 0:
 			return explain(err)
 		case deadline.IsZero():
-			deadline = time.Now().Add(patience) // From the failure: the work before it may have taken hours.
+			deadline = time.Now().Add(timeout) // From the failure: the work before it may have taken hours.
 		case !time.Now().Before(deadline):
-			return &finalError{fmt.Sprintf("%v; gave up after %s", explain(err), patience), err}
+			return &finalError{fmt.Sprintf("%v; gave up after %s", explain(err), timeout), err}
 		}
 		// The jitter keeps the pods of a sweep from coming back all at once.
 		if err := wait(ctx, explain(err), min(pause/2+rand.N(pause/2), time.Until(deadline))); err != nil {

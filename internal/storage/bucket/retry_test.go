@@ -42,7 +42,7 @@ func TestRetryGivesUpOnceEvenWhenNested(t *testing.T) {
 		err := bucket.Retry(t.Context(), func() error {
 			return bucket.Retry(t.Context(), func() error { return errRefused })
 		})
-		if !errors.Is(err, syscall.ECONNREFUSED) || !strings.HasSuffix(err.Error(), "gave up after 3m0s") || time.Since(start) != bucket.DefaultPatience {
+		if !errors.Is(err, syscall.ECONNREFUSED) || !strings.HasSuffix(err.Error(), "gave up after 3m0s") || time.Since(start) != bucket.DefaultRetryTimeout {
 			t.Errorf("got %v after %s", err, time.Since(start))
 		}
 	})

@@ -70,7 +70,7 @@ func TestAnUploadInPartsCountsOnlyOnceItIsConfirmed(t *testing.T) {
 				server.ServeHTTP(w, r)
 			})
 			b := open(t, "s3://test", s3.Credentials)
-			err := put(bucket.WithPatience(t.Context(), 5*time.Second), b, "a", twoParts)
+			err := put(bucket.WithRetryTimeout(t.Context(), 5*time.Second), b, "a", twoParts)
 			if c.want != "" {
 				if err == nil || !strings.Contains(err.Error(), c.want) || tries.Load() > 2 {
 					t.Errorf("got %v after %d tries, want %q at once", err, tries.Load(), c.want)

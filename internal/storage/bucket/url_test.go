@@ -6,18 +6,19 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/location"
 )
 
 func TestURLsAreText(t *testing.T) {
-	for text, want := range map[string]bucket.URL{
+	for text, want := range map[string]location.URL{
 		"s3://ml":                   {Scheme: "s3", Bucket: "ml"},
 		"gs://ml/a b/50%25 #1?.csv": {Scheme: "gs", Bucket: "ml", Key: "a b/50%25 #1?.csv"},
 		"azblob://ml/12:00/me@x/":   {Scheme: "azblob", Bucket: "ml", Key: "12:00/me@x/"},
 		"file:///tmp/a%20b":         {Scheme: "file", Key: "/tmp/a%20b"},
 		"file://../data":            {Scheme: "file", Key: "../data"},
 	} {
-		if got, err := bucket.ParseURL(text); err != nil || got != want || got.String() != text {
-			t.Errorf("ParseURL(%q) = %#v, %v; want %#v", text, got, err, want)
+		if got, err := location.Parse(text); err != nil || got != want || got.String() != text {
+			t.Errorf("Parse(%q) = %#v, %v; want %#v", text, got, err, want)
 		}
 	}
 }
@@ -44,7 +45,7 @@ func TestBadURLsAreRefusedWithoutTheirSecrets(t *testing.T) {
 
 func TestRedactLeavesOrdinaryURLs(t *testing.T) {
 	for _, url := range []string{"s3://ml/12:00/me@x", "file:///a:b@c", "gs://ml/what?.txt"} {
-		if got := bucket.Redact(url); got != url {
+		if got := location.Redact(url); got != url {
 			t.Errorf("Redact(%q) = %q", url, got)
 		}
 	}
@@ -52,7 +53,7 @@ func TestRedactLeavesOrdinaryURLs(t *testing.T) {
 
 func TestCredentialsCountOnlyForTheirProvider(t *testing.T) {
 	t.Setenv("AZURE_STORAGE_ACCOUNT", "process")
-	creds := bucket.FromEnviron([]string{"AWS_ACCESS_KEY_ID=hunter2", "STORAGE_EMULATOR_HOST=x", "STORAGE_EMULATOR_HOST="})
+	creds := bucket.Credentials{"AWS_ACCESS_KEY_ID": "hunter2", "STORAGE_EMULATOR_HOST": ""}
 	for url, want := range map[string]bool{"s3://b": true, "gs://b": false, "azblob://b": false, "file:///b": false} {
 		if creds.Has(url) != want {
 			t.Errorf("Has(%q) = %v", url, !want)

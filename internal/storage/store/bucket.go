@@ -104,7 +104,7 @@ func (b *bucketBackend) create(ctx context.Context, key string, data []byte) (bo
 
 // tryCreate sees whether the service refuses the write. One that ignores the condition stores the same bytes again.
 func (b *bucketBackend) tryCreate(ctx context.Context, key string, data []byte) {
-	if errors.Is(b.bucket.Create(bucket.WithPatience(ctx, 0), key, recordType, data), bucket.ErrExists) {
+	if errors.Is(b.bucket.Create(bucket.WithRetryTimeout(ctx, 0), key, recordType, data), bucket.ErrExists) {
 		b.conditional.Store(true)
 	}
 }
@@ -162,7 +162,7 @@ func (b *bucketBackend) openRange(ctx context.Context, key string, offset, lengt
 	}
 	if err != nil && (offset > 0 || length > 0) {
 		// Services refuse a range that starts past the end; a file just has nothing there.
-		if info, statErr := b.stat(bucket.WithPatience(ctx, 0), key); statErr == nil && info.size <= offset {
+		if info, statErr := b.stat(bucket.WithRetryTimeout(ctx, 0), key); statErr == nil && info.size <= offset {
 			return http.NoBody, nil
 		}
 	}

@@ -169,7 +169,7 @@ func TestAnOutageIsNotACacheMiss(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	if _, err := run.Cached(bucket.WithPatience(t.Context(), 0), key); err == nil || IsMiss(err) {
+	if _, err := run.Cached(bucket.WithRetryTimeout(t.Context(), 0), key); err == nil || IsMiss(err) {
 		t.Errorf("got %v", err)
 	}
 }

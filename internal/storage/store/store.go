@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
+	"github.com/roiergasias/roiergasias/internal/storage/location"
 )
 
 // Store is an open store.
@@ -62,14 +63,14 @@ type keyInfo struct {
 // Open opens the store at an s3://, gs://, azblob:// or file:// URL. It fails
 // if the store cannot be read, or has a newer format.
 func Open(ctx context.Context, url string, creds bucket.Credentials) (*Store, error) {
-	if u, err := bucket.ParseURL(url); err == nil && u.Scheme == bucket.File {
+	if u, err := location.Parse(url); err == nil && u.Scheme == location.File {
 		return OpenVolume(u.Key)
 	}
 	b, err := bucket.Open(ctx, url, creds)
 	if err != nil {
 		return nil, fmt.Errorf("store %w", err)
 	}
-	return open(ctx, &bucketBackend{bucket: b}, bucket.Redact(url))
+	return open(ctx, &bucketBackend{bucket: b}, location.Redact(url))
 }
 
 // OpenDir opens the store in a directory of one user, such as a laptop's or a

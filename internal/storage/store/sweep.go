@@ -97,7 +97,7 @@ func (c *collector) condemnAndDelete(ctx context.Context, garbage []keyInfo, lea
 		err = c.mark(ctx)
 	}
 	// Ctrl-C abandons no request, and none is repeated: we must know that all have ended.
-	steady, cancel := context.WithTimeout(bucket.WithPatience(context.WithoutCancel(ctx), 0), lease)
+	steady, cancel := context.WithTimeout(bucket.WithRetryTimeout(context.WithoutCancel(ctx), 0), lease)
 	defer cancel()
 	var removed []keyInfo
 	if garbage = slices.DeleteFunc(garbage, func(k keyInfo) bool { return c.live[k.key] }); err == nil {

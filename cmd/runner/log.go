@@ -15,10 +15,10 @@ type podLog struct {
 	mu      sync.Mutex
 	out     io.Writer
 	midLine bool
-	// moving is the transfer under way, nextMove when it is next worth a note, and toldMove whether it had one.
-	moving   string
-	nextMove time.Time
-	toldMove bool
+	// moving is the transfer under way, nextMove when it is next worth a note, and loggedMove whether it had one.
+	moving     string
+	nextMove   time.Time
+	loggedMove bool
 	// step is the note that started the current step.
 	step protocol.Note
 	// lines and size count all that was written, and marked is the size at the last mark.
@@ -62,14 +62,14 @@ func (l *podLog) write(p []byte) (int, error) {
 // mark lets a reader tell whether it has missed lines. It is called at the start of a line.
 func (l *podLog) mark() {
 	l.marked = l.size
-	l.say(protocol.Mark(l.step.Step, l.step.Index, l.lines+1).String())
+	l.writeLine(protocol.Mark(l.step.Step, l.step.Index, l.lines+1).String())
 }
 
-func (l *podLog) say(line string) {
-	_, _ = l.write([]byte(line + "\n")) // There is nowhere else to say it.
+func (l *podLog) writeLine(line string) {
+	_, _ = l.write([]byte(line + "\n")) // There is nowhere to report the error.
 }
 
-func (l *podLog) tell(e runner.Event) {
+func (l *podLog) event(e runner.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	note, ok := e.Note()
@@ -80,7 +80,7 @@ func (l *podLog) tell(e runner.Event) {
 		return
 	}
 	if l.midLine {
-		l.say("")
+		l.writeLine("")
 	}
 	if note.Kind == protocol.NoteStart {
 		l.step = note
@@ -89,13 +89,13 @@ func (l *podLog) tell(e runner.Event) {
 		l.step = note
 		l.mark()
 	}
-	l.say(note.String())
+	l.writeLine(note.String())
 }
 
 func (l *podLog) moveNote(e runner.Event, now time.Time) (note protocol.Note, due bool) {
 	note = protocol.Note{Kind: protocol.NoteMove, Step: e.Step, Index: e.Index}
 	if e.Kind == runner.Running || e.Total > 0 && e.Bytes >= e.Total {
-		due, l.moving, l.toldMove = l.toldMove, "", false
+		due, l.moving, l.loggedMove = l.loggedMove, "", false
 		return note, due
 	}
 	if what := e.Label() + e.Message; what != l.moving {
@@ -104,6 +104,7 @@ func (l *podLog) moveNote(e runner.Event, now time.Time) (note protocol.Note, du
 	if now.Before(l.nextMove) || l.midLine { // A note would break the script's line.
 		return note, false
 	}
-	l.nextMove, l.toldMove, note.Text = now.Add(moveInterval), true, protocol.MoveText(e.Message, e.Bytes, e.Total)
+	l.nextMove, l.loggedMove = now.Add(moveInterval), true
+	note.Text, note.Done, note.Total = e.Message, e.Bytes, e.Total
 	return note, true
 }

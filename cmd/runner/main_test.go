@@ -87,10 +87,10 @@ func TestTheLogHasBothStreamsBetweenNotes(t *testing.T) {
 		exits(protocol.ExitFailed)
 	want := `[roiergasias] start a
 outerr
-[roiergasias] end a: succeeded in T
+[roiergasias] end a: succeeded in T [state=succeeded]
 [roiergasias] start b
 why
-[roiergasias] end b: failed after T: exited with code 3
+[roiergasias] end b: failed after T: exited with code 3 [state=failed]
 `
 	if diff := cmp.Diff(want, regexp.MustCompile(`[0-9.]+m?s\b`).ReplaceAllString(log, "T")); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

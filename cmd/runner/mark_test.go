@@ -13,20 +13,20 @@ func TestOnlyALargeLogGetsMarksAndTheyBreakNoLine(t *testing.T) {
 	for lines, want := range map[int]int{1000: 0, 50_000: 4} {
 		var out strings.Builder
 		log := &podLog{out: &out}
-		log.tell(runner.Event{Kind: runner.StepStarted, Step: "train"})
+		log.event(runner.Event{Kind: runner.StepStarted, Step: "train"})
 		for rest := strings.Repeat(line, lines); rest != ""; {
 			n, err := log.Write([]byte(rest[:min(len(rest), 1000)]))
 			if rest = rest[n:]; err != nil {
 				t.Fatal(err)
 			}
 		}
-		log.tell(runner.Event{Kind: runner.StepFinished, Step: "train"})
+		log.event(runner.Event{Kind: runner.StepFinished, Step: "train"})
 		var number int64
 		marks, whole := 0, 0
 		for text := range strings.Lines(out.String()) {
 			number++
 			note, _ := protocol.ParseNote(text)
-			if marked, ok := note.MarkedLine(); ok && marked == number && note.Step == "train" {
+			if note.Line == number && note.Step == "train" {
 				marks++
 			} else if text == line {
 				whole++

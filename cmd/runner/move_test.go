@@ -17,8 +17,7 @@ func TestOnlyALongTransferGetsNotesAndFewOfThem(t *testing.T) {
 			event := runner.Event{Kind: runner.Transferring, Step: "train", Message: "fetching a, b", Bytes: tenth, Total: 10 * seconds}
 			if note, due := log.moveNote(event, start.Add(time.Duration(tenth)*time.Second/10)); due {
 				parsed, _ := protocol.ParseNote(note.String())
-				_, done, _ := parsed.Move()
-				told = append(told, done)
+				told = append(told, parsed.Done)
 			}
 		}
 	}

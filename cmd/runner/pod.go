@@ -43,7 +43,7 @@ func (p pod) run(ctx context.Context, workPath string) int {
 
 	var reportErr error
 	grace, environ := takeGrace(p.environ)
-	options := runner.Options{Scratch: p.scratch, Environ: environ, Stdout: log, Events: log.tell}
+	options := runner.Options{Scratch: p.scratch, Environ: environ, Stdout: log, Events: log.event}
 	options.Grace, options.SaveTime = splitGrace(grace)
 	options.Progress = func(report *protocol.Report) {
 		reportErr = p.writeReport(report.Encode(work, work.StoreURL != "" || work.StoreDir != ""))

@@ -102,8 +102,7 @@ func (p *progress) line(mark terminal.Cell, step, text string) {
 func (p *progress) Note(note protocol.Note) {
 	label, now := protocol.Label(note.Step, note.Index), time.Now()
 	if note.Kind == protocol.NoteMove {
-		what, done, total := note.Move()
-		p.transferring(label, what, done, total)
+		p.transferring(label, note.Text, note.Done, note.Total)
 		return
 	}
 	p.mu.Lock()
@@ -115,7 +114,7 @@ func (p *progress) Note(note protocol.Note) {
 		}
 		news.Phase, news.StartTime = v1alpha1.Running, &metav1.MicroTime{Time: now}
 	case protocol.NoteEnd:
-		news.Phase, news.CompletionTime, news.transfer = outcomeOf(note.Text), &metav1.MicroTime{Time: now}, ""
+		news.Phase, news.CompletionTime, news.transfer = phaseAfter(note.State), &metav1.MicroTime{Time: now}, ""
 	}
 	phase := news.Phase
 	p.mu.Unlock()
@@ -144,14 +143,15 @@ func (p *progress) warning(w plan.Warning, label string) {
 	p.warnf("%s", terminal.Line(w.String()))
 }
 
-func outcomeOf(text string) v1alpha1.Phase {
-	switch {
-	case strings.HasPrefix(text, "succeeded"), strings.HasPrefix(text, "cached"):
+func phaseAfter(state protocol.State) v1alpha1.Phase {
+	switch state {
+	case protocol.Succeeded, protocol.Cached:
 		return v1alpha1.Succeeded
-	case strings.HasPrefix(text, "interrupted"):
+	case protocol.Interrupted:
 		return v1alpha1.Cancelled
+	default:
+		return v1alpha1.Failed
 	}
-	return v1alpha1.Failed
 }
 
 // transferring shows how far a step's files have moved. With no text it shows that they have arrived.

@@ -105,6 +105,6 @@ func TestTheLiveViewDrawsABarForATransfer(t *testing.T) {
 	want(true)
 	view.Note(protocol.Note{Kind: protocol.NoteMove, Step: "train"})
 	want(false)
-	view.Note(protocol.Note{Kind: protocol.NoteMove, Step: "train", Text: protocol.MoveText("fetching inputs", 1024, 2048)})
+	view.Note(protocol.Note{Kind: protocol.NoteMove, Step: "train", Text: "fetching inputs", Done: 1024, Total: 2048})
 	want(true)
 }

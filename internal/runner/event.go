@@ -5,7 +5,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
-// EventKind says what an Event tells of.
+// EventKind says what happened.
 type EventKind int
 
 // The kinds of event.
@@ -16,7 +16,7 @@ const (
 	CacheHit
 	// CacheMiss has what changed as its Message.
 	CacheMiss
-	// Transferring tells of files on the move. Message says which, such as "fetching inputs" or
+	// Transferring is the progress of a transfer. Message says which, such as "fetching inputs" or
 	// "downloading URL". Bytes is how much is done, and Total how much there is, or 0 if that is unknown.
 	Transferring
 	// Waiting means that the store or a bucket does not answer. Message has the cause. It repeats every 15 s or so.
@@ -29,7 +29,7 @@ const (
 	Warning
 )
 
-// Event tells of a segment's progress.
+// Event reports a segment's progress.
 type Event struct {
 	Kind EventKind
 	Step string
@@ -44,14 +44,14 @@ type Event struct {
 // Label names the event's step: train, or train[2].
 func (e Event) Label() string { return protocol.Label(e.Step, e.Index) }
 
-// Note words the event as a line of a log, if it deserves one.
+// Note returns the event as a line of a log, or false if the event is not logged.
 func (e Event) Note() (protocol.Note, bool) {
 	note := protocol.Note{Kind: protocol.NoteInfo, Step: e.Step, Index: e.Index, Text: e.Message}
 	switch e.Kind {
 	case StepStarted:
 		note.Kind = protocol.NoteStart
 	case StepFinished:
-		note.Kind, note.Text = protocol.NoteEnd, e.outcome()
+		note.Kind, note.State, note.Text = protocol.NoteEnd, e.Result.State, e.outcome()
 	case CacheMiss:
 		note.Text = missPrefix + e.Message
 	case Waiting:
@@ -65,7 +65,7 @@ func (e Event) Note() (protocol.Note, bool) {
 	return note, true
 }
 
-// outcome starts with the word by which readers of a log tell how a step ended.
+// outcome says how a step ended. The 0.2.0 command line does not know Note.State, and reads the first word.
 func (e Event) outcome() string {
 	switch took := units.Duration(e.Result.Took); e.Result.State {
 	case protocol.Succeeded:

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -317,7 +316,7 @@ func (f *Follower) emit(s *podStream, piece []byte) {
 
 func (f *Follower) takeNote(s *podStream, note protocol.Note) {
 	label := protocol.Label(note.Step, note.Index)
-	if line, ok := note.MarkedLine(); ok {
+	if line := note.Line; line > 0 {
 		if missing := s.cursor.Mark(line); missing > 0 {
 			s.label, s.over, s.torn = label, false, true
 			f.listener.Missed(podlog.Gap{Label: label, Lines: missing})
@@ -330,7 +329,7 @@ func (f *Follower) takeNote(s *podStream, note protocol.Note) {
 		s.over, s.torn = false, false
 	case protocol.NoteEnd:
 		s.open, s.shown, s.over = nil, 0, true
-		goesOn := strings.HasPrefix(note.Text, "succeeded") || strings.HasPrefix(note.Text, "cached")
+		goesOn := note.State == protocol.Succeeded || note.State == protocol.Cached
 		if next := slices.Index(s.steps, note.Step) + 1; goesOn && 0 < next && next < len(s.steps) {
 			s.open = &runs.Step{Name: s.steps[next]} // The log may stop before its start.
 		}

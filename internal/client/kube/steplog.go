@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -186,7 +185,7 @@ func (c *cutter) take(piece []byte) {
 }
 
 func (c *cutter) takeNote(note protocol.Note) {
-	if line, ok := note.MarkedLine(); ok && c.onMark != nil {
+	if line := note.Line; line > 0 && c.onMark != nil {
 		c.onMark(note, line)
 	}
 	c.sawNote = true
@@ -205,7 +204,7 @@ func (c *cutter) takeNote(note protocol.Note) {
 	c.began = c.began || note.Kind == protocol.NoteStart
 	c.left = note.Kind == protocol.NoteEnd
 	// Steps that share a pod have no retries, and the status tells of their end only with the pod's.
-	c.settled = c.left && len(c.steps) > 1 && !strings.HasPrefix(note.Text, "interrupted")
+	c.settled = c.left && len(c.steps) > 1 && note.State != protocol.Interrupted
 }
 
 // position returns how far into the step's log it has got, or -1 if it did not see the start.

@@ -10,31 +10,11 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/client/laptop"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
-
-func TestWhatAPodsLogLacksComesFromTheStore(t *testing.T) {
-	t.Parallel()
-	here, err := openLaptop(t.TempDir())
-	testkit.Must(t, err)
-	workflow := &v1alpha1.Workflow{Spec: v1alpha1.WorkflowSpec{Steps: []v1alpha1.Step{
-		{Name: "before", Run: "echo before"}, {Name: "cut", Run: "seq 4"}, {Name: "after", Run: "echo after"},
-	}}}
-	_, err = here.project.Run(t.Context(), workflow, laptop.Options{})
-	testkit.Must(t, err)
-	l, err := here.get(t.Context(), runs.Latest)
-	testkit.Must(t, err)
-	var out bytes.Buffer
-	view := (&app{Streams: Streams{Out: io.Discard, Err: t.Output()}}).startProgress(here, workflow)
-	podListener{t.Context(), &interleaver{out: &out, overlaps: view.overlaps}, view, l}.CutShort("", runs.Step{Name: "cut"}, int64(len("1\n2")))
-	if want := "\n3\n4\nafter\n"; out.String() != want {
-		t.Errorf("got %q, want %q", out.String(), want)
-	}
-}
 
 func TestStepsThatOverlapGetWholeLinesUnderTheirNames(t *testing.T) {
 	var out bytes.Buffer

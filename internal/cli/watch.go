@@ -25,8 +25,8 @@ func (a *app) watch(ctx context.Context, l located, withOutput bool) error {
 		merged.out, _ = view.output()
 		following, stop := context.WithCancel(ctx)
 		defer stop()
-		follower := l.client.Follow(following, l.name(), podListener{following, merged, view, l})
-		changed = func(run *runs.Run) { follower.Sync(run.StepRuns) }
+		follower := l.client.Follow(following, l.name(), podListener{merged, view, l})
+		changed = follower.Sync
 		finish = func() {
 			follower.Finish()
 			if err := merged.flush(); err != nil {

@@ -66,10 +66,6 @@ func (s *stage) Output(label string, text []byte) { s.hear("%s: %s", label, text
 func (s *stage) Note(note protocol.Note)          { s.hear("%s %s", note.Kind, note.Step) }
 func (s *stage) Missed(err error)                 { s.hear("missed: %v", err) }
 
-func (s *stage) CutShort(pod string, step runs.Step, shown int64) {
-	s.hear("%s cut %s short after %d bytes", pod, step, shown)
-}
-
 func (s *stage) heardSoFar() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -80,6 +76,13 @@ func (s *stage) addStepRun(name string, index *int32) {
 	stepRun := v1alpha1.StepRun{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	stepRun.Spec = v1alpha1.StepRunSpec{Segment: int32(len(s.stepRuns) + 1), Steps: []string{name}, Index: index}
 	s.stepRuns = append(s.stepRuns, stepRun)
+}
+
+// run returns a run that has ended, with the StepRuns so far.
+func (s *stage) run() *runs.Run {
+	workflow := &v1alpha1.Workflow{ObjectMeta: metav1.ObjectMeta{Namespace: s.admin.Namespace, Name: "flow", UID: "uid"}}
+	workflow.Status.Phase = v1alpha1.Succeeded
+	return runs.NewRun(workflow, s.stepRuns)
 }
 
 // pod adds lines to the log of a pod, which it makes if need be, and says whether the pod has ended.
@@ -112,6 +115,7 @@ func (s *stage) want(heard ...string) {
 func TestPodsThatHaveEndedAreShownWholeAndInOrder(t *testing.T) {
 	s := newStage(t)
 	s.addStepRun("process", nil)
+	s.stepRuns[0].Spec.Steps = []string{"process", "clean"}
 	s.addStepRun("train", new(int32(2)))
 	s.pod("of-an-earlier-workflow", "other", true, "not ours")
 	s.pod("z", "process", true, "[roiergasias] start process", "one", "[roiergasias] start clean", "[roiergasias] is just text")
@@ -124,9 +128,9 @@ func TestPodsThatHaveEndedAreShownWholeAndInOrder(t *testing.T) {
 		defer follower.mu.Unlock()
 		return len(follower.waiting) == len(s.logs)
 	})
-	follower.Sync(s.stepRuns)
+	follower.Sync(s.run())
 	follower.Finish()
-	s.want("start process", "process: one", "start clean", "clean: [roiergasias] is just text", "z cut clean short after 27 bytes",
+	s.want("start process", "process: one", "start clean", "clean: [roiergasias] is just text", "missed: the log of pod z stops before the end of step clean",
 		"train[2]: first try", "train[2]: fails", "train[2]: second try", "missed: pod evicted was gone before its log was read")
 }
 
@@ -143,7 +147,7 @@ func TestAGrowingLogIsShownOnceThoughWatchesExpire(t *testing.T) {
 		}
 		return s.serve(req, next)
 	}).Follow(t.Context(), "flow", s)
-	follower.Sync(s.stepRuns)
+	follower.Sync(s.run())
 	testkit.Eventually(t, "it watches again", func() bool { return watches.Load() > 1 })
 	s.pod("pod", "train", false, "one", "two")
 	testkit.Eventually(t, "the running pod is heard", func() bool { return len(s.heardSoFar()) >= 2 })
@@ -158,7 +162,7 @@ func TestLinesThatTheNodeDroppedAreCounted(t *testing.T) {
 	mark := func(line int64) string { return protocol.Mark("train", nil, line).String() }
 	s.pod("pod", "train", true, "[roiergasias] start train", "2", mark(3), "4", "9", mark(10), "11", mark(12), "[roiergasias] end train: succeeded")
 	follower := intercepted(t, s.admin, s.serve).Follow(t.Context(), "flow", s)
-	follower.Sync(s.stepRuns)
+	follower.Sync(s.run())
 	follower.Finish()
 	s.want("start train", "train: 2", "train: 4", "train: 9",
 		"missed: about 4 lines of step train are missing, because the node did not keep all of the pod's log", "train: 11", "end train")
@@ -170,7 +174,41 @@ func TestALogThatStopsBetweenTwoStepsIsCutShort(t *testing.T) {
 	s.stepRuns[0].Spec.Steps = []string{"a", "b"}
 	s.pod("pod", "a", true, "[roiergasias] start a", "one", "[roiergasias] end a: succeeded")
 	follower := intercepted(t, s.admin, s.serve).Follow(t.Context(), "flow", s)
-	follower.Sync(s.stepRuns)
+	follower.Sync(s.run())
 	follower.Finish()
-	s.want("start a", "a: one", "end a", "pod cut b short after 0 bytes")
+	s.want("start a", "a: one", "end a", "missed: the log of pod pod stops before the end of step b")
+}
+
+func TestWhatAPodsLogLacksComesFromTheStore(t *testing.T) {
+	const gap = "missed: lines of step cut may be missing, because the node did not keep all of the pod's log"
+	for name, c := range map[string]struct {
+		last, outcome string
+		stored        bool
+		want          []string
+	}{
+		"inside a step":         {"2", "Succeeded", true, []string{"cut: 2", "cut: 3\n4", "after: after"}},
+		"between two steps":     {"[roiergasias] end cut: done [state=succeeded]", "Succeeded", true, []string{"end cut", "after: after"}},
+		"after a failed step":   {"[roiergasias] end cut: done [state=failed]", "Failed", true, []string{"end cut"}},
+		"of a disrupted runner": {"2", "Disrupted", true, []string{"cut: 2"}},
+		"with an empty store":   {"2", "Succeeded", false, []string{"cut: 2", gap}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStage(t)
+			s.addStepRun("before", nil)
+			s.stepRuns[0].Spec.Steps = []string{"before", "cut", "after"}
+			s.stepRuns[0].Status.Attempts = []v1alpha1.Attempt{{Pod: "pod", StartTime: &metav1.MicroTime{}, Outcome: c.outcome}}
+			s.pod("pod", "before", true, "[roiergasias] start before", "[roiergasias] end before: succeeded", "[roiergasias] start cut", "1", c.last)
+			run := s.run()
+			run.Workflow.Spec.Steps = []v1alpha1.Step{{Name: "before"}, {Name: "cut"}, {Name: "after"}}
+			storeLog(t, run, runs.Step{Name: "before"}, "")
+			if c.stored {
+				storeLog(t, run, runs.Step{Name: "cut"}, "1\n2\n3\n4\n")
+				storeLog(t, run, runs.Step{Name: "after"}, "after\n")
+			}
+			follower := intercepted(t, s.admin, s.serve).Follow(t.Context(), "flow", s)
+			follower.Sync(run)
+			follower.Finish()
+			s.want(append([]string{"start before", "end before", "start cut", "cut: 1"}, c.want...)...)
+		})
+	}
 }

@@ -1,14 +1,15 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
@@ -24,12 +25,11 @@ func (c *source) Log(ctx context.Context, run *runs.Run, step runs.Step, options
 	return c.followLog(ctx, live, step, options, w)
 }
 
-// copyLog prefers the pod, which needs no credentials for the store and has the last words of a
-// runner that was killed. The store has the start of a log that the kubelet has rotated, and the end of
-// one that was still in its pipes when the container exited, which containerd may drop.
+// copyLog prefers the pod, which needs no credentials for the store and has the last output of a
+// runner that was killed. It uses the store if the pod's log has lost its start or its end.
 func (c *source) copyLog(ctx context.Context, run *runs.Run, step runs.Step, options runs.LogOptions, w io.Writer) error {
 	pod, podErr := c.findPodLog(ctx, run, step, options)
-	if pod != nil && (!run.Over(step) || pod.whole(options.Tail) && !pod.lostItsEnd(run)) {
+	if pod != nil && (!run.Over(step) || pod.covers(options.Tail) && !pod.lostItsEnd(run)) {
 		return pod.show(options.Tail, w)
 	}
 	s, err := c.storeOf(ctx, run, "logs after their pods are gone")
@@ -42,7 +42,10 @@ func (c *source) copyLog(ctx context.Context, run *runs.Run, step runs.Step, opt
 	attempts := len(run.Attempts(step))
 	switch {
 	case pod != nil:
-		return pod.showUnfinished(options.Tail, w)
+		if pod.covers(options.Tail) && pod.hasNotes() && pod.lostItsEnd(run) {
+			pod.reportGap(0)
+		}
+		return pod.show(options.Tail, w)
 	case podErr != nil:
 		return podErr
 	case options.Attempt > attempts && attempts > 0:
@@ -55,7 +58,7 @@ func (c *source) copyLog(ctx context.Context, run *runs.Run, step runs.Step, opt
 }
 
 // findPodLog returns nil if no pod that is still there has the log.
-func (c *source) findPodLog(ctx context.Context, run *runs.Run, step runs.Step, options runs.LogOptions) (*podLog, error) {
+func (c *source) findPodLog(ctx context.Context, run *runs.Run, step runs.Step, options runs.LogOptions) (*stepLog, error) {
 	attempts := run.Attempts(step)
 	if options.Attempt > len(attempts) {
 		return nil, nil
@@ -64,18 +67,18 @@ func (c *source) findPodLog(ctx context.Context, run *runs.Run, step runs.Step, 
 		attempts = attempts[options.Attempt-1 : options.Attempt]
 	}
 	for _, attempt := range slices.Backward(attempts) {
-		pod := c.newPodLog(run, step, attempt.Pod, options)
-		if err := pod.readSoFar(ctx, options.Tail); err != nil {
+		pod := c.newStepLog(run, step, attempt.Pod, options)
+		if err := pod.hold(ctx, options.Tail); err != nil {
 			return nil, c.explainLog(err, run)
 		}
-		if pod.reached {
+		if pod.found {
 			return pod, nil
 		}
 	}
 	return nil, nil
 }
 
-// explainLog passes over a pod that is gone, or whose node is, since the store may have its log.
+// explainLog ignores the error for a pod or a node that is gone, since the store may have its log.
 func (c *source) explainLog(err error, run *runs.Run) error {
 	var status apierrors.APIStatus
 	if errors.As(err, &status) && !apierrors.IsForbidden(err) && !apierrors.IsUnauthorized(err) {
@@ -94,7 +97,7 @@ func (c *source) followLog(ctx context.Context, live *runs.LiveRun, step runs.St
 	if len(first.Attempts(step)) < next {
 		options.Tail = 0 // All that comes is new.
 	}
-	for reached := false; ; {
+	for found := false; ; {
 		run, err := live.Now()
 		if err != nil {
 			return err
@@ -107,103 +110,74 @@ func (c *source) followLog(ctx context.Context, live *runs.LiveRun, step runs.St
 			continue
 		}
 		if len(attempts) >= next {
-			pod := c.newPodLog(run, step, attempts[next-1].Pod, options)
-			if err := c.followPod(ctx, live, pod, options.Tail, w); err != nil || pod.settled {
+			pod := c.newStepLog(run, step, attempts[next-1].Pod, options)
+			if err := c.followPod(ctx, live, pod, options.Tail, w); err != nil || pod.isFinal() {
 				return err
 			}
 			if err := c.addLostEnd(ctx, live, pod, w); err != nil {
 				return err
 			}
-			reached = reached || pod.reached
+			found = found || pod.found
 			if options.Attempt == 0 {
 				next, options.Tail = next+1, 0
 				continue
 			}
 		}
-		if reached {
+		if found {
 			return nil
 		}
 		return c.copyLog(ctx, run, step, options, w)
 	}
 }
 
-// followPod reconnects until the step or the pod has ended. A followed log can stop early without an
-// error, so only a read that began after the pod's end is known to be whole.
-func (c *source) followPod(ctx context.Context, live *runs.LiveRun, pod *podLog, tail int, w io.Writer) error {
-	ended := func() bool {
+// followPod copies a step's output from one pod, until the step or the pod has ended.
+func (c *source) followPod(ctx context.Context, live *runs.LiveRun, pod *stepLog, tail int, w io.Writer) error {
+	hasEnded := func() bool {
 		run, err := live.Now()
-		return err != nil || run.Over(pod.step) || slices.ContainsFunc(run.Attempts(pod.step), func(a v1alpha1.Attempt) bool {
-			return a.Pod == pod.name && a.Outcome != ""
-		})
+		_, outcome := attemptOf(run, pod.step, pod.pod)
+		return err != nil || run.Over(pod.step) || outcome != ""
 	}
-	last := ended()
-	err := pod.readSoFar(ctx, tail)
+	ended := hasEnded()
+	readErr := c.explainLog(pod.hold(ctx, tail), pod.run)
 	if err := pod.show(tail, w); err != nil {
 		return err
 	}
-	for {
-		if pod.writeErr != nil {
-			return pod.writeErr
-		}
-		if err := c.explainLog(err, pod.run); err != nil && !errors.Is(err, runs.ErrUnreachable) {
-			return err
-		}
-		if last || pod.left {
-			return ctx.Err()
-		}
-		if last = ended(); last {
-			err = pod.read(ctx, false, 0)
-			continue
-		}
-		err = untilEnded(ctx, ended, func(ctx context.Context) error { return pod.read(ctx, true, 0) })
-		if !pod.left {
-			if err := runs.Pause(ctx, 2*runs.PollInterval); err != nil {
-				return err
-			}
+	if !ended && (readErr == nil || errors.Is(readErr, runs.ErrUnreachable)) {
+		running, stop := context.WithCancel(ctx)
+		defer stop()
+		go func() {
+			defer stop()
+			_ = wait.PollUntilContextCancel(running, runs.PollInterval, false, func(context.Context) (bool, error) { return hasEnded(), nil })
+		}()
+		readErr = c.explainLog(pod.Follow(ctx, running, 1), pod.run)
+		if readErr == nil && pod.writeErr == nil && !pod.hasEnd {
+			<-running.Done() // The pod may be gone before the status says how it ended.
 		}
 	}
+	if errors.Is(readErr, runs.ErrUnreachable) {
+		readErr = nil // The store may have the rest.
+	}
+	return cmp.Or(pod.writeErr, readErr, ctx.Err())
 }
 
-// addLostEnd goes on in the store where the last pod's log broke off.
-func (c *source) addLostEnd(ctx context.Context, live *runs.LiveRun, pod *podLog, w io.Writer) error {
+// addLostEnd continues from the store if the log of the last pod has no end.
+func (c *source) addLostEnd(ctx context.Context, live *runs.LiveRun, pod *stepLog, w io.Writer) error {
 	run, err := live.Now()
-	attempts := run.Attempts(pod.step)
-	if err != nil || !pod.reached || pod.left {
+	if err != nil || !pod.found || pod.hasEnd {
 		return err
 	}
-	if pod.cursor.MayLack() {
-		pod.began = false
-		pod.tellGap(0)
+	if pod.MayHaveGap() {
+		pod.reportGap(0)
 	}
-	if !pod.lostItsEnd(run) || len(attempts) == 0 || attempts[len(attempts)-1].Pod != pod.name {
+	if attempt, _ := attemptOf(run, pod.step, pod.pod); attempt < len(run.Attempts(pod.step)) || !pod.lostItsEnd(run) {
 		return nil
 	}
-	ctx = runs.WithStoreTimeout(ctx)
-	if s, err := c.storeOf(ctx, run, "logs"); err == nil {
-		stored := runs.NewStoredLog(s, run, pod.step)
-		if stored.Start(ctx, run, runs.LogOptions{}) == nil && stored.SeekPast(ctx, pod.recent, pod.position()) {
-			return stored.Drain(ctx, w)
-		}
-	}
-	if ctx.Err() == nil && pod.sawNote && !pod.cursor.MayLack() {
-		pod.tellGap(0)
-	}
-	return ctx.Err()
-}
-
-// untilEnded cuts a read off when its pod has ended, since the stream from a lost node never does.
-func untilEnded(ctx context.Context, ended func() bool, read func(context.Context) error) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		for runs.Pause(ctx, runs.PollInterval) == nil {
-			if ended() {
-				stop()
-			}
-		}
-	}()
-	if err := read(ctx); ctx.Err() == nil {
+	err = c.copyStoredEnd(ctx, run, pod.step, runs.LogOptions{}, pod.Position(), w)
+	if !errors.Is(err, errNoStoredEnd) {
 		return err
+	}
+	if pod.hasNotes() && !pod.MayHaveGap() {
+		pod.reportGap(0)
 	}
 	return nil
 }

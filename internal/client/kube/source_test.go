@@ -295,9 +295,11 @@ func TestAFollowedLogGoesFromPodToPod(t *testing.T) {
 	testkit.Equal(t, "3\n", logOf(t, n, run, runs.Step{Name: "b"}, runs.LogOptions{Attempt: 1, Tail: 1}))
 }
 
-// storeLog gives a run a store that holds one log.
+// storeLog adds a log to the store of a run, which gets a store if it has none.
 func storeLog(t *testing.T, run *runs.Run, step runs.Step, text string) {
-	run.Workflow.Spec.Store = &v1alpha1.Store{URL: "file://" + t.TempDir()}
+	if run.Workflow.Spec.Store == nil {
+		run.Workflow.Spec.Store = &v1alpha1.Store{URL: "file://" + t.TempDir()}
+	}
 	s, err := store.Open(t.Context(), run.Workflow.Spec.Store.URL, nil)
 	testkit.Must(t, err)
 	defer s.Close()

@@ -1,8 +1,13 @@
 package kube
 
 import (
+	"bytes"
+	"context"
+	"io"
 	"strings"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
@@ -32,14 +37,22 @@ func TestAPodsLogIsCutIntoSteps(t *testing.T) {
 		"a pod with its own command": {"1\n2\n", "a b", "b", 0, "1\n2\n", false},
 		"the notes of a nested run":  {"#start a\n#start x\n#end x\n1\n", "a", "a", 0, "#start x\n#end x\n1\n", true},
 	} {
-		cut := &cutter{step: runs.Step{Name: c.step}, steps: strings.Fields(c.steps)}
-		for line := range strings.Lines(notes(c.log)) {
-			cut.take([]byte(line))
+		workflow := &v1alpha1.Workflow{}
+		workflow.Status.Steps = make([]v1alpha1.StepSummary, 1)
+		workflow.Status.Steps[0].Name, workflow.Status.Steps[0].Phase = c.step, v1alpha1.Running
+		run := runs.NewRun(workflow, []v1alpha1.StepRun{{Spec: v1alpha1.StepRunSpec{Steps: strings.Fields(c.steps)}}})
+		log := (&source{}).newStepLog(run, runs.Step{Name: c.step}, "pod", runs.LogOptions{})
+		log.Open = func(context.Context, *corev1.PodLogOptions) (io.ReadCloser, error) {
+			var stamped bytes.Buffer
+			for line := range strings.Lines(notes(c.log)) {
+				stamped.WriteString("2026-01-01T00:00:00Z " + line)
+			}
+			return io.NopCloser(&stamped), nil
 		}
-		cut.guessOwner(v1alpha1.Running)
-		whole := cut.whole(c.tail)
+		testkit.Must(t, log.hold(t.Context(), c.tail))
+		whole := log.covers(c.tail)
 		var got strings.Builder
-		testkit.Must(t, cut.flush(c.tail, &got))
+		testkit.Must(t, log.show(c.tail, &got))
 		if got.String() != notes(c.want) || whole != c.whole {
 			t.Errorf("%s: %q, whole %t; want %q, %t", name, &got, whole, notes(c.want), c.whole)
 		}

@@ -1,4 +1,3 @@
-// Package podlog reads a container's log across broken connections, and tells where it has gaps.
 package podlog
 
 import (
@@ -91,4 +90,14 @@ func (c *Cursor) record(stamp time.Time, size int) {
 		horizon := c.Since().UnixNano()
 		c.delivered = c.delivered[slices.IndexFunc(c.delivered, func(e stamped) bool { return e.nanos >= horizon }):]
 	}
+}
+
+// mark takes the line number from the runner's mark that was just emitted. It returns how many lines are
+// missing since the mark before.
+func (c *Cursor) mark(line int64) (missing int64) {
+	if !c.partial {
+		missing = max(line-c.lines, 0)
+	}
+	c.lines, c.partial, c.brokeOff = line, false, false
+	return missing
 }

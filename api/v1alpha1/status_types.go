@@ -150,6 +150,11 @@ type MatrixSummary struct {
 	// Best is the index of the winner.
 	// +optional
 	Best *int32 `json:"best,omitempty"`
+
+	// UploadWarning says how the combinations' uploads may replace each other. It is also among the step's warnings.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	UploadWarning string `json:"uploadWarning,omitempty"`
 }
 
 // RunReference identifies a run, also after its Workflow is deleted.
@@ -214,4 +219,10 @@ type Resume struct {
 	// +listType=atomic
 	// +optional
 	Checkpoints []Line `json:"checkpoints,omitempty"`
+
+	// Withheld are the runs whose checkpoint it does not get, because something changed. A later run with resume gets it.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	Withheld []Line `json:"withheld,omitempty"`
 }

@@ -17,7 +17,7 @@ func TestTheWorkOfASegmentDoesNotGrowWithTheChainBeforeIt(t *testing.T) {
 		spec.Steps = append(spec.Steps, v1alpha1.Step{Name: fmt.Sprint("s", 100+i), Run: "v=1", Isolate: true})
 	}
 	s := start(t, spec, plan.Laptop, nil).settle()
-	if early, late := len(s.stepRuns[30].Spec.Work), len(s.stepRuns[199].Spec.Work); late != early {
+	if early, late := len(s.stepRuns[30].Spec.Work), len(s.stepRuns[198].Spec.Work); late != early {
 		t.Errorf("it grew from %d to %d bytes", early, late)
 	}
 }

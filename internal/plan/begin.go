@@ -35,7 +35,7 @@ func (p *Plan) Begin(wf, earlier *v1alpha1.Workflow, origin string, now time.Tim
 			summary = takeOver(kept[i].result, earlier)
 			reused++
 		}
-		if resume := kept[i].Resume; len(resume.Uploads)+len(resume.Checkpoints) > 0 {
+		if resume := kept[i].Resume; len(resume.Uploads)+len(allCheckpoints(resume)) > 0 {
 			resume.Step = step.Name
 			status.Plan.Resumes = append(status.Plan.Resumes, resume)
 		}

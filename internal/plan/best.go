@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
@@ -80,4 +81,13 @@ func (s *Step) unrankedWarnings(m *matrix, combinations []map[string]string, unr
 		texts = append(texts, fmt.Sprintf("best left out %d more with no number for %s: combination %s", len(rest), s.metric(), strings.Join(rest, ", ")))
 	}
 	return texts
+}
+
+// noWinner explains a sweep in which no combination has a number. written is what the first one wrote.
+func (s *Step) noWinner(written map[string]string) string {
+	text := "no combination wrote a number for " + s.metric()
+	if _, ok := written[s.metric()]; !ok && len(written) > 0 {
+		text += "; the first one wrote " + clip.List(keys(written), 5)
+	}
+	return text
 }

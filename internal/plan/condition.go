@@ -117,7 +117,7 @@ func (c *compiler) checkOrders(step *Step, cond *condition) {
 		}
 		if o.orderedWith != "" {
 			c.warn(step, "its condition orders %s and %.60q as text, where 9 comes after 10; "+
-				"write a number without quotes, or string(%[1]s) if you mean text", o.ref, o.orderedWith)
+				"write a number without quotes, or string(%[1]s) if you mean text. Versions such as 3.10 have neither order: list them with in", o.ref, o.orderedWith)
 		}
 	}
 }
@@ -324,4 +324,16 @@ func (o *operand) value(text string) any {
 		return value
 	}
 	return plain(text)
+}
+
+// nanWarnings names the values that the condition orders and that are NaN.
+func (cond *condition) nanWarnings(find lookup) (texts []string) {
+	for _, name := range keys(cond.operands) {
+		o := cond.operands[name]
+		if text, err := find(o.ref); err == nil && o.ordered && isNaN(text) {
+			texts = append(texts, fmt.Sprintf("it was skipped while %s is %.20q, and <, <=, > and >= are all false for that; "+
+				"if it should run then, negate the opposite test, as in !(loss <= 0.5)", o.ref, text))
+		}
+	}
+	return texts
 }

@@ -130,7 +130,8 @@ func TestAReferenceIsReadByWhatStandsBesideIt(t *testing.T) {
 		{"A in B", "x", `["x"]`, "fails"},
 		{"timestamp(A) > timestamp(B) + duration('1h')", "2026-01-02T00:00:00Z", "2026-01-01T00:00:00Z", "true"},
 	} {
-		if got := judge(t, c.when, c.a, c.b); verdicts[got.Phase] != c.want || len(got.Warnings) > 0 {
+		warned := c.a == "nan" // A skip that NaN caused.
+		if got := judge(t, c.when, c.a, c.b); verdicts[got.Phase] != c.want || len(got.Warnings) > 0 != warned {
 			t.Errorf("%+v: %s (%s) %q", c, verdicts[got.Phase], got.Message, got.Warnings)
 		}
 	}

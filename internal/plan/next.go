@@ -179,6 +179,7 @@ func (r *run) skipUnwanted(s *liveSegment) {
 			r.settle(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, "its condition cannot be evaluated: "+err.Error())
 		} else if !holds {
 			r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonConditionFalse, step.When+" is false")
+			transition.Warn(&r.summary(step).StepResult, step.condition.nanWarnings(r.lookup(step, nil))...)
 		}
 	}
 }

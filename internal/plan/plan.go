@@ -83,6 +83,10 @@ type Step struct {
 	readers  map[string][]*Step
 	// warnedUploads has the indexes of the uploads that a warning before the run is about.
 	warnedUploads []int
+	// sharedUploads is protocol.Step.SharedUploads, for a step that is no sweep.
+	sharedUploads map[int]string
+	// followed says that a step other than those of finally comes after it.
+	followed bool
 	// scriptParams names the params that it reads anywhere but in the URL of an upload.
 	scriptParams map[string]bool
 }
@@ -111,11 +115,15 @@ func Compile(spec *v1alpha1.WorkflowSpec, options Options) (*Plan, error) {
 	c.link()
 	for _, step := range c.Steps {
 		c.checkStep(step)
+		for _, parent := range step.Parents {
+			c.Steps[parent].followed = c.Steps[parent].followed || !step.Finally
+		}
 	}
 	c.checkCombinations()
 	c.checkControls()
 	c.mergePods()
 	c.resolveReferences()
+	c.checkDestinations()
 	c.split()
 	c.checkStoreNeed()
 	if len(c.Problems) > 0 {

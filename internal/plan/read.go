@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan/transition"
 )
@@ -104,12 +106,16 @@ func (r *run) readSweep(s *liveSegment, step *Step) {
 	}
 	tally := tallySweep(s.stepRuns, step.Name)
 	tally.counts.Total = count(m.size)
+	tally.counts.UploadWarning = ptr.Deref(summary.Matrix, v1alpha1.MatrixSummary{}).UploadWarning
 	summary.Matrix = &tally.counts
 	if summary.Phase.Final() && summary.Phase != v1alpha1.Succeeded && summary.Phase != v1alpha1.Skipped {
 		return
 	}
 	started := cmp.Or(summary.StartTime, transition.Stamp(r.now))
-	warnings := append(uploadWarnings(summary.Warnings), sweepWarnings(s.stepRuns, step.Name)...)
+	warnings := sweepWarnings(s.stepRuns, step.Name)
+	if text := summary.Matrix.UploadWarning; text != "" {
+		warnings = slices.Insert(warnings, 0, text)
+	}
 	summary.StepResult = v1alpha1.StepResult{Name: step.Name}
 	defer transition.Warn(&summary.StepResult, warnings...)
 	switch {

@@ -46,10 +46,12 @@ func (p *Plan) planResumes(wf, earlier *v1alpha1.Workflow, keys []key, kept []Ke
 		switch {
 		case step.Sweep() && !sameAxes(step, was, p, before):
 			// An index stands for another combination now.
-		case change == "" || wf.Spec.Resume:
-			k.Resume.Checkpoints = offer.Checkpoints
-		case len(offer.Checkpoints) > 0:
-			k.NoCheckpoint = change
+		case wf.Spec.Resume:
+			k.Resume.Checkpoints = allCheckpoints(offer)
+		case change == "" && len(offer.Checkpoints) > 0:
+			k.Resume.Checkpoints, k.Resume.Withheld = offer.Checkpoints, offer.Withheld
+		case len(allCheckpoints(offer)) > 0:
+			k.Resume.Withheld, k.NoCheckpoint = allCheckpoints(offer), cmp.Or(change, "something changed in an earlier retry")
 		}
 	}
 }
@@ -74,11 +76,16 @@ func unfinishedRuns(earlier *v1alpha1.Workflow, result *v1alpha1.StepSummary) v1
 	return runs
 }
 
+func allCheckpoints(runs v1alpha1.Resume) []string {
+	all := slices.Concat(runs.Checkpoints, runs.Withheld)
+	return all[:min(len(all), maxResumed)]
+}
+
 // CheckpointRuns returns the UIDs of the runs in which a retry of wf may look for the step's checkpoint.
 func CheckpointRuns(wf *v1alpha1.Workflow, step string) []string {
 	for i := range wf.Status.Steps {
 		if wf.Status.Steps[i].Name == step {
-			return unfinishedRuns(wf, &wf.Status.Steps[i]).Checkpoints
+			return allCheckpoints(unfinishedRuns(wf, &wf.Status.Steps[i]))
 		}
 	}
 	return nil

@@ -226,7 +226,7 @@ func Reused(status *v1alpha1.WorkflowStatus) []string {
 		}
 	}
 	for _, resume := range ptr.Deref(status.Plan, v1alpha1.RecordedPlan{}).Resumes {
-		for _, uid := range slices.Concat(resume.Uploads, resume.Checkpoints) {
+		for _, uid := range slices.Concat(resume.Uploads, allCheckpoints(resume)) {
 			add(uid)
 		}
 	}

@@ -89,13 +89,13 @@ func (r *run) gather(step *Step, m *matrix, stepRuns []*v1alpha1.StepRun) {
 		return
 	}
 	if lost := slices.IndexFunc(results, func(result v1alpha1.StepResult) bool { return result.Reason == v1alpha1.ReasonReportLost }); lost >= 0 {
-		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonReportLost, fmt.Sprintf("there is no telling the best without combination %d: %s", lost, results[lost].Message))
+		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonReportLost, fmt.Sprintf("the best combination is unknown, because the values of combination %d are missing: %s", lost, results[lost].Message))
 		return
 	}
 	best, unranked := step.winner(combinations)
 	transition.Warn(&summary.StepResult, step.unrankedWarnings(m, combinations, unranked)...)
 	if best < 0 {
-		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, "no combination wrote a number for "+step.metric())
+		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, step.noWinner(results[0].Values))
 		return
 	}
 	r.values[step.Index] = combinations[best]

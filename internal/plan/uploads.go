@@ -10,15 +10,14 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan/transition"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/location"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
 // This file keeps a sweep's combinations from replacing each other's uploads.
 // Whether a path is a file or a directory is known only after the script, so only some overlaps are certain.
-
-// uploadWarning starts each warning of this file.
-const uploadWarning = "the combinations' uploads "
 
 // target is where one upload of one combination goes.
 type target struct {
@@ -27,10 +26,14 @@ type target struct {
 	url, object, prefix string
 }
 
+func newTarget(combination, upload int, name, url string) target {
+	return target{combination, upload, url, location.PlaceFile(name, url), location.AsPrefix(url)}
+}
+
 // overlaps is what a sweep's uploads have in common. Its maps are by the index of the upload.
 type overlaps struct {
 	refusals, warnings map[int]string
-	// shared is segment.Step.SharedUploads.
+	// shared is protocol.Step.SharedUploads.
 	shared map[int]string
 }
 
@@ -66,8 +69,7 @@ func (s *Step) targets(m *matrix, find lookup, room *int) ([]target, error) {
 				return nil, errTooManyTargets
 			}
 			if urlErr == nil && pathErr == nil { // Otherwise the step fails for that.
-				url = location.Canonical(url)
-				targets = append(targets, target{i, n, url, location.PlaceFile(name, url), location.AsPrefix(url)})
+				targets = append(targets, newTarget(i, n, name, location.Canonical(url)))
 			}
 		}
 	}
@@ -147,7 +149,7 @@ func (s *Step) sharing(m *matrix, a, b target) string {
 }
 
 func sharedPrefixWarning(prefix, cure string) string {
-	return fmt.Sprintf(uploadWarning+"share the prefix %.200s, where files of the same name replace each other; %s", location.Redact(prefix), cure)
+	return fmt.Sprintf("the combinations' uploads share the prefix %.200s, where files of the same name replace each other; %s", location.Redact(prefix), cure)
 }
 
 // cure says how to keep two targets apart.
@@ -284,10 +286,16 @@ func (r *run) compareUploads(s *liveSegment, step *Step, m *matrix) error {
 		}
 		return standIn(value), nil // Only the runner can read it, and it is the same for all combinations.
 	}
-	result := &r.summary(step).StepResult
+	warn := func(text string) {
+		summary := r.summary(step)
+		if summary.Matrix.UploadWarning == "" {
+			summary.Matrix.UploadWarning = clip.Head(text, protocol.MaxWarning)
+			transition.Warn(&summary.StepResult, text)
+		}
+	}
 	targets, err := step.targets(m, find, new(maxTransferText))
 	if err != nil {
-		transition.Warn(result, uploadWarning+"are too many to check whether they replace each other; upload one directory in place of many files")
+		warn("the combinations' uploads are too many to check whether they replace each other; upload one directory in place of many files")
 		return nil //nolint:nilerr // The warning stands for it.
 	}
 	found := step.findOverlaps(m, targets)
@@ -296,14 +304,9 @@ func (r *run) compareUploads(s *liveSegment, step *Step, m *matrix) error {
 			return errors.New(text)
 		}
 		if text := found.warnings[i]; text != "" && !slices.Contains(step.warnedUploads, i) {
-			transition.Warn(result, text)
+			warn(text)
 		}
 	}
 	s.sharedUploads = found.shared
 	return nil
-}
-
-// uploadWarnings picks out the warnings of this file, which no StepRun repeats.
-func uploadWarnings(texts []string) []string {
-	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return !strings.HasPrefix(text, uploadWarning) })
 }

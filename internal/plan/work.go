@@ -171,8 +171,11 @@ func (r *run) workStep(s *liveSegment, step *Step, image string) protocol.Step {
 		Inputs: step.Inputs, Outputs: step.Outputs, Timeout: step.limit,
 		Download: transfers(step.Download), Upload: transfers(step.Upload),
 		Cache: step.Cache, Rerun: slices.Contains(r.wf.Spec.Rerun, step.Name), Decisive: step.decisive,
-		SharedUploads: s.sharedUploads,
-		Pipes:         len(step.Shell) == 0 && script.HasPipe(step.script.Text), Hidden: hiddenInputs(step, r.wf.Spec.Source),
+		SharedUploads: step.sharedUploads, Followed: step.followed,
+		Pipes: len(step.Shell) == 0 && script.HasPipe(step.script.Text), Hidden: hiddenInputs(step, r.wf.Spec.Source),
+	}
+	if step.Sweep() {
+		w.SharedUploads = s.sharedUploads
 	}
 	resume := recordedResume(&r.Status, step.Name)
 	w.UploadsFrom, w.CheckpointFrom = resume.Uploads, resume.Checkpoints

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
@@ -17,8 +18,20 @@ type cacheEntry struct {
 	key       tree.Digest
 	parts     store.KeyParts
 	downloads []source
-	// stale means that the script did not read what the key describes.
-	stale bool
+	// stale says why the key does not describe what the result was made from, if it does not.
+	stale error
+}
+
+// basis returns what the step's checkpoints record. e is nil for a step that is not cached.
+func (e *cacheEntry) basis() store.Basis {
+	if e == nil {
+		return store.Basis{}
+	}
+	var files []tree.Tree
+	for _, d := range e.downloads {
+		files = append(files, d.files)
+	}
+	return store.Basis{Key: e.key, Downloads: tree.Overlay(files...).Digest()}
 }
 
 // consultCache finds the step's place in the cache, and takes its result from there if it can.
@@ -79,7 +92,7 @@ func (s *stepRun) takeCached(ctx context.Context, cached store.Result) error {
 			return err
 		}
 	}
-	cached.Cached = true
+	cached.Cached, cached.Ran = true, cached.Started
 	s.result.Outputs, s.outputs = cached.Outputs, outputs
 	return s.takeOver(ctx, cached)
 }
@@ -88,8 +101,10 @@ func (s *stepRun) takeCached(ctx context.Context, cached store.Result) error {
 func (s *stepRun) remember(ctx context.Context, entry *cacheEntry) {
 	var err error
 	switch {
-	case entry.stale:
-		err = errors.New("a download changed while it was read")
+	case entry.stale != nil:
+		err = entry.stale
+	case s.checkpoint != nil && s.checkpoint.basis.Key != entry.key:
+		err = errors.New("it resumed from a checkpoint that was made with other code or inputs")
 	case !s.result.Cached:
 		result := s.result
 		result.Warnings = s.scriptWarnings
@@ -102,3 +117,29 @@ func (s *stepRun) remember(ctx context.Context, entry *cacheEntry) {
 		s.notice("its result was not cached: %v", err)
 	}
 }
+
+// redate moves the files that a cached script wrote to the time of the cache hit, and keeps their order.
+// They are then newer than the outputs of earlier steps, as they are when the script runs.
+func redate(files tree.Tree, result store.Result) tree.Tree {
+	if result.Ran.IsZero() {
+		return files
+	}
+	// A file system's clock may be a little behind ours.
+	from := result.Ran.Add(-clockLag).UnixNano()
+	var times []int64
+	for _, e := range files {
+		if e.Modified >= from {
+			times = append(times, e.Modified)
+		}
+	}
+	slices.Sort(times)
+	files = slices.Clone(files)
+	for i, e := range files {
+		if rank, written := slices.BinarySearch(times, e.Modified); written {
+			files[i].Modified = result.Started.Add(time.Duration(rank) * 100 * time.Nanosecond).UnixNano()
+		}
+	}
+	return files
+}
+
+const clockLag = 10 * time.Millisecond

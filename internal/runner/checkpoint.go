@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,6 +30,8 @@ type checkpoint struct {
 	// saved is what the store has, and exists says that this run may have anything there.
 	saved  tree.Tree
 	exists bool
+	// basis stays with the work, also when a run with another basis continues it.
+	basis store.Basis
 }
 
 // checkpointDir is $ROI_CHECKPOINT. Like the workspace's path, it has no symlink in it.
@@ -37,8 +40,8 @@ func (r *segmentRun) checkpointDir() string {
 }
 
 // restoreCheckpoint fills the directory with what an earlier attempt or run saved, or empties it.
-func (s *stepRun) restoreCheckpoint(ctx context.Context, resumed bool) (*checkpoint, error) {
-	c := &checkpoint{step: s}
+func (s *stepRun) restoreCheckpoint(ctx context.Context, resumed bool, basis store.Basis) (*checkpoint, error) {
+	c := &checkpoint{step: s, basis: basis}
 	c.hashes.IgnoreChangeTime = true
 	var sources []string
 	// An earlier attempt may have saved one since the step started.
@@ -96,12 +99,23 @@ func (c *checkpoint) restore(ctx context.Context, uid string) error {
 	if err != nil {
 		return err
 	}
-	switch c.saved = files; {
-	case len(files) == 0:
-	case own:
-		s.notice("restored the checkpoint that attempt %d saved", last.Attempt)
-	default:
-		s.notice("restored the checkpoint that %s saved", s.runName(ctx, uid))
+	if c.saved = files; len(files) == 0 {
+		return nil
+	}
+	saver := fmt.Sprintf("attempt %d", last.Attempt)
+	if !own {
+		saver = s.runName(ctx, uid)
+	}
+	s.notice("restored the checkpoint that %s saved", saver)
+	known := c.basis.Key != "" && last.Basis.Key != ""
+	if known && c.basis.Downloads != last.Basis.Downloads {
+		s.warn("its downloads have changed since %s saved the checkpoint that it resumes from; "+
+			"to start afresh, use retry --from %s", saver, s.step.Name)
+	} else if !known && !own && len(s.step.Download) > 0 {
+		s.notice("its downloads were not compared with those that the checkpoint was made from")
+	}
+	if known || !own {
+		c.basis = last.Basis
 	}
 	return nil
 }
@@ -168,7 +182,7 @@ func (c *checkpoint) save(ctx context.Context, evenEmpty bool) (bool, error) {
 	}
 	// The store checks each file against its digest as it reads it. Even a save that fails may leave files there.
 	c.exists = true
-	if err := s.stored.SaveCheckpoint(ctx, s.id, s.result.Attempt, dir, files, nil); err != nil {
+	if err := s.stored.SaveCheckpoint(ctx, s.id, s.result.Attempt, dir, files, c.basis); err != nil {
 		return false, err
 	}
 	c.saved = files

@@ -5,22 +5,34 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 	"github.com/roiergasias/roiergasias/internal/text/badutf8"
 )
 
 // maxUndeclared is how many undeclared files a result names, for the hints of later failures.
 const maxUndeclared = 50
 
+// maxRescued is how many undeclared files are stored when a step misspelled an output or an upload.
+const maxRescued = 1000
+
 var errNoOutput = errors.New("wrote nothing that matches")
+
+// substitutedValue finds the NAME in echo "NAME=$(COMMAND)".
+var substitutedValue = regexp.MustCompile(`\becho +"?([^\s"'=]+)="?\$\(`)
 
 // collect reads the values and stores the outputs of a script that succeeded.
 func (s *stepRun) collect(ctx context.Context) error {
 	before := len(s.warnings.all())
+	if s.leftovers && len(s.step.Outputs)+len(s.step.Upload) > 0 {
+		s.warn("its script ended while a program was still running in the background, and that program was stopped; " +
+			"end the script with wait if the program writes its files, or else with kill and wait")
+	}
 	s.takeValues()
 	outputs, err := s.scanOutputs(ctx)
 	if err != nil {
@@ -28,11 +40,13 @@ func (s *stepRun) collect(ctx context.Context) error {
 	}
 	s.warnOfCoveredCode(outputs.code)
 	s.result.Removed, s.result.Unchanged = outputs.removed, s.inputs.unchanged(outputs.files)
-	s.scriptWarnings = s.warnings.all()[before:]
+	s.warnOfIdleExclusion("outputs", s.step.Outputs, outputs.files)
 
 	undeclared, _ := s.workspace.Undeclared(ctx, outputs.files) // They serve only as hints.
 	written, downloaded := s.splitDownloads(undeclared)
-	s.result.Undeclared, s.result.Downloaded = notable(written), notable(downloaded)
+	s.warnOfDroppedChanges(written)
+	s.undeclared, s.scriptWarnings = notable(written), s.warnings.all()[before:]
+	s.result.Undeclared, s.result.Downloaded = fewShown(s.undeclared), fewShown(notable(downloaded))
 	if len(outputs.unmatched) > 0 {
 		err := fmt.Errorf("%w its output %s", errNoOutput, list(quoted(outputs.unmatched)))
 		if len(s.result.Undeclared) > 0 {
@@ -60,6 +74,12 @@ func (s *stepRun) takeValues() {
 	case w.badLines > 1:
 		s.warn("%s; %d lines were ignored in all, which fails only a step that reads their values", w.firstProblem, w.badLines)
 	}
+	for _, match := range substitutedValue.FindAllStringSubmatch(s.step.Script, -1) {
+		if value, written := w.values[match[1]]; written && value == "" {
+			s.warn("its value %s is empty, and a command that fails inside echo's $(...) does not fail the script; "+
+				"set a variable on a line of its own first, and echo that", match[1])
+		}
+	}
 }
 
 // splitDownloads tells the files that the script wrote from those that it started with as downloads.
@@ -75,8 +95,13 @@ func (s *stepRun) splitDownloads(paths []string) (written, downloaded []string) 
 }
 
 // saveUnfinished stores the values and the outputs of a script that gave no result, for people to look at.
-func (s *stepRun) saveUnfinished(ctx context.Context) {
-	if s.stored == nil || len(s.result.Values)+len(s.step.Outputs) == 0 && s.result.Attempt <= 1 {
+// If the script succeeded and a declared file is missing, the name may be a typo, so its other files are stored too.
+func (s *stepRun) saveUnfinished(ctx context.Context, cause error) {
+	var rescue []string
+	if errors.Is(cause, errNoOutput) || errors.Is(cause, errNoUpload) {
+		rescue = s.undeclared[:min(len(s.undeclared), maxRescued)]
+	}
+	if s.stored == nil || len(s.result.Values)+len(s.step.Outputs)+len(rescue) == 0 && s.result.Attempt <= 1 {
 		return
 	}
 	left := store.Result{Values: s.result.Values, Series: s.result.Series, Attempt: s.result.Attempt, Started: s.result.Started}
@@ -85,6 +110,9 @@ func (s *stepRun) saveUnfinished(ctx context.Context) {
 	var outputs made
 	if err == nil {
 		outputs, err = s.scanOutputs(ctx)
+	}
+	if err == nil && len(rescue) > 0 {
+		outputs.files = tree.Overlay(outputs.files, s.scanPlainFiles(ctx, rescue))
 	}
 	if err == nil && len(outputs.files) > 0 {
 		if left.Outputs, _, err = s.stored.Put(ctx, s.workspace.Dir(), outputs.files, s.meter("storing what it left")); err == nil {
@@ -96,11 +124,14 @@ func (s *stepRun) saveUnfinished(ctx context.Context) {
 	}
 }
 
-// notable returns the files that a user most likely meant to pass on: those nearest the top.
+// notable puts first the files that a user most likely meant to pass on: those nearest the top.
 func notable(paths []string) []string {
 	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.Contains(path, "__pycache__/") })
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")) })
-	var shown []string
+	return paths
+}
+
+func fewShown(paths []string) (shown []string) {
 	for _, path := range paths[:min(len(paths), maxUndeclared)] {
 		shown = append(shown, badutf8.Show(path))
 	}

@@ -77,6 +77,7 @@ func (s *stepRun) gather(ctx context.Context) (*inputs, error) {
 			return nil, err
 		}
 	}
+	s.warnOfIdleExclusion("inputs", s.step.Inputs, files)
 	// finally also runs when the step that makes a file did not.
 	if !s.work.Finally || s.lineage.allSucceeded() {
 		for _, pattern := range unmatched {

@@ -68,7 +68,7 @@ func newLineage(work *protocol.Work, run *store.Run) *lineage {
 func (l *lineage) add(name string, result store.Result, files tree.Tree) {
 	a := &ancestor{
 		Ancestor: protocol.Ancestor{Name: name, Run: l.work.Run.UID, Outputs: len(files)+len(result.Removed) > 0},
-		results:  []store.Result{result}, files: files, removed: result.Removed, unchanged: result.Unchanged, filesRead: true,
+		results:  []store.Result{result}, files: redate(files, result), removed: result.Removed, unchanged: result.Unchanged, filesRead: true,
 	}
 	one := big.NewInt(1)
 	a.descent.Sub(a.descent.Lsh(one, uint(len(l.ancestors))), one)
@@ -113,6 +113,7 @@ func (l *lineage) readFiles(ctx context.Context, a *ancestor) error {
 	trees := make([]tree.Tree, len(a.results))
 	err := inParallel(ctx, len(trees), func(ctx context.Context, i int) (err error) {
 		trees[i], err = l.store.Tree(ctx, a.results[i].Outputs)
+		trees[i] = redate(trees[i], a.results[i])
 		if a.Combinations > 0 && len(trees[i]) > 0 {
 			trees[i] = trees[i].Under(a.Name + "/" + strconv.Itoa(i))
 		}

@@ -3,7 +3,10 @@ package runner
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
@@ -82,5 +85,49 @@ func (s *stepRun) warnOfCoveredCode(names []string) {
 	if len(names) > 0 {
 		s.warn("its outputs cover %s, which it did not write: later steps get that from the code. If it is left from an earlier run, "+
 			`delete it or add it to .gitignore; otherwise narrow outputs, or add "!%s" there`, list(names), names[0])
+	}
+}
+
+// scanPlainFiles describes those of the paths that are regular files and can be stored.
+func (s *stepRun) scanPlainFiles(ctx context.Context, paths []string) tree.Tree {
+	paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
+		info, err := os.Lstat(filepath.Join(s.workspace.Dir(), name))
+		return err != nil || !info.Mode().IsRegular() || !utf8.ValidString(name)
+	})
+	files, err := scan.Paths(ctx, s.workspace.Dir(), paths, nil)
+	if err != nil {
+		s.notice("the files that it did not declare were not stored: %v", err)
+	}
+	return files
+}
+
+// warnOfDroppedChanges names the files that the step started with and changed, but does not pass on.
+func (s *stepRun) warnOfDroppedChanges(written []string) {
+	// Someone who excludes a file from the outputs knows that it is not passed on.
+	covering, err := tree.Compile(tree.Including(s.step.Outputs))
+	if err != nil || !s.step.Followed {
+		return
+	}
+	changed := notable(slices.DeleteFunc(slices.Clone(written), func(name string) bool {
+		_, had := s.inputs.files.Find(name)
+		return !had || covering.Covers(name)
+	}))
+	if len(changed) > 0 {
+		s.warn("it changed %s, which its outputs do not cover, so later steps get the old version; "+
+			"add the file to outputs, or change a copy", list(changed))
+	}
+}
+
+// warnOfIdleExclusion finds a pattern such as !*.log that was meant for files in directories too.
+func (s *stepRun) warnOfIdleExclusion(field string, patterns []string, selected tree.Tree) {
+	for _, pattern := range patterns {
+		name := strings.TrimSuffix(strings.TrimPrefix(pattern, "!"), "/")
+		if !tree.Excludes(pattern) || strings.Contains(name, "/") {
+			continue
+		}
+		if missed, _, _ := selected.Select([]string{"**/" + name}); len(missed) > 0 {
+			s.warn(`%q in its %s applies only to the top directory, and does not leave out %s; write "!**/%s", or "!./%[4]s" if you mean that`,
+				pattern, field, list(missed.Paths()), name)
+		}
 	}
 }

@@ -47,7 +47,7 @@ func (s *stepRun) runScript(ctx context.Context, env variables) error {
 	}
 	return s.execute(ctx, &process.Command{
 		Path: program, Args: append(slices.Clip(args), script), Env: env.environ(), Dir: dir,
-		Stdout: s.out.tee(s.Stdout), Stderr: s.out.tee(s.Stderr),
+		Stdout: s.out.tee(s.Stdout), Stderr: s.out.tee(s.Stderr), OnLeftovers: func() { s.leftovers = true },
 	})
 }
 

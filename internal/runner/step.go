@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,10 @@ type stepRun struct {
 	scriptWarnings []string
 	// downloaded holds the paths of the step's downloads, if it has any.
 	downloaded map[string]bool
+	// undeclared lists the files that the script wrote and its outputs do not cover.
+	undeclared []string
+	// leftovers means that the script left programs running.
+	leftovers bool
 	// ran means that the script has started, and committed that the store has the step's result.
 	ran, committed bool
 	// uploadsInPlace is the manifest of uploads that lie in the workspace.
@@ -200,7 +205,7 @@ func (s *stepRun) obtain(ctx context.Context, resumed bool) (call *call, entry *
 	if err := resetValues(s.path(valuesFile)); err != nil {
 		return nil, nil, fmt.Errorf("could not start: %w", err)
 	}
-	if s.checkpoint, err = s.restoreCheckpoint(ctx, resumed); err != nil {
+	if s.checkpoint, err = s.restoreCheckpoint(ctx, resumed, entry.basis()); err != nil {
 		return nil, nil, fmt.Errorf("could not restore its checkpoint: %w", err)
 	}
 	defer s.checkpoint.saveEvery(ctx, call.checkpointInterval)()
@@ -234,8 +239,7 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 		state, message = protocol.Interrupted, "was interrupted"
 	case errors.Is(err, syscall.ENOSPC):
 		// The path of some temporary file would only hide the cause.
-		what, _, _ := strings.Cut(message, ": ")
-		message = what + ": " + diskFull
+		message = strings.TrimSuffix(message, cmp.Or(errors.Unwrap(err), err).Error()) + diskFull
 	case errors.As(err, &exit) && !exit.outOfMemory(), errors.Is(err, errNoOutput):
 		message += s.hints(ctx)
 	}
@@ -256,7 +260,7 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 	saves.Go(func() { s.closeLog(saving) })
 	s.checkpoint.saveLast(saving, exit != nil && exit.Code < 128)
 	if unfinished {
-		s.saveUnfinished(saving)
+		s.saveUnfinished(saving, err)
 	}
 	saves.Wait()
 }

@@ -2,12 +2,16 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"path"
+	"strings"
 
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/runner/transfer"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/location"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // download puts the step's downloads into the workspace. entry, if not nil, has fetched some already.
@@ -26,8 +30,8 @@ func (s *stepRun) download(ctx context.Context, c *call, entry *cacheEntry) erro
 	if len(c.download) > 0 {
 		s.downloaded = s.workspace.Added()
 	}
-	if entry != nil {
-		entry.stale = s.sourcesChanged(ctx, c, entry.downloads)
+	if entry != nil && s.sourcesChanged(ctx, c, entry.downloads) {
+		entry.stale = errors.New("a download changed while it was read")
 	}
 	return nil
 }
@@ -87,5 +91,26 @@ func (s *stepRun) beginTransfer(c *call, verb, url string) transfer.Options {
 	return transfer.Options{
 		Credentials: credentials, BaseDir: s.BaseDir,
 		Progress: func(done transfer.Totals) { meter(done.Bytes, 0) },
+	}
+}
+
+// warnOfCollision finds two different files that the step's uploads send to one place.
+func (s *stepRun) warnOfCollision(uploads []protocol.Transfer, files tree.Tree) {
+	sent := map[string]tree.Entry{}
+	for _, t := range uploads {
+		name, url := path.Clean(t.Path), location.Canonical(t.URL)
+		selected, _, _ := files.Select([]string{globSyntax.Replace(name)})
+		for _, e := range selected {
+			to := location.AsPrefix(url) + strings.TrimPrefix(e.Path, name+"/")
+			if e.Path == name {
+				to = location.PlaceFile(name, url)
+			}
+			if other, ok := sent[to]; ok && !other.Same(e) {
+				s.warn("it uploads both %s to %s, where one replaces the other; give each upload a url of its own",
+					list([]string{other.Path, e.Path}), location.Redact(to))
+				return
+			}
+			sent[to] = e
+		}
 	}
 }

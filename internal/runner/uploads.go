@@ -21,18 +21,23 @@ import (
 
 var globSyntax = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`, `!`, `\!`)
 
+var errNoUpload = errors.New("the step left no such file or directory")
+
 // storeUploads keeps the files that the step is to upload.
 func (s *stepRun) storeUploads(ctx context.Context, c *call) error {
 	if len(c.upload) == 0 {
 		return nil
 	}
 	patterns, err := s.settleUploads(ctx, c)
-	if err != nil || s.stored == nil {
+	if err != nil || s.stored == nil && len(c.upload) == 1 {
 		return err
 	}
 	files, _, err := s.workspace.Scan(ctx, patterns)
 	if err != nil {
 		return fmt.Errorf("could not store what it uploads: %w", err)
+	}
+	if s.warnOfCollision(c.upload, files); s.stored == nil {
+		return nil
 	}
 	// Files that are outputs too are in the store already, in the packs of the outputs.
 	for i, e := range files {
@@ -105,7 +110,7 @@ func holdsFile(root *os.Root, name string) error {
 		return err
 	})
 	if errors.Is(err, fs.ErrNotExist) {
-		return errors.New("the step left no such file or directory")
+		return errNoUpload
 	} else if err != nil {
 		return err
 	}

@@ -350,7 +350,7 @@ spec:
                             inputs:
                               description: |-
                                 Inputs are globs that narrow the code and the ancestors' outputs that the step starts with.
-                                Absent means all of them; [] means none.
+                                Absent means all of them; [] means none. "!PATTERN" leaves out what it matches.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.
@@ -417,8 +417,9 @@ spec:
                               maxLength: 1024
                               type: string
                             outputs:
-                              description: Outputs are globs for the files that later
-                                steps get. One that matches nothing fails the step.
+                              description: |-
+                                Outputs are globs for the files that later steps get. One that matches nothing fails the step.
+                                "!PATTERN" leaves out what it matches. A file that they cover and that the step removes stays removed.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.
@@ -471,7 +472,7 @@ spec:
                             shell:
                               description: |-
                                 Shell is the interpreter and its arguments; the script's path is appended.
-                                The default is bash -eo pipefail where there is a bash, else sh -e.
+                                The default is bash -eo pipefail where there is a bash, else sh -e, with pipefail if sh has it.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.
@@ -798,7 +799,7 @@ spec:
                             inputs:
                               description: |-
                                 Inputs are globs that narrow the code and the ancestors' outputs that the step starts with.
-                                Absent means all of them; [] means none.
+                                Absent means all of them; [] means none. "!PATTERN" leaves out what it matches.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.
@@ -865,8 +866,9 @@ spec:
                               maxLength: 1024
                               type: string
                             outputs:
-                              description: Outputs are globs for the files that later
-                                steps get. One that matches nothing fails the step.
+                              description: |-
+                                Outputs are globs for the files that later steps get. One that matches nothing fails the step.
+                                "!PATTERN" leaves out what it matches. A file that they cover and that the step removes stays removed.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.
@@ -919,7 +921,7 @@ spec:
                             shell:
                               description: |-
                                 Shell is the interpreter and its arguments; the script's path is appended.
-                                The default is bash -eo pipefail where there is a bash, else sh -e.
+                                The default is bash -eo pipefail where there is a bash, else sh -e, with pipefail if sh has it.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.

@@ -271,7 +271,7 @@ spec:
                     inputs:
                       description: |-
                         Inputs are globs that narrow the code and the ancestors' outputs that the step starts with.
-                        Absent means all of them; [] means none.
+                        Absent means all of them; [] means none. "!PATTERN" leaves out what it matches.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -334,8 +334,9 @@ spec:
                       maxLength: 1024
                       type: string
                     outputs:
-                      description: Outputs are globs for the files that later steps
-                        get. One that matches nothing fails the step.
+                      description: |-
+                        Outputs are globs for the files that later steps get. One that matches nothing fails the step.
+                        "!PATTERN" leaves out what it matches. A file that they cover and that the step removes stays removed.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -383,7 +384,7 @@ spec:
                     shell:
                       description: |-
                         Shell is the interpreter and its arguments; the script's path is appended.
-                        The default is bash -eo pipefail where there is a bash, else sh -e.
+                        The default is bash -eo pipefail where there is a bash, else sh -e, with pipefail if sh has it.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -699,7 +700,7 @@ spec:
                     inputs:
                       description: |-
                         Inputs are globs that narrow the code and the ancestors' outputs that the step starts with.
-                        Absent means all of them; [] means none.
+                        Absent means all of them; [] means none. "!PATTERN" leaves out what it matches.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -762,8 +763,9 @@ spec:
                       maxLength: 1024
                       type: string
                     outputs:
-                      description: Outputs are globs for the files that later steps
-                        get. One that matches nothing fails the step.
+                      description: |-
+                        Outputs are globs for the files that later steps get. One that matches nothing fails the step.
+                        "!PATTERN" leaves out what it matches. A file that they cover and that the step removes stays removed.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -811,7 +813,7 @@ spec:
                     shell:
                       description: |-
                         Shell is the interpreter and its arguments; the script's path is appended.
-                        The default is bash -eo pipefail where there is a bash, else sh -e.
+                        The default is bash -eo pipefail where there is a bash, else sh -e, with pipefail if sh has it.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -1148,6 +1150,18 @@ spec:
                           maxItems: 16
                           type: array
                           x-kubernetes-list-type: atomic
+                        withheld:
+                          description: Withheld are the runs whose checkpoint it does
+                            not get, because something changed. A later run with resume
+                            gets it.
+                          items:
+                            description: Line is a short text, such as a glob or an
+                              argument.
+                            maxLength: 4096
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
                       required:
                       - step
                       type: object
@@ -1235,6 +1249,11 @@ spec:
                           description: Total is the number of combinations.
                           format: int32
                           type: integer
+                        uploadWarning:
+                          description: UploadWarning says how the combinations' uploads
+                            may replace each other. It is also among the step's warnings.
+                          maxLength: 1024
+                          type: string
                       required:
                       - total
                       type: object

@@ -1,6 +1,7 @@
 package laptop_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -134,5 +135,20 @@ func TestASuccessLeavesNoCheckpointBehind(t *testing.T) {
 	for _, dir := range []string{"checkpoints", "blobs", "manifests"} {
 		left, _ := os.ReadDir(filepath.Join(l.StoreDir(), "v1", dir))
 		testkit.Equal(t, 0, len(left))
+	}
+}
+
+func TestAMisspelledOutputDoesNotLoseTheFile(t *testing.T) {
+	t.Parallel()
+	for _, declared := range []string{`outputs: [modle]`, `upload: [{path: modle, url: 'file://out'}]`} {
+		l := newLab(t)
+		r := l.run(`{steps: [{name: a, run: 'echo 1 > model; ln -s /etc link', ` + declared + `}]}`).fails("modle")
+		s, err := l.Store()
+		testkit.Must(t, err)
+		left, err := s.Run(string(r.UID)).Unfinished(t.Context(), store.Step{Name: "a"})
+		testkit.Must(t, err)
+		files, err := s.Tree(t.Context(), left.Outputs)
+		testkit.Must(t, errors.Join(err, s.Close()))
+		testkit.Equal(t, []string{"model"}, files.Paths())
 	}
 }

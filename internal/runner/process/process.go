@@ -37,6 +37,8 @@ type Command struct {
 	// Daemons, if set, takes over what the program leaves running, unless that holds its output.
 	Daemons *Daemons
 
+	// OnLeftovers, if set, is called before what the program left running is stopped.
+	OnLeftovers func()
 	// linger replaces lingerTime in tests.
 	linger time.Duration
 }
@@ -79,7 +81,7 @@ func (c *Command) Run(ctx context.Context) (Exit, error) {
 	}
 	defer out.close()
 	started := c.Guard.expect(out.readers[0])
-	f := &family{out: out, kill: c.Kill, guard: c.Guard}
+	f := &family{out: out, kill: c.Kill, guard: c.Guard, onLeftovers: c.OnLeftovers}
 	leader, err := c.start(f)
 	out.begin()
 	if err != nil {
@@ -119,6 +121,8 @@ type family struct {
 	out    *pipes
 	kill   <-chan struct{}
 	guard  *Guard
+
+	onLeftovers func()
 }
 
 // forget is for a family that has ended.
@@ -140,6 +144,10 @@ func (f *family) settle(daemons *Daemons, linger time.Duration) (kept bool) {
 	case drained && daemons != nil:
 		daemons.families = append(daemons.families, f)
 		return true
+	}
+	// A helper that ends with its parent, or one that the script has just killed, is no leftover.
+	if f.onLeftovers != nil && !f.await(linger, f.kill) {
+		f.onLeftovers()
 	}
 	f.stop(leftoverGrace)
 	return false

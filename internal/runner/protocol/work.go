@@ -78,6 +78,8 @@ type Step struct {
 	Name   string   `json:"name"`
 	Script string   `json:"script,omitempty"`
 	Shell  []string `json:"shell,omitempty"`
+	// Followed says that a later step can get what this one passes on.
+	Followed bool `json:"followed,omitempty"`
 	// Pipes says that Script has a pipe, whose failure a shell without pipefail would hide.
 	Pipes bool `json:"pipes,omitempty"`
 	// Bindings are the variables that Script expands in place of its references.
@@ -88,8 +90,8 @@ type Step struct {
 	Outputs  []string   `json:"outputs,omitempty"`
 	Download []Transfer `json:"download,omitempty"`
 	Upload   []Transfer `json:"upload,omitempty"`
-	// SharedUploads has the index of each upload under whose URL other combinations of the sweep upload too.
-	// Its text is the warning to give if the upload is a directory. It is empty if the planner has warned.
+	// SharedUploads has the index of each upload under whose URL other combinations or steps upload too.
+	// Its text is the warning to give if the upload is a directory. It is empty if there is nothing to add.
 	SharedUploads map[int]string `json:"sharedUploads,omitempty"`
 	Timeout       time.Duration  `json:"timeout,omitempty"`
 	// Hidden says, for a pattern of Inputs, which ignore rule keeps what it would match out of the code.

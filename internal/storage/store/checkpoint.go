@@ -16,11 +16,19 @@ type Checkpoint struct {
 	Manifest tree.Digest `json:"manifest,omitempty"`
 	Attempt  int         `json:"attempt"`
 	Saved    time.Time   `json:"saved"`
+	Basis    Basis       `json:"basis,omitzero"`
 	// Private means that the attempt has its own copy of the files, beside this record. Nothing else
 	// refers to those, so they can be deleted as soon as they are replaced.
 	Private bool `json:"private,omitempty"`
 	// Pin is set by release 0.2.0, whose checkpoints lie among the shared objects. It names the pin that keeps them.
 	Pin string `json:"pin,omitempty"`
+}
+
+// Basis says what a cached step had read when it began the work in a checkpoint. It is zero for other steps.
+type Basis struct {
+	// Key is the step's cache key, and Downloads the digest of its downloads alone.
+	Key       tree.Digest `json:"key"`
+	Downloads tree.Digest `json:"downloads"`
 }
 
 // Validate checks a checkpoint before it is written and after it is read.
@@ -29,9 +37,9 @@ func (c Checkpoint) Validate() error { return checkDigests(c.Manifest) }
 // SaveCheckpoint stores t, which lies in dir, and only then makes it the step's checkpoint and deletes
 // the one before. It changes nothing if a later attempt has saved one. If a file changes meanwhile the
 // error is scan.ErrChanged.
-func (r *Run) SaveCheckpoint(ctx context.Context, step Step, attempt int, dir string, t tree.Tree, progress Progress) error {
+func (r *Run) SaveCheckpoint(ctx context.Context, step Step, attempt int, dir string, t tree.Tree, basis Basis) error {
 	unshared := func(context.Context, tree.Digest, []string) (suspects, error) { return nil, nil }
-	manifest, stored, err := r.private(step, attempt).put(ctx, dir, t, progress, unshared)
+	manifest, stored, err := r.private(step, attempt).put(ctx, dir, t, nil, unshared)
 	if err != nil {
 		return err
 	}
@@ -43,7 +51,7 @@ func (r *Run) SaveCheckpoint(ctx context.Context, step Step, attempt int, dir st
 		r.prune(ctx, step, attempt, nil)
 		return nil
 	}
-	next := Checkpoint{Manifest: manifest, Attempt: attempt, Saved: time.Now().UTC(), Private: true}
+	next := Checkpoint{Manifest: manifest, Attempt: attempt, Saved: time.Now().UTC(), Private: true, Basis: basis}
 	if err := r.store.save(ctx, r.stepKey(checkpointsDir, step), next); err != nil {
 		return err
 	}

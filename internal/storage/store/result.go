@@ -38,7 +38,9 @@ type Result struct {
 	BadValues map[string]string `json:"badValues,omitempty"`
 	Warnings  []string          `json:"warnings,omitempty"`
 	// Cached means that the script did not run.
-	Cached   bool      `json:"cached,omitempty"`
+	Cached bool `json:"cached,omitempty"`
+	// Ran is when the script of a cached result started.
+	Ran      time.Time `json:"ran,omitzero"`
 	Attempt  int       `json:"attempt,omitempty"`
 	Started  time.Time `json:"started,omitzero"`
 	Finished time.Time `json:"finished,omitzero"`

@@ -77,7 +77,7 @@ func (r *WorkflowReconciler) advance(ctx context.Context, p *plan.Plan, wf *v1al
 	}
 	stepRuns := cached.Items
 	decision := p.NextAtMost(startsPerPass, wf, stepRuns, now)
-	if decision.Grave {
+	if decision.NeedsFreshRead {
 		var err error
 		if stepRuns, err = r.liveStepRuns(ctx, wf); err != nil {
 			return time.Time{}, err

@@ -10,8 +10,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
-// ancestors returns those that a segment's runner has a use for: the ones that pass files on, whose values
-// its steps read, or that are near. With all of them, the work of a long chain would grow with its length squared.
+// ancestors returns those that a segment's runner needs: the ones that pass files on, the ones whose values
+// it reads, and the nearest ones. Listing all of them would make a long chain's total size quadratic.
 func (r *run) ancestors(steps []*Step) []protocol.Ancestor {
 	var read stepSet
 	for _, step := range steps {
@@ -25,8 +25,8 @@ func (r *run) ancestors(steps []*Step) []protocol.Ancestor {
 	if len(all) == 0 {
 		return nil
 	}
-	// standIn names each ancestor, or for one that is left out the nearest of its own that is not.
-	// So who descends from whom stays the same, which decides whether files override each other or clash.
+	// standIn maps a listed ancestor to itself, and an omitted one to its nearest listed ancestors.
+	// That keeps their order, which decides whether two versions of a file override or conflict.
 	standIn := make([]string, len(r.Steps))
 	var told []protocol.Ancestor
 	var needs []string
@@ -57,7 +57,7 @@ func (r *run) ancestor(step *Step, needs []string) protocol.Ancestor {
 		return ancestor
 	}
 	ancestor.Run = ptr.Deref(summary.ReusedFrom, v1alpha1.RunReference{UID: string(r.wf.UID)}).UID
-	// Without a store, Compile has seen to it that no input of this segment matches those outputs.
+	// Without a store, Compile has checked that no input of this segment matches those outputs.
 	ancestor.Outputs = len(step.Outputs) > 0 && r.stored()
 	switch m := summary.Matrix; {
 	case m == nil:

@@ -16,7 +16,7 @@ func TestTheWorkOfASegmentDoesNotGrowWithTheChainBeforeIt(t *testing.T) {
 	for i := range 200 {
 		spec.Steps = append(spec.Steps, v1alpha1.Step{Name: fmt.Sprint("s", 100+i), Run: "v=1", Isolate: true})
 	}
-	s := start(t, spec, plan.Laptop, nil).settle()
+	s := start(t, spec, plan.Laptop, nil).finish()
 	if early, late := len(s.stepRuns[30].Spec.Work), len(s.stepRuns[198].Spec.Work); late != early {
 		t.Errorf("it grew from %d to %d bytes", early, late)
 	}
@@ -53,7 +53,7 @@ func TestASegmentIsToldOfTheAncestorsItUsesAndHowTheyAreRelated(t *testing.T) {
 			}
 			spec.Steps = append(spec.Steps, step)
 		}
-		s := start(t, spec, plan.Laptop, nil).settle()
+		s := start(t, spec, plan.Laptop, nil).finish()
 		for i := range s.stepRuns {
 			steps, told := s.stepRuns[i].Spec.Steps, descent{}
 			for _, a := range s.work(&s.stepRuns[i]).Ancestors {

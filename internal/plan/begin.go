@@ -56,7 +56,7 @@ func CheckFormat(status *v1alpha1.WorkflowStatus) error {
 	return nil
 }
 
-// CheckRecord says why a run's recorded plan cannot be followed, if it cannot. Next needs one that can.
+// CheckRecord says why a run's recorded plan cannot be followed, if it cannot. Call it before Next.
 func (p *Plan) CheckRecord(status *v1alpha1.WorkflowStatus) error {
 	record := status.Plan
 	if len(record.Segments) != len(p.Steps) || len(status.Steps) != len(p.Steps) || status.StartTime == nil {

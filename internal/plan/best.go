@@ -61,11 +61,14 @@ func (s *Step) unrankedWarnings(m *matrix, combinations []map[string]string, unr
 	var texts, rest []string
 	for n, i := range unranked {
 		value, wrote := combinations[i][s.metric()]
-		shown := fmt.Sprintf("%.60q", value)
+		shown := "nothing"
+		if wrote {
+			shown = fmt.Sprintf("%.60q", value)
+		}
 		var cause string
 		switch {
 		case !wrote:
-			shown, cause = "nothing", fmt.Sprintf("it wrote no %s; write that value to $ROI_VALUES", s.metric())
+			cause = fmt.Sprintf("it wrote no %s; write that value to $ROI_VALUES", s.metric())
 		case isNaN(value):
 			cause = fmt.Sprintf("its %s is %s, which is not a number; see in its log whether it diverged", s.metric(), shown)
 		default:

@@ -40,8 +40,8 @@ func (c *compiler) checkWorkflow() {
 	}
 }
 
-// checkControls checks the fields that may change. Nothing that a user patches into a started run may
-// make it invalid, so what the CRD lets through is only checked before the start.
+// checkControls checks the fields that may change. A patch must never make a started run invalid,
+// so they are checked only before the start.
 func (c *compiler) checkControls() {
 	if c.options.started {
 		return
@@ -148,7 +148,7 @@ func (c *compiler) checkGlobs(at path, globs []string) {
 	}
 }
 
-// preview fills in the params, and a plain word for each other reference. known says that there was none.
+// preview fills in the params, and a plain word for each other reference. known is true if there was no other reference.
 func (c *compiler) preview(text string) (filled string, known bool) {
 	known = true
 	filled, err := ref.Expand(text, func(r ref.Ref) (string, error) {

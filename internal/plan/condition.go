@@ -39,7 +39,7 @@ type operand struct {
 	orderedWith string
 }
 
-// conditionToken matches string literals and comments, to pass over them, and dotted names.
+// conditionToken matches string literals and comments, to skip them, and dotted names.
 var conditionToken = regexp.MustCompile(`(?s)[rR]?""".*?"""|[rR]?'''.*?'''|[rR]"[^"]*"|[rR]'[^']*'|` +
 	`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|//[^\n]*|` +
 	`(steps\.[\w-]+\[ *(?:"[^"]*"|'[^']*') *\]|(?:steps\.[\w-]+|params|matrix|run)\.[\w-]+)|[\w.]+`)
@@ -98,7 +98,7 @@ var (
 	restOfName = regexp.MustCompile(`^(?:[./@:]|[^\x00-\x7f])[\pL\pN_./@:-]*`)
 )
 
-// bracketHint says how to read a value whose name goes on in the text after the reference.
+// bracketHint says how to read a value whose name continues in the text after the reference.
 func bracketHint(r ref.Ref, after string) string {
 	rest := restOfName.FindString(after)
 	if r.Name += rest; r.Kind != ref.Steps || len(rest) < 2 || strings.HasPrefix(after[len(rest):], "(") || !ref.ValidValue(r.Name) {

@@ -19,7 +19,7 @@ func judge(t *testing.T, when, a, b string) v1alpha1.StepSummary {
 		Params: map[string]string{"a": a, "b": b},
 		Steps:  []v1alpha1.Step{{Name: "s", Run: "x", When: strings.NewReplacer("A", "params.a", "B", "params.b").Replace(when)}},
 	}
-	return start(t, spec, plan.Laptop, nil).settle().wf.Status.Steps[0]
+	return start(t, spec, plan.Laptop, nil).finish().wf.Status.Steps[0]
 }
 
 var verdicts = map[v1alpha1.Phase]string{v1alpha1.Succeeded: "true", v1alpha1.Skipped: "false", v1alpha1.Failed: "fails"}
@@ -158,7 +158,7 @@ steps:
     when: steps.train["val/loss"] < steps.plan["précision@1"]
     run: echo "${{ steps.train["val/loss"] }}"
     env: {P: "${{ steps.plan['précision@1'] }}"}
-    upload: [{path: m, url: 's3://b/${{ steps.plan["lr/grid"] }}'}]`).settle()
+    upload: [{path: m, url: 's3://b/${{ steps.plan["lr/grid"] }}'}]`).finish()
 	s.expect("Succeeded: plan=Succeeded train=Succeeded use=Succeeded")
 	want := `map[steps.plan["lr/grid"]:["0.5","0.25"] steps.plan["précision@1"]:0.9 steps.train["val/loss"]:0.25]`
 	if got := fmt.Sprint(s.last().Values); got != want {
@@ -168,18 +168,18 @@ steps:
 
 func TestBestWarnsOfEachCombinationThatItLeftOut(t *testing.T) {
 	s := simulate(t, `steps: [{name: a, run: v=@g, matrix: {g: ["0.71", "tensor(0.98)", nan, p, q, r, s, t]}, best: {max: v}},
-  {name: b, run: x, approval: true}]`).settle()
+  {name: b, run: x, approval: true}]`).finish()
 	s.wf.Spec.Approved = []string{"b"}
-	s.settle().expect("Succeeded: a=Succeeded b=Succeeded")
+	s.finish().expect("Succeeded: a=Succeeded b=Succeeded")
 	all := strings.Join(s.wf.Status.Steps[0].Warnings, "\n")
 	testkit.Contains(t, all, `best left out combination 1 (g=tensor(0.98)): its v is "tensor(0.98)", which is not a number`)
 	testkit.Contains(t, all, `combination 2 (g=nan): its v is "nan"`)
 	testkit.Contains(t, all, `2 more with no number for v: combination 6 wrote "s", 7 wrote "t"`)
 
-	s = simulate(t, `steps: [{name: a, run: x, matrix: {g: [p]}, best: {max: v}}]`).settle()
+	s = simulate(t, `steps: [{name: a, run: x, matrix: {g: [p]}, best: {max: v}}]`).finish()
 	testkit.Contains(t, fmt.Sprint(s.wf.Status.Steps[0].Warnings), "it wrote no v")
 
-	s = simulate(t, `steps: [{name: a, run: v=@g, matrix: {g: ["9007199254740992", "9007199254740993", "-inf"]}, best: {max: v}}]`).settle()
+	s = simulate(t, `steps: [{name: a, run: v=@g, matrix: {g: ["9007199254740992", "9007199254740993", "-inf"]}, best: {max: v}}]`).finish()
 	if got := s.wf.Status.Steps[0]; *got.Matrix.Best != 1 || len(got.Warnings) > 0 {
 		t.Errorf("best is %d, with warnings %q", *got.Matrix.Best, got.Warnings)
 	}
@@ -193,5 +193,5 @@ func TestAStartedRunKeepsAConditionThatIsNowRefused(t *testing.T) {
 	if s.plan, err = plan.ForWorkflow(s.wf); err != nil {
 		t.Fatal(err)
 	}
-	s.settle().expect("Succeeded: a=Succeeded b=Skipped/ConditionFalse")
+	s.finish().expect("Succeeded: a=Succeeded b=Skipped/ConditionFalse")
 }

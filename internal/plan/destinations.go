@@ -84,7 +84,7 @@ func (c *compiler) compareDestination(d destination, all []destination) {
 		case race && other.prefix == d.prefix:
 			share(fmt.Sprintf("it and step %s both upload under %.200s, where files of the same name replace each other; "+
 				"give each a url of its own", other.step.Name, location.Redact(d.prefix)))
-		case strings.Contains(d.url, standIn(ref.Ref{Kind: ref.Run, Name: "name"})):
+		case strings.Contains(d.url, placeholder(ref.Ref{Kind: ref.Run, Name: "name"})):
 			share("") // The other files there are this run's own, not leftovers.
 		}
 	}

@@ -21,9 +21,9 @@ func NoStartMessage(cause string) string {
 	return fmt.Sprintf("it could not start for %.0f minutes after the run was cancelled or timed out: %s", FinallyStartTimeout.Minutes(), cause)
 }
 
-// noteHalt records a cancel or a passed deadline. One that comes after the steps have ended does not change
+// noteStop records a cancel or a passed deadline. One that comes after the steps have ended does not change
 // their outcome, but it limits how long finally may wait.
-func (r *run) noteHalt() {
+func (r *run) noteStop() {
 	record := r.Status.Plan
 	if r.ended(r.segments) {
 		return
@@ -58,7 +58,7 @@ func (r *run) cancelled() bool { return r.wf.Spec.Cancel || r.Status.Plan.Finall
 // suspended is false after a cancel or the run's timeout, so that finally can run.
 func (r *run) suspended() bool { return r.wf.Spec.Suspend && r.Status.Plan.HaltTime == nil }
 
-// listStops names the StepRuns that a halt ends and that have not been told yet.
+// listStops names the StepRuns that must stop and have not been told yet.
 func (r *run) listStops() {
 	var segments []*liveSegment
 	switch record := r.Status.Plan; {
@@ -77,7 +77,7 @@ func (r *run) listStops() {
 	slices.Sort(r.Stop)
 }
 
-// hold notes why a step gets no StepRun. After a halt, a step of finally that is held for too long fails.
+// hold notes why a step gets no StepRun. After a cancel or a timeout, a step of finally that is held for too long fails.
 // The operator applies the same limit to a StepRun that gets no pod.
 func (r *run) hold(step *Step, reason, message string) {
 	summary := r.summary(step)
@@ -93,7 +93,7 @@ func (r *run) hold(step *Step, reason, message string) {
 	if reason == v1alpha1.ReasonAwaitingApproval {
 		message = "nobody approved it"
 	}
-	r.settle(step, v1alpha1.Failed, v1alpha1.ReasonTimeout, NoStartMessage(message))
+	r.finish(step, v1alpha1.Failed, v1alpha1.ReasonTimeout, NoStartMessage(message))
 }
 
 func (r *run) wakeBy(t time.Time) {

@@ -41,7 +41,7 @@ func TestCancelFinally(t *testing.T) {
 			s.wf.Spec.CancelFinally = true
 			s.decide()
 			s.wf.Spec.CancelFinally = false // Too late.
-			s.settle().expect(c.want)
+			s.finish().expect(c.want)
 			testkit.Contains(t, s.wf.Status.Message, c.message)
 		})
 	}
@@ -56,7 +56,7 @@ func TestACancelWhenOnlyFinallyIsLeftLetsItFinish(t *testing.T) {
 		t.Errorf("decision: %+v", d)
 	}
 	testkit.Contains(t, s.wf.Status.Message, "roiergasias cancel --force run")
-	s.settle().expect("Succeeded: a=Succeeded z=Succeeded")
+	s.finish().expect("Succeeded: a=Succeeded z=Succeeded")
 }
 
 func TestFinallyWaitsTenMinutesForApprovalAfterAHalt(t *testing.T) {
@@ -65,10 +65,10 @@ func TestFinallyWaitsTenMinutesForApprovalAfterAHalt(t *testing.T) {
 		"timeout": func(s *sim) { s.now = s.wake },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := simulate(t, "timeout: 48h\nsteps: [{name: a, run: x}]\nfinally: [{name: p, run: x, approval: true}, {name: q, run: x}]").settle()
+			s := simulate(t, "timeout: 48h\nsteps: [{name: a, run: x}]\nfinally: [{name: p, run: x, approval: true}, {name: q, run: x}]").finish()
 			s.now = s.now.Add(24 * time.Hour)
 			const waiting = "Running: a=Succeeded p=Pending/AwaitingApproval q=Pending"
-			s.settle().expect(waiting)
+			s.finish().expect(waiting)
 			s.wf.Spec.Suspend = true
 			halt(s)
 			s.decide()
@@ -76,8 +76,8 @@ func TestFinallyWaitsTenMinutesForApprovalAfterAHalt(t *testing.T) {
 				t.Fatalf("wakes at %s, want %s", s.wake, want)
 			}
 			s.now = s.wake.Add(-2 * time.Second)
-			s.settle().expect(waiting)
-			s.settle().expect("Failed: a=Succeeded p=Failed/Timeout q=Succeeded")
+			s.finish().expect(waiting)
+			s.finish().expect("Failed: a=Succeeded p=Failed/Timeout q=Succeeded")
 			testkit.Contains(t, s.wf.Status.Message, "nobody approved it")
 		})
 	}
@@ -94,7 +94,7 @@ func TestARefusedStepRun(t *testing.T) {
 	s := simulate(t, text)
 	s.execute(s.active()[0])
 	s.refuse(true)
-	s.settle().expect("Failed: a=Succeeded b=Failed/Invalid z=Succeeded")
+	s.finish().expect("Failed: a=Succeeded b=Failed/Invalid z=Succeeded")
 
 	s = simulate(t, text)
 	s.execute(s.active()[0])

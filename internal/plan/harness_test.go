@@ -133,8 +133,8 @@ func label(step string, sr *v1alpha1.StepRun) string {
 	return step
 }
 
-// settle runs segments, oldest first, until none is left.
-func (s *sim) settle() *sim {
+// finish runs segments, oldest first, until none is left.
+func (s *sim) finish() *sim {
 	for s.decide(); len(s.active()) > 0; s.decide() {
 		s.execute(s.active()[0])
 	}

@@ -183,12 +183,20 @@ func (s *Step) expandAxis(name string, find lookup) ([]string, error) {
 	return axis, nil
 }
 
-// combination returns the axes at an index. The last axis varies fastest.
+// positions returns, for a combination's index, the position of its value on each axis. The last axis varies fastest.
+func (m *matrix) positions(index int) []int {
+	at := make([]int, len(m.names))
+	for i, values := range slices.Backward(m.values) {
+		at[i], index = index%len(values), index/len(values)
+	}
+	return at
+}
+
+// combination returns the axes at an index.
 func (m *matrix) combination(index int) map[string]string {
 	axes := make(map[string]string, len(m.names))
-	for i, name := range slices.Backward(m.names) {
-		axes[name] = m.values[i][index%len(m.values[i])]
-		index /= len(m.values[i])
+	for i, at := range m.positions(index) {
+		axes[m.names[i]] = m.values[i][at]
 	}
 	return axes
 }

@@ -21,7 +21,7 @@ func RunName(prefix string) string {
 // ClusterOrigin identifies a namespace of a cluster in the store, by the UID of its Namespace.
 func ClusterOrigin[T ~string](namespaceUID T) string { return "cluster/" + string(namespaceUID) }
 
-// childName names a StepRun, its ConfigMap and its Job. Its 57 characters leave a pod's name whole.
+// childName names a StepRun, its ConfigMap and its Job. It has at most 57 characters, so that a pod's name is not cut.
 func childName(wf *v1alpha1.Workflow, number int, step string, index *int32) string {
 	suffix := ""
 	if index != nil {

@@ -12,22 +12,23 @@ import (
 
 // Decision is what to do now.
 type Decision struct {
-	// Status is the run's status once Start is done. Its steps share times and values with what Next
-	// was given, so replace those and never write through them.
+	// Status is the run's status once Start is done. Its steps share their times and value maps with
+	// the arguments of Next. Replace those; never modify them in place.
 	Status v1alpha1.WorkflowStatus
 	// Start lists the StepRuns to create.
 	Start []v1alpha1.StepRun
 	// Stop names the StepRuns to terminate, and StopReason says why: Cancelled or Timeout.
 	Stop       []string
 	StopReason string
-	// Wake is when to decide again though nothing happens. It is zero for never.
+	// Wake is when to decide again even if nothing changes. It is zero for never.
 	Wake time.Time
-	// Grave says that the decision gives up on some steps or takes back the end of one, which must not rest on a stale list of StepRuns.
-	Grave bool
+	// NeedsFreshRead says that the decision fails or cancels a step, or reopens a finished one.
+	// The caller must then decide again from an uncached list of StepRuns.
+	NeedsFreshRead bool
 }
 
-// Next is the one scheduling function. From a Workflow whose status began with Begin, and all of its
-// StepRuns, it decides what may start now. It changes neither.
+// Next is the scheduler. It takes a Workflow whose status came from Begin, and all of its StepRuns,
+// and decides what may start now. It does not modify its arguments.
 func (p *Plan) Next(wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun, now time.Time) Decision {
 	return p.NextAtMost(math.MaxInt, wf, stepRuns, now)
 }
@@ -46,18 +47,18 @@ func (p *Plan) NextAtMost(limit int, wf *v1alpha1.Workflow, stepRuns []v1alpha1.
 type Refusal struct {
 	StepRun *v1alpha1.StepRun
 	Cause   error
-	// Lasting says that another try would be refused too.
+	// Lasting says that a retry would be refused too.
 	Lasting bool
 }
 
-// Refused takes the place of a Decision that was cut short by a refusal. It starts nothing. A lasting
-// refusal fails the step, and any other makes it wait.
+// Refused replaces a Decision when one of its StepRuns could not be created. It starts nothing.
+// A lasting refusal fails the step. Any other refusal makes the step wait.
 func (p *Plan) Refused(refusal Refusal, wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun, now time.Time) Decision {
 	r := p.observe(wf, stepRuns, now)
-	r.noteHalt()
+	r.noteStop()
 	step, message := r.byName[refusal.StepRun.Spec.Steps[0]], "its StepRun was refused: "+refusal.Cause.Error()
 	if refusal.Lasting {
-		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonInvalid, message)
+		r.finish(step, v1alpha1.Failed, v1alpha1.ReasonInvalid, message)
 	} else {
 		r.hold(step, v1alpha1.ReasonJobRefused, message)
 	}
@@ -69,7 +70,7 @@ func (r *run) decide() Decision {
 	if r.wf.Spec.Parallelism != nil {
 		r.room = int(*r.wf.Spec.Parallelism) - r.active(r.segments)
 	}
-	r.noteHalt()
+	r.noteStop()
 	r.listStops()
 	r.advanceSteps()
 	r.advanceFinally()
@@ -78,7 +79,7 @@ func (r *run) decide() Decision {
 	return r.Decision
 }
 
-// advanceSteps starts what is ready. After a failure, even one found on the way, it starts nothing.
+// advanceSteps starts what is ready. It starts nothing after a failure, including one that it finds itself.
 func (r *run) advanceSteps() {
 	for _, s := range r.steps() {
 		if r.stopping() {
@@ -112,24 +113,24 @@ func (r *run) advanceFinally() {
 
 func (r *run) stopping() bool { return r.stepsFailed || r.Status.Plan.Halt != "" }
 
-// abandon gives up on what a segment has not started.
+// abandon ends the steps of a segment that have not started.
 func (r *run) abandon(s *liveSegment) {
 	for _, step := range r.open(s) {
 		summary := r.summary(step)
 		switch {
 		case len(s.stepRuns) == 0:
-			r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonNotReached, "")
+			r.finish(step, v1alpha1.Skipped, v1alpha1.ReasonNotReached, "")
 		case s.active() > 0:
 		case r.StopReason != "":
-			r.settle(step, v1alpha1.Cancelled, r.StopReason, transition.StopMessage(r.StopReason))
+			r.finish(step, v1alpha1.Cancelled, r.StopReason, transition.StopMessage(r.StopReason))
 		default:
-			r.settle(step, v1alpha1.Cancelled, v1alpha1.ReasonNotReached, "another step failed before all combinations had run")
+			r.finish(step, v1alpha1.Cancelled, v1alpha1.ReasonNotReached, "another step failed before all combinations had run")
 		}
-		r.Grave = r.Grave || summary.Phase.Final()
+		r.NeedsFreshRead = r.NeedsFreshRead || summary.Phase.Final()
 	}
 }
 
-// advance starts a segment, or more of its combinations, if its turn has come.
+// advance starts a segment, or more of its combinations, if it is ready.
 func (r *run) advance(s *liveSegment) {
 	if !r.hasOpen(s) || !r.ready(s) {
 		return
@@ -169,16 +170,16 @@ func (r *run) ready(s *liveSegment) bool {
 func (r *run) skipUnwanted(s *liveSegment) {
 	for _, step := range r.open(s) {
 		if i := slices.IndexFunc(step.reads, r.skipped); i >= 0 && !step.Finally {
-			r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonValueSkipped, "it reads "+step.reads[i].String()+", and that step was skipped")
+			r.finish(step, v1alpha1.Skipped, v1alpha1.ReasonValueSkipped, "it reads "+step.reads[i].String()+", and that step was skipped")
 			continue
 		}
 		if step.condition == nil {
 			continue
 		}
 		if holds, err := step.condition.holds(r.lookup(step, nil)); err != nil {
-			r.settle(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, "its condition cannot be evaluated: "+err.Error())
+			r.finish(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, "its condition cannot be evaluated: "+err.Error())
 		} else if !holds {
-			r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonConditionFalse, step.When+" is false")
+			r.finish(step, v1alpha1.Skipped, v1alpha1.ReasonConditionFalse, step.When+" is false")
 			transition.Warn(&r.summary(step).StepResult, step.condition.nanWarnings(r.lookup(step, nil))...)
 		}
 	}
@@ -200,9 +201,9 @@ func (r *run) advanceSweep(s *liveSegment, step *Step) {
 	}
 	summary.Matrix.Total = count(m.size)
 	if m.size == 0 {
-		r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonEmptyMatrix, "an axis of its matrix is empty")
+		r.finish(step, v1alpha1.Skipped, v1alpha1.ReasonEmptyMatrix, "an axis of its matrix is empty")
 	}
-	// A refusal comes before any wait for approval. Later decisions compare only if they start something.
+	// A refusal comes before any wait for approval. Later decisions compare the uploads only if they start a combination.
 	if started := len(s.stepRuns); started < m.size && (started == 0 || r.room > 0) {
 		if err := r.compareUploads(s, step, m); err != nil {
 			r.failLaunch(s, step, err)
@@ -213,7 +214,7 @@ func (r *run) advanceSweep(s *liveSegment, step *Step) {
 	}
 }
 
-// admit reports whether one more StepRun may start, and else notes on the step why not.
+// admit reports whether one more StepRun may start, and otherwise records the reason on the step.
 func (r *run) admit(s *liveSegment, step *Step) bool {
 	var reason, message string
 	switch {
@@ -249,7 +250,7 @@ func (r *run) launch(s *liveSegment, steps []*Step, index *int32, axes map[strin
 // failLaunch fails a step that cannot start. Combinations that already run finish first.
 func (r *run) failLaunch(s *liveSegment, step *Step, err error) {
 	r.Start = slices.DeleteFunc(r.Start, func(sr v1alpha1.StepRun) bool { return int(sr.Spec.Segment) == s.number })
-	r.settle(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, err.Error())
+	r.finish(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, err.Error())
 }
 
 // commit makes the status show the StepRuns that are about to start.

@@ -66,7 +66,7 @@ func TestOutcomes(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := simulate(t, strings.ReplaceAll(c.spec, "\t", "")).settle()
+			s := simulate(t, strings.ReplaceAll(c.spec, "\t", "")).finish()
 			s.expect(c.want)
 			testkit.Contains(t, s.wf.Status.Message, c.message)
 			if s.wf.Status.CompletionTime == nil || len(s.wf.Status.Conditions) != 1 {
@@ -96,7 +96,7 @@ func TestConditions(t *testing.T) {
 		"params.bad > 1":                                       "Skipped",
 		"params.ten":                                           "Failed",
 	} {
-		s := simulate(t, fmt.Sprintf("params: %s\nsteps: [{name: a, run: x}, {name: b, run: x, when: %q}]", params, when)).settle()
+		s := simulate(t, fmt.Sprintf("params: %s\nsteps: [{name: a, run: x}, {name: b, run: x, when: %q}]", params, when)).finish()
 		if got := s.wf.Status.Steps[1]; string(got.Phase) != want {
 			t.Errorf("%s: %s (%s), want %s", when, got.Phase, got.Message, want)
 		}
@@ -108,7 +108,7 @@ func TestSweepPassesOnListsInOrderOfIndex(t *testing.T) {
 steps:
   - {name: plan, run: 'l=["x",1.10]'}
   - {name: a, run: v=@z, matrix: {z: ["1", "2"]}, matrixFrom: {b: steps.plan.l}}
-  - {name: b, run: "${{ steps.a.v }} ${{ steps.a.b }}"}`).settle()
+  - {name: b, run: "${{ steps.a.v }} ${{ steps.a.b }}"}`).finish()
 	want := map[string]string{"steps.a.v": `["1","2","1","2"]`, "steps.a.b": `["x","x","1.10","1.10"]`}
 	if diff := cmp.Diff(want, s.last().Values); diff != "" {
 		t.Error(diff)
@@ -121,7 +121,7 @@ steps:
 func TestBestIgnoresNaNAndTakesTheLowestIndexOnATie(t *testing.T) {
 	for best, want := range map[string]int{"max": 2, "min": 1} {
 		s := simulate(t, `steps: [{name: a, run: v=@g, matrix: {g: [nan, "9", "10", "1e1", "9.0"]}, best: {`+best+`: v}},
-  {name: b, run: "${{ steps.a.g }}"}]`).settle()
+  {name: b, run: "${{ steps.a.g }}"}]`).finish()
 		work := s.last()
 		if *work.Ancestors[0].Best != want || work.Values["steps.a.g"] != s.wf.Spec.Steps[0].Matrix["g"][want] {
 			t.Errorf("%s: index %d, values %v", best, *work.Ancestors[0].Best, work.Values)
@@ -132,43 +132,43 @@ func TestBestIgnoresNaNAndTakesTheLowestIndexOnATie(t *testing.T) {
 const guarded = "steps: [{name: a, run: x}, {name: b, run: x, approval: true}]\nfinally: [{name: z, run: x}]\n"
 
 func TestApprovalAndSuspendHoldNewSegments(t *testing.T) {
-	s := simulate(t, guarded).settle()
+	s := simulate(t, guarded).finish()
 	s.expect("Running: a=Succeeded b=Pending/AwaitingApproval z=Pending")
 	testkit.Contains(t, s.wf.Status.Message, "roiergasias approve run b")
 	s.wf.Spec.Approved, s.wf.Spec.Suspend = []string{"b"}, true
-	s.settle().expect("Suspended: a=Succeeded b=Pending/Suspended z=Pending")
+	s.finish().expect("Suspended: a=Succeeded b=Pending/Suspended z=Pending")
 	s.wf.Spec.Suspend = false
-	s.settle().expect("Succeeded: a=Succeeded b=Succeeded z=Succeeded")
+	s.finish().expect("Succeeded: a=Succeeded b=Succeeded z=Succeeded")
 }
 
 func TestCancelStopsWhatRunsThenFinallyRuns(t *testing.T) {
 	s := simulate(t, guarded)
 	s.wf.Spec.Cancel, s.wf.Spec.Suspend = true, true
-	s.settle().expect("Cancelled: a=Cancelled/Cancelled b=Skipped/NotReached z=Succeeded")
+	s.finish().expect("Cancelled: a=Cancelled/Cancelled b=Skipped/NotReached z=Succeeded")
 	if c := s.wf.Status.Conditions[0]; c.Type != v1alpha1.ConditionFailed || c.Reason != v1alpha1.ReasonCancelled {
 		t.Errorf("condition: %+v", c)
 	}
 }
 
 func TestTimeoutFailsTheRunAndALaterCancelChangesNothing(t *testing.T) {
-	s := simulate(t, guarded+"timeout: 1h").settle()
+	s := simulate(t, guarded+"timeout: 1h").finish()
 	if want := s.wf.Status.StartTime.Add(time.Hour); !s.wake.Equal(want) {
 		t.Errorf("wakes at %s, want %s", s.wake, want)
 	}
 	s.now = s.wake
 	s.decide()
 	s.wf.Spec.Cancel = true
-	s.settle().expect("Failed: a=Succeeded b=Skipped/NotReached z=Succeeded")
+	s.finish().expect("Failed: a=Succeeded b=Skipped/NotReached z=Succeeded")
 	testkit.Contains(t, s.wf.Status.Message, "timed out after 1h")
 }
 
 func TestAStaleStepRunCannotTakeBackAStepsEnd(t *testing.T) {
-	s := simulate(t, "steps: [{name: a, run: x}, {name: b, run: x, approval: true}]").settle()
-	if d := s.decide(); d.Grave {
+	s := simulate(t, "steps: [{name: a, run: x}, {name: b, run: x, approval: true}]").finish()
+	if d := s.decide(); d.NeedsFreshRead {
 		t.Errorf("with its StepRun as it is: %+v", d)
 	}
 	s.stepRuns[0].Status = v1alpha1.StepRunStatus{}
-	if d := s.decide(); !d.Grave {
+	if d := s.decide(); !d.NeedsFreshRead {
 		t.Errorf("with its StepRun as it was: %+v", d)
 	}
 }
@@ -178,14 +178,14 @@ func TestDeletedStepRunIsNeverStartedAgain(t *testing.T) {
 		text := "steps: [" + first + ", {name: b, run: x, approval: true, when: steps.a.v == 1}]"
 		s := simulate(t, text)
 		s.stepRuns = s.stepRuns[1:]
-		if d := s.decide(); !d.Grave || len(d.Start) > 0 {
+		if d := s.decide(); !d.NeedsFreshRead || len(d.Start) > 0 {
 			t.Errorf("decision: %+v", d)
 		}
-		s.settle().expect("Failed: a=Failed/StepRunDeleted b=Skipped/NotReached")
+		s.finish().expect("Failed: a=Failed/StepRunDeleted b=Skipped/NotReached")
 
-		s = simulate(t, text).settle()
+		s = simulate(t, text).finish()
 		s.stepRuns, s.wf.Spec.Approved = nil, []string{"b"}
-		s.settle().expect("Succeeded: a=Succeeded b=Succeeded")
+		s.finish().expect("Succeeded: a=Succeeded b=Succeeded")
 	}
 }
 
@@ -199,7 +199,7 @@ func TestStatusStaysSmallWhenEveryStepOfAWideGraphFails(t *testing.T) {
 		transition.FailCurrent(sr, v1alpha1.ReasonPodFailed, strings.Repeat("m", 4000), s.now).LastLines = strings.Repeat("l", 1000)
 		transition.Conclude(sr, s.now)
 	}
-	status := s.settle().wf.Status
+	status := s.finish().wf.Status
 	data, err := json.Marshal(status)
 	if err != nil || len(data) > 512<<10 || status.Phase != v1alpha1.Failed || status.Steps[0].LastLines == "" {
 		t.Errorf("%s in %d bytes: %v", status.Phase, len(data), err)
@@ -207,6 +207,6 @@ func TestStatusStaysSmallWhenEveryStepOfAWideGraphFails(t *testing.T) {
 }
 
 func TestFailureInFinallyDoesNotHideATimeout(t *testing.T) {
-	s := simulate(t, "timeout: 1s\nsteps: [{name: a, run: x, approval: true}]\nfinally: [{name: z, run: fail}]").settle()
+	s := simulate(t, "timeout: 1s\nsteps: [{name: a, run: x, approval: true}]\nfinally: [{name: z, run: fail}]").finish()
 	testkit.Contains(t, s.wf.Status.Reason+": "+s.wf.Status.Message, "Timeout: the run timed out after 1s; then step z failed")
 }

@@ -1,5 +1,5 @@
 // Package plan checks a workflow, splits it into segments and decides what runs next.
-// It has no client, clock or disk, so a laptop and a cluster decide alike.
+// It does no I/O and reads no clock, so a laptop and a cluster make the same decisions.
 package plan
 
 import (
@@ -61,7 +61,7 @@ type Step struct {
 	*v1alpha1.Step
 	// Index is its position in Plan.Steps.
 	Index int
-	// Parents are the indexes of the steps that it waits for, less those that another of them implies.
+	// Parents are the indexes of the steps that it waits for, without those that are ancestors of another parent.
 	Parents []int
 	// Finally says that it is a step of finally.
 	Finally bool
@@ -98,7 +98,7 @@ func (s *Step) Sweep() bool { return len(s.Matrix)+len(s.MatrixFrom) > 0 }
 type Segment struct {
 	// Steps are indexes into Plan.Steps.
 	Steps []int
-	// Why says why the first step does not share the pod of the step before it.
+	// Why explains why the first step does not share the pod of the step before it.
 	Why string
 	// Image and Node are as the file gives them, references included.
 	Image, Node string
@@ -135,7 +135,7 @@ func Compile(spec *v1alpha1.WorkflowSpec, options Options) (*Plan, error) {
 
 type path = problem.Path
 
-// compiler is a Plan in the making. It goes on past a mistake, so that all are reported at once.
+// compiler builds a Plan. It continues after a mistake, so that all are reported at once.
 type compiler struct {
 	*Plan
 	problem.Collector

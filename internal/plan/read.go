@@ -30,8 +30,8 @@ func (r *run) read(s *liveSegment) {
 	}
 }
 
-// readAbsent handles a step without its StepRuns. If it was started they were deleted, and it never
-// starts again: a result that was already summed up stands, and otherwise it fails.
+// readAbsent handles a step without its StepRuns. If it had started, they were deleted, and it never
+// starts again. It keeps a final result that the status has, and otherwise it fails.
 func (r *run) readAbsent(step *Step, started bool) {
 	summary := r.summary(step)
 	switch {
@@ -40,16 +40,16 @@ func (r *run) readAbsent(step *Step, started bool) {
 	case !started:
 		summary.Reason, summary.Message = "", ""
 	case r.segmentOf(step).failed && !step.Sweep():
-		r.settle(step, v1alpha1.Skipped, v1alpha1.ReasonNotReached, "")
+		r.finish(step, v1alpha1.Skipped, v1alpha1.ReasonNotReached, "")
 	default:
-		r.Grave = true
-		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonStepRunDeleted, "its StepRun was deleted")
+		r.NeedsFreshRead = true
+		r.finish(step, v1alpha1.Failed, v1alpha1.ReasonStepRunDeleted, "its StepRun was deleted")
 	}
 }
 
 func (r *run) readStep(sr *v1alpha1.StepRun, summary *v1alpha1.StepSummary) {
 	result := resultIn(sr, summary.Name)
-	r.Grave = r.Grave || summary.Phase.Final() && !result.Phase.Final()
+	r.NeedsFreshRead = r.NeedsFreshRead || summary.Phase.Final() && !result.Phase.Final()
 	summary.StepResult = result
 	if summary.StartTime == nil && !summary.Phase.Final() {
 		// A start time is also the record that the StepRun exists.
@@ -63,7 +63,7 @@ func (r *run) readStep(sr *v1alpha1.StepRun, summary *v1alpha1.StepSummary) {
 	}
 }
 
-// resultIn returns a step's state in a StepRun. While that goes on, only success is settled.
+// resultIn returns a step's state in a StepRun. While the StepRun is active, only a success is final.
 func resultIn(sr *v1alpha1.StepRun, name string) v1alpha1.StepResult {
 	result := v1alpha1.StepResult{Name: name}
 	position, reached := slices.Index(sr.Spec.Steps, name), len(sr.Status.Steps)
@@ -100,7 +100,7 @@ func (r *run) readSweep(s *liveSegment, step *Step) {
 	m, err := step.expandMatrix(r.lookup(step, nil))
 	if err != nil {
 		if !summary.Phase.Final() {
-			r.settle(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, err.Error())
+			r.finish(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, err.Error())
 		}
 		return
 	}

@@ -166,7 +166,7 @@ func (c *compiler) unresolved(step *Step, r ref.Ref, when stage) string {
 		}
 	case ref.Matrix:
 		if when == beforeMatrix {
-			return r.String() + " does not exist yet where the step as a whole is decided"
+			return r.String() + " cannot be used here, because this field is read once for the whole sweep"
 		}
 		if !slices.Contains(step.axes(), r.Name) {
 			return "step " + quote(step.Name) + " has no matrix axis " + quote(r.Name) + c.Hint(r.Name, step.axes())

@@ -11,7 +11,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
-// This file decides which unfinished work of an earlier run a retry goes on with: results whose uploads
+// This file decides which unfinished work of an earlier run a retry continues: results whose uploads
 // failed, and checkpoints. Only the runner can see whether the store has any.
 
 // maxResumed is how many retries back a step looks for such work.
@@ -64,7 +64,7 @@ func (p *Plan) askedToRerun(wf *v1alpha1.Workflow, step *Step) bool {
 	})
 }
 
-// unfinishedRuns lists earlier if the step started there, and then the runs that earlier was to go on from.
+// unfinishedRuns lists earlier if the step started there, and then the runs that earlier could have resumed from.
 func unfinishedRuns(earlier *v1alpha1.Workflow, result *v1alpha1.StepSummary) v1alpha1.Resume {
 	runs := recordedResume(&earlier.Status, result.Name)
 	if result.Phase != v1alpha1.Skipped {

@@ -97,7 +97,7 @@ type Kept struct {
 	Keep bool
 	Why  string
 
-	// Resume lists the earlier runs whose unfinished work a step that is not kept may go on with.
+	// Resume lists the earlier runs whose unfinished work a step that is not kept may continue.
 	Resume v1alpha1.Resume
 	// NoCheckpoint says why a step that did not finish starts without its checkpoint, if spec.resume would change that.
 	NoCheckpoint string
@@ -173,7 +173,7 @@ func whyNotFinished(wf *v1alpha1.Workflow, step *Step, result *v1alpha1.StepSumm
 		return "it is new"
 	case result.Phase == v1alpha1.Failed:
 		return "it failed"
-	case !wentWell(&result.State):
+	case !endedWell(&result.State):
 		return "it did not finish"
 	}
 	return ""
@@ -188,7 +188,7 @@ func changedParent(step *Step, kept []Kept) string {
 	return ""
 }
 
-// whyUnavailable says which part of a result this run could not get at, or returns "".
+// whyUnavailable says which part of a result this run could not read, or returns "".
 func (p *Plan) whyUnavailable(step *Step, result *v1alpha1.StepSummary, earlier *v1alpha1.Workflow) string {
 	if result.Phase == v1alpha1.Skipped {
 		return ""

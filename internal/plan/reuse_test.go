@@ -32,7 +32,7 @@ func TestRetryRunsOnlyWhatItMust(t *testing.T) {
 	}
 	first := parse(t, pipeline)
 	shipped(first, "one", "one")
-	earlier := start(t, first, plan.Cluster, nil).settle().wf
+	earlier := start(t, first, plan.Cluster, nil).finish().wf
 
 	const all, fromTrain, last = "prepare train publish tell", "train publish tell", "publish tell"
 	for name, c := range map[string]struct {
@@ -55,7 +55,7 @@ func TestRetryRunsOnlyWhatItMust(t *testing.T) {
 			spec := first.DeepCopy()
 			spec.Steps[3].Run = "mended"
 			c.change(spec)
-			s := start(t, spec, plan.Cluster, earlier).settle()
+			s := start(t, spec, plan.Cluster, earlier).finish()
 			if got := strings.Join(s.ran, " "); got != c.ran || s.wf.Status.Phase != v1alpha1.Succeeded {
 				t.Errorf("ran %s, want %s; %s", got, c.ran, s.outcome())
 			}
@@ -65,7 +65,7 @@ func TestRetryRunsOnlyWhatItMust(t *testing.T) {
 }
 
 func TestRetryOfARetryReadsTheFirstRunsResults(t *testing.T) {
-	s := start(t, parse(t, pipeline), plan.Cluster, nil).settle()
+	s := start(t, parse(t, pipeline), plan.Cluster, nil).finish()
 	// The second retry also keeps the first, in which the failed step may have saved a checkpoint.
 	for _, reuses := range []string{"[uid]", "[uid uid-again]"} {
 		s = start(t, parse(t, pipeline), plan.Cluster, s.wf)
@@ -73,14 +73,14 @@ func TestRetryOfARetryReadsTheFirstRunsResults(t *testing.T) {
 		if work.Ancestors[0].Run != "uid" || fmt.Sprint(work.Run.Reuses) != reuses {
 			t.Errorf("work: %+v", work)
 		}
-		s.settle()
+		s.finish()
 	}
 }
 
 func TestReusedWideSweepStillPassesOnItsAxes(t *testing.T) {
 	spec := parse(t, `steps: [{name: a, run: x}, {name: b, run: "fail ${{ steps.a.g }}"}]`)
 	spec.Steps[0].Matrix = map[string]v1alpha1.Axis{"g": {strings.Repeat("p", 3000), strings.Repeat("q", 3000)}}
-	first := start(t, spec, plan.Laptop, nil).settle()
+	first := start(t, spec, plan.Laptop, nil).finish()
 	again := start(t, spec, plan.Laptop, first.wf)
 	if got := again.last().Values["steps.a.g"]; len(got) < 6000 || got != first.last().Values["steps.a.g"] || len(again.stepRuns) != 1 {
 		t.Errorf("%d StepRuns, and an axis of %d bytes", len(again.stepRuns), len(got))
@@ -94,7 +94,7 @@ func TestUploadUnderTheRunsNameIsRepeatedOnlyForItsReader(t *testing.T) {
 	const place = `[{path: m, url: "s3://b/${{ run.name }}"}]`
 	for reader, want := range map[string]string{"": "b", "download: " + place: "a b"} {
 		spec := parse(t, "steps: [{name: a, run: x, upload: "+place+"}, {name: b, run: fail, "+reader+"}]")
-		again := start(t, spec, plan.Laptop, start(t, spec, plan.Laptop, nil).settle().wf).settle()
+		again := start(t, spec, plan.Laptop, start(t, spec, plan.Laptop, nil).finish().wf).finish()
 		if got := strings.Join(again.ran, " "); got != want {
 			t.Errorf("with %q: ran %s, want %s", reader, got, want)
 		}

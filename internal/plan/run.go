@@ -12,13 +12,13 @@ import (
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
-// run is one decision in the making.
+// run holds the state of one call to Next.
 type run struct {
 	*Plan
 	Decision
 	wf  *v1alpha1.Workflow
 	now time.Time
-	// segments follow the run's record, whatever this release would plan.
+	// segments come from the recorded plan, even if this release would split the steps differently.
 	segments []*liveSegment
 	// values holds what is known of each step's values, which can be more than its summary has room for.
 	values      []map[string]string
@@ -54,7 +54,7 @@ func (p *Plan) observe(wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun, now t
 	r.Status = editable(wf.Status)
 	segments := make([]liveSegment, slices.Max(r.Status.Plan.Segments))
 	r.segments = make([]*liveSegment, len(segments))
-	// Most segments of a long run have one step and one StepRun, which so need no allocation of their own.
+	// Most segments of a long run have one step and one StepRun, so these share one allocation.
 	firstSteps, firstStepRuns := make([]*Step, len(segments)), make([]*v1alpha1.StepRun, len(segments))
 	for i := range segments {
 		segments[i] = liveSegment{number: i + 1, steps: firstSteps[i : i : i+1], stepRuns: firstStepRuns[i : i : i+1]}
@@ -78,7 +78,7 @@ func (p *Plan) observe(wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun, now t
 	return r
 }
 
-// editable copies what a decision writes to. Copying each step's times and values too would be most of its cost.
+// editable copies what a decision writes to. It shares each step's times and values, since copying them would be slow.
 func editable(status v1alpha1.WorkflowStatus) v1alpha1.WorkflowStatus {
 	steps := slices.Clone(status.Steps)
 	for i := range steps {
@@ -134,8 +134,8 @@ func (r *run) ended(segments []*liveSegment) bool {
 	return !slices.ContainsFunc(segments, func(s *liveSegment) bool { return s.active() > 0 || r.hasOpen(s) })
 }
 
-// settle gives a step a final phase that no StepRun reports.
-func (r *run) settle(step *Step, phase v1alpha1.Phase, reason, message string) {
+// finish gives a step a final phase that no StepRun reports.
+func (r *run) finish(step *Step, phase v1alpha1.Phase, reason, message string) {
 	summary := r.summary(step)
 	summary.Phase, summary.Reason, summary.Message = phase, reason, clip.Head(message, v1alpha1.MaxMessage)
 	if phase == v1alpha1.Skipped {
@@ -153,7 +153,7 @@ func (r *run) noteFailure(step *Step) {
 	r.stepsFailed = r.stepsFailed || !step.Finally
 }
 
-// wentWell reports whether a step ended without failing or being cut off.
-func wentWell(state *v1alpha1.State) bool {
+// endedWell reports whether a step ended without failing or being stopped.
+func endedWell(state *v1alpha1.State) bool {
 	return state.Phase == v1alpha1.Succeeded || state.Phase == v1alpha1.Skipped && state.Reason != v1alpha1.ReasonNotReached
 }

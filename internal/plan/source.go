@@ -89,7 +89,7 @@ func (p *Plan) inlineCode() tree.Tree {
 	return inline
 }
 
-// InputWarnings tells of the inputs that neither the code nor any ancestor can provide. source may be nil.
+// InputWarnings lists the inputs that neither the code nor any ancestor can provide. source may be nil.
 func (p *Plan) InputWarnings(source *v1alpha1.Source) []Warning {
 	if source == nil || len(source.Unmatched) == 0 {
 		return nil

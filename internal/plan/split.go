@@ -8,13 +8,13 @@ import (
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
-// load is how much of a segment's report and of its ConfigMap its steps may take.
-type load struct{ report, text int }
+// usage is how much of a segment's report and of its ConfigMap its steps may take.
+type usage struct{ report, text int }
 
-func (l load) plus(other load) load { return load{l.report + other.report, l.text + other.text} }
+func (l usage) plus(other usage) usage { return usage{l.report + other.report, l.text + other.text} }
 
-func (p *Plan) load(step *Step) load {
-	l := load{report: protocol.StepRoom, text: len(step.script.Text)}
+func (p *Plan) load(step *Step) usage {
+	l := usage{report: protocol.StepRoom, text: len(step.script.Text)}
 	if len(step.decisive) > 0 {
 		l.report += protocol.DecisiveRoom
 	}
@@ -36,7 +36,7 @@ func (p *Plan) split() {
 			}
 		}
 	}
-	var loads []load
+	var loads []usage
 	for _, step := range p.order {
 		why := p.boundary(step, children, loads)
 		if why == "" {
@@ -44,7 +44,7 @@ func (p *Plan) split() {
 		} else {
 			step.Segment = len(p.Segments)
 			p.Segments = append(p.Segments, Segment{Why: why, Image: step.pod.Container().Image, Node: step.pod.Node()})
-			loads = append(loads, load{report: protocol.FixedRoom})
+			loads = append(loads, usage{report: protocol.FixedRoom})
 		}
 		p.Segments[step.Segment].Steps = append(p.Segments[step.Segment].Steps, step.Index)
 		loads[step.Segment] = loads[step.Segment].plus(p.load(step))
@@ -52,7 +52,7 @@ func (p *Plan) split() {
 }
 
 // boundary says why a step starts a segment, or returns "".
-func (p *Plan) boundary(step *Step, children []int, loads []load) string {
+func (p *Plan) boundary(step *Step, children []int, loads []usage) string {
 	switch {
 	case step.Finally:
 		return "a step of finally runs whatever happened before"

@@ -53,7 +53,7 @@ func TestStartedRunKeepsItsRecordedSegments(t *testing.T) {
 	s := simulate(t, "suspend: true\nsteps: [{name: a, run: v=1}, {name: b, run: '${{ steps.a.v }}'}]")
 	s.wf.Status.Plan.Segments = []int32{1, 2} // As a release that splits differently recorded them.
 	s.wf.Spec.Suspend = false
-	s.settle().expect("Succeeded: a=Succeeded b=Succeeded")
+	s.finish().expect("Succeeded: a=Succeeded b=Succeeded")
 	if len(s.stepRuns) != 2 || s.last().Values["steps.a.v"] != "1" {
 		t.Errorf("%d StepRuns, the last with %v", len(s.stepRuns), s.last().Values)
 	}
@@ -104,7 +104,7 @@ jobTemplate: {spec: {backoffLimit: 2, template: {spec: {restartPolicy: OnFailure
 		{"a", "[sh, -c, roiergasias run]", "2 0 map[node.roiergasias:a] map[node:a] [sh -c roiergasias run] 2 Never"},
 		{"", "[]", "1 1 map[k:v] map[] [] 2 Never"},
 	} {
-		s := start(t, manifest(c.second, c.command), plan.Cluster, nil).settle()
+		s := start(t, manifest(c.second, c.command), plan.Cluster, nil).finish()
 		template, err := podspec.Decode(s.stepRuns[0].Spec.JobTemplate)
 		if err != nil {
 			t.Fatal(err)
@@ -129,7 +129,7 @@ func TestChildNamesAreValidAndDistinct(t *testing.T) {
 		s := simulate(t, "suspend: true\nsteps: [{name: "+long+", run: x, matrix: {g: [a, b]}}]")
 		s.wf.Name, s.wf.Spec.Suspend = name, false
 		s.wf.UID = types.UID(fmt.Sprint(i))
-		for _, sr := range s.settle().stepRuns {
+		for _, sr := range s.finish().stepRuns {
 			if problems := validation.IsDNS1123Label(sr.Name + "-xxxxx"); len(problems) > 0 || seen[sr.Name] {
 				t.Errorf("%s: %v, seen: %v", sr.Name, problems, seen[sr.Name])
 			}

@@ -52,7 +52,7 @@ func (c *compiler) waivedAt(at path) string {
 func (r *run) failUnusable(s *liveSegment) bool {
 	for _, step := range r.open(s) {
 		if step.unusable != "" {
-			r.settle(step, v1alpha1.Failed, v1alpha1.ReasonInvalid, "this release cannot run it: "+step.unusable)
+			r.finish(step, v1alpha1.Failed, v1alpha1.ReasonInvalid, "this release cannot run it: "+step.unusable)
 			return true
 		}
 	}

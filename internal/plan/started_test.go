@@ -20,7 +20,7 @@ func upgraded(t *testing.T, fields string) *sim {
 	if s.plan, err = plan.ForWorkflow(s.wf); err != nil {
 		t.Fatal(err)
 	}
-	return s.settle()
+	return s.finish()
 }
 
 func TestAStartedRunIsNotValidatedAgain(t *testing.T) {

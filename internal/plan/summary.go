@@ -34,7 +34,7 @@ func (r *run) summarize() {
 		}
 	}
 	r.Status.Progress = fmt.Sprintf("%d/%d", succeeded, len(r.Steps))
-	state := r.underway()
+	state := r.progressState()
 	if r.ended(r.segments) {
 		state = r.outcome(r.Steps)
 	}
@@ -91,7 +91,7 @@ func (r *run) showValues(step *Step, room int) int {
 	return used
 }
 
-// outcome is how steps that have all ended went. The earliest failure speaks for them.
+// outcome is the result of steps that have all ended. The earliest failure gives the message.
 func (r *run) outcome(steps []*Step) v1alpha1.State {
 	var failure *v1alpha1.StepSummary
 	cutOff, finallyCutOff := false, false
@@ -100,8 +100,8 @@ func (r *run) outcome(steps []*Step) v1alpha1.State {
 		if summary.Phase == v1alpha1.Failed && (failure == nil || summary.CompletionTime.Before(failure.CompletionTime)) {
 			failure = summary
 		}
-		cutOff = cutOff || !step.Finally && !wentWell(&summary.State)
-		finallyCutOff = finallyCutOff || step.Finally && !wentWell(&summary.State)
+		cutOff = cutOff || !step.Finally && !endedWell(&summary.State)
+		finallyCutOff = finallyCutOff || step.Finally && !endedWell(&summary.State)
 	}
 	timedOut := "the run timed out after " + r.spec.Timeout
 	switch {
@@ -119,8 +119,8 @@ func (r *run) outcome(steps []*Step) v1alpha1.State {
 	return v1alpha1.State{Phase: v1alpha1.Cancelled, Reason: v1alpha1.ReasonCancelled, Message: transition.StopMessage(v1alpha1.ReasonCancelled)}
 }
 
-// underway says where a run is: what holds it up if anything does, and else what runs.
-func (r *run) underway() v1alpha1.State {
+// progressState says what an active run is waiting for, or else what is running.
+func (r *run) progressState() v1alpha1.State {
 	state := v1alpha1.State{Phase: v1alpha1.Pending}
 	var held *v1alpha1.StepSummary
 	var running, starting []string

@@ -17,7 +17,7 @@ import (
 // tally sums up the combinations of a sweep.
 type tally struct {
 	counts v1alpha1.MatrixSummary
-	// failure is the first combination that failed, and waiting the first that is held up.
+	// failure is the first combination that failed, and waiting the first that is blocked.
 	failure *v1alpha1.StepResult
 	waiting *v1alpha1.State
 	running bool
@@ -71,7 +71,7 @@ func describeAxes(axes map[string]string) string {
 	return strings.Join(pairs, ", ")
 }
 
-// gather works out what a finished sweep passes on: the winner's values, or lists of everyone's.
+// gather works out what a finished sweep passes on: the winner's values, or lists of all the values.
 func (r *run) gather(step *Step, m *matrix, stepRuns []*v1alpha1.StepRun) {
 	summary := r.summary(step)
 	results, combinations := make([]v1alpha1.StepResult, len(stepRuns)), make([]map[string]string, len(stepRuns))
@@ -89,13 +89,13 @@ func (r *run) gather(step *Step, m *matrix, stepRuns []*v1alpha1.StepRun) {
 		return
 	}
 	if lost := slices.IndexFunc(results, func(result v1alpha1.StepResult) bool { return result.Reason == v1alpha1.ReasonReportLost }); lost >= 0 {
-		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonReportLost, fmt.Sprintf("the best combination is unknown, because the values of combination %d are missing: %s", lost, results[lost].Message))
+		r.finish(step, v1alpha1.Failed, v1alpha1.ReasonReportLost, fmt.Sprintf("the best combination is unknown, because the values of combination %d are missing: %s", lost, results[lost].Message))
 		return
 	}
 	best, unranked := step.winner(combinations)
 	transition.Warn(&summary.StepResult, step.unrankedWarnings(m, combinations, unranked)...)
 	if best < 0 {
-		r.settle(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, step.noWinner(results[0].Values))
+		r.finish(step, v1alpha1.Failed, v1alpha1.ReasonBadValue, step.noWinner(results[0].Values))
 		return
 	}
 	r.values[step.Index] = combinations[best]

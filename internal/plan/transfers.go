@@ -11,17 +11,19 @@ import (
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
-// standIn takes the place of a value that is not known yet. It reads as the reference, and has no slash.
-func standIn(r ref.Ref) string { return "${{ " + strings.ReplaceAll(r.String(), "/", "%2F") + " }}" }
+// placeholder takes the place of a value that is not known yet. It reads as the reference, and has no slash.
+func placeholder(r ref.Ref) string {
+	return "${{ " + strings.ReplaceAll(r.String(), "/", "%2F") + " }}"
+}
 
-var standInPattern = regexp.MustCompile(`\$\{\{ \S+ \}\}`)
+var placeholderPattern = regexp.MustCompile(`\$\{\{ \S+ \}\}`)
 
-// beforeRun looks up the params, and gives a stand-in for all else. An empty param is one that is yet to be set.
+// beforeRun looks up the params, and gives a placeholder for all else. An empty param is one that is yet to be set.
 func (c *compiler) beforeRun(r ref.Ref) (string, error) {
 	if value := c.spec.Params[r.Name]; r.Kind == ref.Params && value != "" && len(value) <= maxLine {
 		return value, nil
 	}
-	return standIn(r), nil
+	return placeholder(r), nil
 }
 
 func (c *compiler) checkTransfers(step *Step, field string, transfers []v1alpha1.Transfer) {
@@ -39,7 +41,7 @@ func (c *compiler) checkTransfers(step *Step, field string, transfers []v1alpha1
 func (c *compiler) checkTransfer(step *Step, field string, index int, t v1alpha1.Transfer, find lookup) {
 	at := step.path.To(field, index)
 	if address, err := expandLine(t.URL, find); err == nil && !strings.HasPrefix(address, "${{") {
-		url, err := location.Parse(standInPattern.ReplaceAllString(address, "x"))
+		url, err := location.Parse(placeholderPattern.ReplaceAllString(address, "x"))
 		if err != nil {
 			err = errors.Unwrap(err)
 		} else if c.options.Target == Cluster && !strings.HasPrefix(address, "file://${{") {

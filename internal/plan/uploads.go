@@ -85,8 +85,8 @@ func (c claims) add(name string, t target) {
 	}
 }
 
-// rival returns a target of another combination that uses the name.
-func (c claims) rival(name string, t target) (target, bool) {
+// findOther returns a target of another combination that uses the name.
+func (c claims) findOther(name string, t target) (target, bool) {
 	for _, other := range c[name] {
 		if other.combination != t.combination {
 			return other, true
@@ -114,14 +114,14 @@ func (s *Step) findOverlaps(m *matrix, targets []target) overlaps {
 	o := overlaps{map[int]string{}, map[int]string{}, map[int]string{}}
 	for _, t := range targets {
 		exact := t.url != t.prefix
-		if other, ok := urls.rival(t.url, t); ok && exact {
+		if other, ok := urls.findOther(t.url, t); ok && exact {
 			if len(o.refusals) == 0 {
 				o.refusals[max(t.upload, other.upload)] = s.collision(m, t, other)
 			}
 			continue
 		}
-		other, shared := prefixes.rival(t.prefix, t)
-		namesake, named := objects.rival(t.object, t)
+		other, shared := prefixes.findOther(t.prefix, t)
+		namesake, named := objects.findOther(t.object, t)
 		if named {
 			other = namesake
 		}
@@ -248,7 +248,7 @@ func (c *compiler) checkFixedUploads(step *Step, axis string) {
 	}
 }
 
-// previewMatrix returns the matrix with one stand-in for each axis that a step computes, and the first such axis.
+// previewMatrix returns the matrix with one placeholder for each axis that a step computes, and the first such axis.
 // It returns nil if the matrix has a mistake.
 func (c *compiler) previewMatrix(step *Step) (m *matrix, computed string) {
 	m = &matrix{names: step.axes(), size: 1}
@@ -258,7 +258,7 @@ func (c *compiler) previewMatrix(step *Step) (m *matrix, computed string) {
 			source, _ := axisSource(from)
 			list := c.spec.Params[source.Name]
 			if source.Kind != ref.Params {
-				computed, list = cmp.Or(computed, name), `["`+standIn(ref.Ref{Kind: ref.Matrix, Name: name})+`"]`
+				computed, list = cmp.Or(computed, name), `["`+placeholder(ref.Ref{Kind: ref.Matrix, Name: name})+`"]`
 			}
 			find = func(ref.Ref) (string, error) { return list, nil }
 		}
@@ -284,7 +284,7 @@ func (r *run) compareUploads(s *liveSegment, step *Step, m *matrix) error {
 		if text, known := r.find(value, nil); known {
 			return text, nil
 		}
-		return standIn(value), nil // Only the runner can read it, and it is the same for all combinations.
+		return placeholder(value), nil // Only the runner can read it, and it is the same for all combinations.
 	}
 	warn := func(text string) {
 		summary := r.summary(step)

@@ -70,7 +70,7 @@ steps: [{name: p, run: x}, {name: s, run: x, `+c.axes+", upload: ["+c.uploads+"]
 func computedSweep(t *testing.T, list, upload string) *sim {
 	t.Helper()
 	return simulate(t, short.Replace(`parallelism: 1
-steps: [{name: p, run: 'l=`+list+`'}, {name: s, run: x, matrixFrom: {a: steps.p.l}, matrix: {b: [x, z]}, upload: [`+upload+"]}]")).settle()
+steps: [{name: p, run: 'l=`+list+`'}, {name: s, run: x, matrixFrom: {a: steps.p.l}, matrix: {b: [x, z]}, upload: [`+upload+"]}]")).finish()
 }
 
 func TestAComputedSweepIsRefusedBeforeAnyCombinationStarts(t *testing.T) {

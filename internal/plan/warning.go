@@ -50,7 +50,7 @@ func (r *run) showWarnings() {
 	}
 }
 
-// sweepWarnings lists the warnings of a sweep's combinations. One that not all have names those that do.
+// sweepWarnings lists the warnings of a sweep's combinations. If only some have a warning, it names them.
 func sweepWarnings(stepRuns []*v1alpha1.StepRun, name string) []string {
 	var texts []string
 	indexes := map[string][]string{}

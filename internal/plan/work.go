@@ -132,10 +132,8 @@ func (r *run) cacheAxes(step *Step, index int) (map[string]string, error) {
 		return nil, err
 	}
 	axes := map[string]string{}
-	for i, name := range slices.Backward(m.names) {
-		values := m.values[i]
-		at := index % len(values)
-		index /= len(values)
+	for i, at := range m.positions(index) {
+		name, values := m.names[i], m.values[i]
 		if earlier := len(slices.DeleteFunc(slices.Clone(values[:at]), func(v string) bool { return v != values[at] })); earlier > 0 {
 			name = fmt.Sprintf("%s#%d", name, earlier+1)
 		}

@@ -9,9 +9,9 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 )
 
-// meanwhile starts requests early, so that their round trips overlap others. They wait out no outage and
-// report no error: whoever needs what they failed to do does it again.
-func meanwhile(ctx context.Context, requests ...func(context.Context)) (wait func()) {
+// inBackground starts requests early, so that their round trips overlap others. They are not retried, and their
+// errors are ignored: the code that needs a result repeats the request.
+func inBackground(ctx context.Context, requests ...func(context.Context)) (wait func()) {
 	ctx = bucket.WithRetryTimeout(ctx, 0)
 	var group sync.WaitGroup
 	for _, request := range requests {
@@ -22,7 +22,7 @@ func meanwhile(ctx context.Context, requests ...func(context.Context)) (wait fun
 
 // readAhead reads the records that the first step to run will ask for.
 func (s *stepRun) readAhead(ctx context.Context) (wait func()) {
-	return meanwhile(ctx,
+	return inBackground(ctx,
 		func(ctx context.Context) { s.code, _ = s.storedCode(ctx) },
 		func(ctx context.Context) {
 			if s.step.Inputs == nil || len(s.step.Inputs) > 0 {

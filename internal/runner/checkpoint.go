@@ -56,7 +56,7 @@ func (s *stepRun) restoreCheckpoint(ctx context.Context, resumed bool, basis sto
 		case err == nil:
 			return c, nil
 		case errors.Is(err, store.ErrDamaged):
-			// No later attempt would fare better, and the script can always start from nothing.
+			// A later attempt would fail the same way, and the script can always start from nothing.
 			s.notice("it starts without its checkpoint: %v", err)
 		case !errors.Is(err, store.ErrNotFound):
 			return nil, err
@@ -91,7 +91,7 @@ func (c *checkpoint) restore(ctx context.Context, uid string) error {
 		err = s.fillCheckpoint(ctx, from, files)
 	}
 	if errors.Is(err, store.ErrDamaged) {
-		// A pod that was given up for lost may have replaced it meanwhile.
+		// A pod that was thought to be lost may have replaced it since.
 		if now, readErr := run.Checkpoint(ctx, s.id); readErr == nil && now.Manifest != last.Manifest {
 			return c.restore(ctx, uid)
 		}
@@ -148,14 +148,14 @@ func (c *checkpoint) saveEvery(ctx context.Context, interval time.Duration) (sto
 	})
 }
 
-// saveLast saves the checkpoint of a step that ends without a result. Only a script that exited
-// by itself can have meant to leave the directory empty; any other was about to fill it again.
+// saveLast saves the checkpoint of a step that ends without a result. An empty directory is saved only
+// if the script exited by itself. A script that was killed may have been about to fill it again.
 func (c *checkpoint) saveLast(ctx context.Context, exited bool) {
 	if c == nil {
 		return
 	}
 	if saved, err := c.save(ctx, exited); err != nil {
-		c.step.warn("its last checkpoint was not saved, so it will go on from an earlier one: %v", err)
+		c.step.warn("its last checkpoint was not saved, so it will resume from an earlier one: %v", err)
 	} else if saved {
 		c.step.notice("saved its checkpoint")
 	}
@@ -191,6 +191,6 @@ func (c *checkpoint) save(ctx context.Context, evenEmpty bool) (bool, error) {
 
 func (c *checkpoint) drop(ctx context.Context) {
 	if c != nil && c.exists {
-		_ = c.step.stored.DropCheckpoint(ctx, c.step.id) // Otherwise it goes with the run.
+		_ = c.step.stored.DropCheckpoint(ctx, c.step.id) // If this fails, it is deleted with the run.
 	}
 }

@@ -42,7 +42,7 @@ func (s *stepRun) collect(ctx context.Context) error {
 	s.result.Removed, s.result.Unchanged = outputs.removed, s.inputs.unchanged(outputs.files)
 	s.warnOfIdleExclusion("outputs", s.step.Outputs, outputs.files)
 
-	undeclared, _ := s.workspace.Undeclared(ctx, outputs.files) // They serve only as hints.
+	undeclared, _ := s.workspace.Undeclared(ctx, outputs.files) // An error costs only hints and warnings.
 	written, downloaded := s.splitDownloads(undeclared)
 	s.warnOfDroppedChanges(written)
 	s.undeclared, s.scriptWarnings = notable(written), s.warnings.all()[before:]
@@ -82,7 +82,7 @@ func (s *stepRun) takeValues() {
 	}
 }
 
-// splitDownloads tells the files that the script wrote from those that it started with as downloads.
+// splitDownloads separates the files that the script wrote from those that were downloaded.
 func (s *stepRun) splitDownloads(paths []string) (written, downloaded []string) {
 	for _, name := range paths {
 		if s.downloaded[name] {
@@ -184,7 +184,7 @@ func (s *stepRun) adoptCommitted(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// adopt makes a stored result the step's own. It may be that of a pod which was given up for lost.
+// adopt makes a stored result the step's own. It may come from a pod that was thought to be lost.
 func (s *stepRun) adopt(ctx context.Context, result store.Result) (err error) {
 	if result.Outputs != s.result.Outputs {
 		if s.outputs, err = s.stored.Store().Tree(ctx, result.Outputs); err != nil {

@@ -61,7 +61,7 @@ func (s *stepRun) explainMissing(ctx context.Context) (hints []string) {
 	notMissed := func(file string) bool {
 		return !slices.ContainsFunc(missing, func(name string) bool { return strings.Contains("/"+file+"/", "/"+name+"/") })
 	}
-	for _, a := range append(s.withheld(ctx), s.hidden(ctx)) {
+	for _, a := range append(s.notPassedOn(ctx), s.hidden(ctx)) {
 		if files := slices.DeleteFunc(slices.Clone(a.files), notMissed); len(files) > 0 && len(hints) < listLength {
 			hints = append(hints, fmt.Sprintf(a.format, list(files)))
 		}
@@ -77,8 +77,8 @@ func (s *stepRun) explainMissing(ctx context.Context) (hints []string) {
 	return nil
 }
 
-// withheld returns what ancestors had and did not pass on, the nearest ancestor first.
-func (s *stepRun) withheld(ctx context.Context) []absence {
+// notPassedOn returns what ancestors had and did not pass on, the nearest ancestor first.
+func (s *stepRun) notPassedOn(ctx context.Context) []absence {
 	var absences []absence
 	ancestors := s.lineage.ancestors
 	for _, a := range slices.Backward(ancestors[max(0, len(ancestors)-protocol.NearAncestors):]) {

@@ -20,7 +20,7 @@ type linker struct {
 	root *os.Root
 	// travels reports whether a path goes along with the links. A link to anything else becomes a copy.
 	travels func(name string) bool
-	// links holds the links that are being settled.
+	// links holds the links that are being rewritten.
 	links map[string]bool
 	// outside and broken list the links that lead out of the workspace, and to nothing.
 	outside, broken []string
@@ -42,8 +42,8 @@ func (l *linker) follow(name string) destination {
 	return destination{path: relative, outside: err != nil || !filepath.IsLocal(relative)}
 }
 
-// settle handles the links among found. With keepBroken, a link to nothing stays if a tree can hold it.
-func (l *linker) settle(ctx context.Context, found []scan.Found, keepBroken bool) error {
+// rewrite handles the links among found. With keepBroken, a link to nothing stays if a tree can hold it.
+func (l *linker) rewrite(ctx context.Context, found []scan.Found, keepBroken bool) error {
 	l.links = map[string]bool{}
 	var names []string
 	var destinations []destination
@@ -125,7 +125,7 @@ func (l *linker) copy(from destination, to string, inside []string) error {
 	return err
 }
 
-// warnOfLinks tells of the links whose bytes could not be kept. field is outputs or uploads.
+// warnOfLinks names the links whose bytes could not be kept. field is outputs or uploads.
 func (s *stepRun) warnOfLinks(l *linker, field string) {
 	if len(l.outside) > 0 {
 		s.warn("its %s leave out %s, since a link cannot lead outside the workspace; copy the file in if it is needed", field, list(l.outside))

@@ -44,7 +44,7 @@ func (s *stepRun) scanOutputs(ctx context.Context) (m made, err error) {
 	links := &linker{root: root, travels: func(name string) bool {
 		return name == "." || patterns.Covers(name) && !s.untouchedCode(ctx, root, name)
 	}}
-	if err := links.settle(ctx, found, true); err != nil {
+	if err := links.rewrite(ctx, found, true); err != nil {
 		return m, err
 	}
 	s.warnOfLinks(links, "outputs")

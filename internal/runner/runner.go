@@ -45,7 +45,7 @@ type Options struct {
 	BaseDir string
 	// TaskDir is where a version 0.1 task runs. Without it, protocol.OwnDirEnv tells.
 	TaskDir string
-	// Hashes spares reading a file:// download again for its cache key. It may be nil.
+	// Hashes avoids reading a file:// download again for its cache key. It may be nil.
 	Hashes *scan.HashCache
 
 	// Grace is how long a script has from SIGTERM to SIGKILL. SaveTime is how much longer an interrupted
@@ -91,17 +91,17 @@ type segmentRun struct {
 
 	// stored is the run in its store, or nil if it has none. passing is where files go from step to step.
 	stored, passing *store.Run
-	// resuming holds while every step so far was committed by an earlier attempt.
+	// resuming is true while every step so far was committed by an earlier attempt.
 	resuming bool
-	// uncommitted is when the first step was found to have no result, if it was.
-	uncommitted time.Time
+	// noResultAt is when the first step was found to have no result, if it was.
+	noResultAt time.Time
 	// The rest is set up by the first step that has to run.
 	workspace *store.Workspace
 	code      tree.Tree
 	lineage   *lineage
 	// codeTime is the modification time of every file of the code.
 	codeTime time.Time
-	// pipefail says of each sh that was asked whether it has that option.
+	// pipefail caches, for each sh, whether it has that option.
 	pipefail   map[string]bool
 	taskPlaced bool
 
@@ -146,11 +146,11 @@ func (r *segmentRun) openStore(ctx context.Context) (err error) {
 		return err
 	}
 	run := r.work.Run
-	defer meanwhile(ctx, func(ctx context.Context) {
+	defer inBackground(ctx, func(ctx context.Context) {
 		asked := time.Now()
 		_, err := s.Run(run.UID).Result(ctx, store.Step{Name: r.work.Steps[0].Name, Index: r.work.Index})
 		if errors.Is(err, store.ErrNotFound) {
-			r.uncommitted = asked
+			r.noResultAt = asked
 		}
 	})()
 	r.stored, err = s.Begin(ctx, store.RunRecord{
@@ -176,8 +176,8 @@ func (r *segmentRun) update(change func(report *protocol.Report)) {
 	}
 }
 
-// outlast returns a context that ends not with ctx but the given time later, or with 0 never. Kill ends it too.
-func (r *segmentRun) outlast(ctx context.Context, by time.Duration) (context.Context, context.CancelFunc) {
+// extend returns a context that ends the given time after ctx does, or never if the time is 0. Kill ends it too.
+func (r *segmentRun) extend(ctx context.Context, by time.Duration) (context.Context, context.CancelFunc) {
 	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() {
 		var over <-chan time.Time
@@ -195,7 +195,7 @@ func (r *segmentRun) outlast(ctx context.Context, by time.Duration) (context.Con
 }
 
 // every calls do after the first pause, and again after each pause that it returns. The function that it
-// returns ends a call under way, and waits for it.
+// returns cancels a running call, and waits for it.
 func every(ctx context.Context, first time.Duration, do func(context.Context) time.Duration) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})

@@ -88,7 +88,7 @@ var errStopped = errors.New("was stopped")
 // exitError means that a program ran and failed.
 type exitError struct {
 	process.Exit
-	// oomKill says that the kernel killed some process for lack of memory meanwhile.
+	// oomKill says that the kernel killed some process for lack of memory while it ran.
 	oomKill bool
 }
 
@@ -102,7 +102,7 @@ func (e *exitError) Error() string {
 	case e.oomKill:
 		return text + ", after the kernel killed a process for lack of memory"
 	case e.Code == 128+int(syscall.SIGPIPE):
-		return text + " (broken pipe): a command went on writing after the next one, such as head, had stopped reading, " +
+		return text + " (broken pipe): a command kept writing after the next one, such as head, had stopped reading, " +
 			"and with pipefail that fails the script; write { COMMAND || true; } | head"
 	case e.Signal != 0:
 		return fmt.Sprintf("%s (signal %d: %v)", text, e.Signal, e.Signal)

@@ -35,7 +35,7 @@ func (s *stepRun) describeDownloads(ctx context.Context, c *call) ([]source, err
 			sources[i].files = files
 			continue
 		}
-		// Whatever kept us from reading it in place, the download itself explains best.
+		// If it cannot be read in place, the download gives the best error.
 		sources[i].staged = path.Join(downloadsDir, strconv.Itoa(i))
 		dir := s.path(sources[i].staged)
 		err := os.MkdirAll(dir, 0o777)

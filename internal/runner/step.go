@@ -58,8 +58,8 @@ type stepRun struct {
 
 const (
 	waitingInterval = 15 * time.Second
-	// freshFor is how long it counts that a result was missing. An earlier pod may commit during a longer wait.
-	freshFor = time.Second
+	// recheckAfter is how long we trust a read that found no result. After that, an earlier pod may have committed one.
+	recheckAfter = time.Second
 )
 
 var errTimeout = errors.New("timed out")
@@ -68,17 +68,17 @@ var errTimeout = errors.New("timed out")
 func (s *stepRun) run(ctx context.Context) bool {
 	ctx = bucket.WithNotice(ctx, s.waiting)
 	s.result.Started = time.Now()
-	s.update(func(r *protocol.Report) { r.Steps = append(r.Steps, s.account(protocol.Started)) })
+	s.update(func(r *protocol.Report) { r.Steps = append(r.Steps, s.unfinishedReport(protocol.Started)) })
 	s.emit(Event{Kind: StepStarted})
 
-	// A script that has finished should not run again for want of the moment that its commit takes.
-	finishing, cancel := s.outlast(ctx, s.Grace)
+	// After an interruption, a script that has finished still gets time to commit, so that it need not run again.
+	finishing, cancel := s.extend(ctx, s.Grace)
 	defer cancel()
 	saveTime := s.SaveTime
 	if saveTime > 0 {
 		saveTime += s.Grace
 	}
-	saving, cancel := s.outlast(ctx, saveTime)
+	saving, cancel := s.extend(ctx, saveTime)
 	defer cancel()
 
 	err := s.attempt(ctx, finishing)
@@ -103,7 +103,7 @@ func (s *stepRun) attempt(ctx, finishing context.Context) error {
 	}
 	// Only the first step without a result can have had an earlier attempt.
 	resumed := s.resuming && s.stored != nil && !s.step.Legacy
-	if resumed && time.Since(s.uncommitted) > freshFor {
+	if resumed && time.Since(s.noResultAt) > recheckAfter {
 		if done, err := s.adoptCommitted(ctx); err != nil {
 			return err
 		} else if done {
@@ -145,7 +145,7 @@ func (s *stepRun) produce(ctx, finishing context.Context, resumed bool, stopWatc
 		timed, cancel = context.WithTimeoutCause(ctx, s.step.Timeout, errTimeout)
 		defer cancel()
 	}
-	call, entry, err := s.obtain(timed, resumed)
+	call, entry, err := s.runOrReuse(timed, resumed)
 	if err != nil && errors.Is(context.Cause(timed), errTimeout) {
 		return nil, errTimeout
 	}
@@ -155,7 +155,7 @@ func (s *stepRun) produce(ctx, finishing context.Context, resumed bool, stopWatc
 	s.scriptEnd = time.Now()
 	if s.log != nil && len(s.step.Outputs)+len(s.step.Upload) > 0 {
 		stopWatching() // Its flush may hold the log for as long as an outage lasts.
-		defer meanwhile(ctx, func(ctx context.Context) { _ = s.log.Flush(ctx) })()
+		defer inBackground(ctx, func(ctx context.Context) { _ = s.log.Flush(ctx) })()
 	}
 	if s.ran {
 		if err := s.collect(finishing); err != nil {
@@ -175,8 +175,8 @@ func (s *stepRun) produce(ctx, finishing context.Context, resumed bool, stopWatc
 	return call, s.checkRoom()
 }
 
-// obtain takes the result from an earlier run or the cache, or else runs the script.
-func (s *stepRun) obtain(ctx context.Context, resumed bool) (call *call, entry *cacheEntry, err error) {
+// runOrReuse takes the result from an earlier run or the cache, or else runs the script.
+func (s *stepRun) runOrReuse(ctx context.Context, resumed bool) (call *call, entry *cacheEntry, err error) {
 	if call, err = s.resolve(ctx); err != nil {
 		return nil, nil, err
 	}
@@ -250,7 +250,7 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 		s.result.Values, s.result.Series = w.values, w.series()
 	}
 	s.update(func(r *protocol.Report) {
-		r.Steps[len(r.Steps)-1], r.Message = s.account(state), message
+		r.Steps[len(r.Steps)-1], r.Message = s.unfinishedReport(state), message
 		r.Tail, _ = s.out.tail()
 		if exit != nil {
 			r.ExitCode, r.OutOfMemory = exit.Code, exit.outOfMemory()
@@ -265,8 +265,8 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 	saves.Wait()
 }
 
-// account describes a step that has no result.
-func (s *stepRun) account(state protocol.State) protocol.StepReport {
+// unfinishedReport describes a step that has no result.
+func (s *stepRun) unfinishedReport(state protocol.State) protocol.StepReport {
 	account := protocol.StepReport{
 		State: state, Start: s.result.Started, Fetch: s.result.Fetching, Values: s.result.Values,
 		Note: s.cacheNote, Warnings: s.warnings.all(),
@@ -303,7 +303,7 @@ func (s *stepRun) notice(format string, args ...any) {
 	s.emit(Event{Kind: Notice, Message: fmt.Sprintf(format, args...)})
 }
 
-// waiting is called before each retry of each request, and tells of only a few.
+// waiting is called before each retry of each request, and reports at most one in each waitingInterval.
 func (s *stepRun) waiting(cause error, _ time.Duration) {
 	now, last := time.Now().UnixNano(), s.lastWaiting.Load()
 	if time.Duration(now-last) > waitingInterval && s.lastWaiting.CompareAndSwap(last, now) {

@@ -60,7 +60,7 @@ func (s *stepRun) upload(ctx context.Context, c *call) error {
 	return nil
 }
 
-// warnOfUpload tells of what else lies where the step's upload with that index went.
+// warnOfUpload warns of other files in the place where the step's upload with that index went.
 func (s *stepRun) warnOfUpload(index int, t protocol.Transfer, result transfer.Result) {
 	warning, shared := s.step.SharedUploads[index]
 	switch {

@@ -28,7 +28,7 @@ func (s *stepRun) storeUploads(ctx context.Context, c *call) error {
 	if len(c.upload) == 0 {
 		return nil
 	}
-	patterns, err := s.settleUploads(ctx, c)
+	patterns, err := s.prepareUploads(ctx, c)
 	if err != nil || s.stored == nil && len(c.upload) == 1 {
 		return err
 	}
@@ -55,9 +55,9 @@ func (s *stepRun) storeUploads(ctx context.Context, c *call) error {
 	return nil
 }
 
-// settleUploads replaces the links among the uploads with their bytes, and returns patterns that select
+// prepareUploads replaces the links among the uploads with their bytes, and returns patterns that select
 // the uploads. It fails if there is nothing to upload, which only running the script again can change.
-func (s *stepRun) settleUploads(ctx context.Context, c *call) ([]string, error) {
+func (s *stepRun) prepareUploads(ctx context.Context, c *call) ([]string, error) {
 	root, err := s.workspace.Open()
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func (s *stepRun) settleUploads(ctx context.Context, c *call) ([]string, error) 
 	links := &linker{root: root, travels: func(string) bool { return false }}
 	found, err := scan.Find(ctx, root, globs)
 	if err == nil {
-		err = links.settle(ctx, found, false)
+		err = links.rewrite(ctx, found, false)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("could not read what it uploads: %w", err)

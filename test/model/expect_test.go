@@ -77,12 +77,12 @@ func (w *world) expect(s *step, outcomes map[*step]*outcome) *outcome {
 	return o
 }
 
-// do runs a job. A hit in the cache gives what the script would give, with the times of the run that stored it.
+// do runs a job. A hit in the cache gives what the script would give, in the same order of time.
 func (w *world) do(s *step, j *job) (passed files, value string) {
 	after, now := maps.Clone(j.sees), moment{run: w.run, step: s}
 	if stored := w.cache[j.key]; stored > 0 && s.cache {
 		j.cached, j.mayRun = true, stored < w.reshaped
-		now.run, now.unknown = stored, j.mayRun
+		now.unknown = j.mayRun
 		for name, f := range after {
 			f.written.unknown = true
 			after[name] = f

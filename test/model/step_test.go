@@ -102,6 +102,7 @@ begin() {
 	me=$1.$X value=$1.$X view=$VIEWS/$1.$X.$$ all=
 	{ echo "value $IN"; walk ""; echo "newest first"; [ -z "$all" ] || ls -tL $all; } > "$view"
 	echo v=overwritten >> "$ROI_VALUES"
+	tick
 }
 parent() { case $1 in */*) [ -d "${1%/*}" ] || mkdir -p "${1%/*}";; esac; }
 put() { if [ -f "$1" ] || [ ! -L "$1" ]; then parent "$1"; echo "$2" > "$1"; fi; }
@@ -111,11 +112,12 @@ copy() { if [ -f "$1" ]; then read -r text < "$1"; put "$2" "$text"; fi; }
 remove() { rm -rf "$1"; }
 rename() { if [ -f "$1" ] && [ ! -L "$1" ]; then parent "$2"; mv -f "$1" "$2"; fi; }
 link() { if [ -f "$2" ] || [ -L "$2" ]; then rm "$2"; fi; parent "$2"; ln -s "$1" "$2"; }
-# The clock of a file system moves in ticks. After the next one, all that later steps write is newer.
+# The clock of a file system moves in ticks. All that is written after the next one is newer than all before.
+tick() { until [ "$view.tick" -nt "$ROI_VALUES" ]; do echo >> "$view.tick"; done; }
 end() {
 	echo "v=$value" >> "$ROI_VALUES"
 	echo "score=$X" >> "$ROI_VALUES"
-	until [ "$view.tick" -nt "$ROI_VALUES" ]; do echo >> "$view.tick"; done
+	tick
 }
 `
 

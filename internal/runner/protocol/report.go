@@ -44,7 +44,7 @@ const (
 	Interrupted
 )
 
-// Report is the runner's account of the steps that it reached, in the order of Work.Steps.
+// Report describes the steps that it reached, in the order of Work.Steps.
 type Report struct {
 	Steps []StepReport
 	// Message says why the last step failed, without its name: "exited with code 3".
@@ -57,7 +57,7 @@ type Report struct {
 	Tail string
 }
 
-// StepReport is the account of one step.
+// StepReport describes one step.
 type StepReport struct {
 	State State
 	Start time.Time

@@ -55,7 +55,7 @@ type Run struct {
 	Started time.Time `json:"started,omitzero"`
 }
 
-// NearAncestors is how many of the latest ancestors a segment is always told of. Its runner looks
+// NearAncestors is how many of the latest ancestors a segment's Work always lists. Its runner looks
 // through them for undeclared files, to explain a failure.
 const NearAncestors = 20
 
@@ -96,8 +96,8 @@ type Step struct {
 	Timeout       time.Duration  `json:"timeout,omitempty"`
 	// Hidden says, for a pattern of Inputs, which ignore rule keeps what it would match out of the code.
 	Hidden map[string]string `json:"hidden,omitempty"`
-	// UploadsFrom and CheckpointFrom list earlier runs by UID, the latest first. The step takes over a
-	// result whose uploads one of the former did not finish, or else a checkpoint of one of the latter.
+	// UploadsFrom and CheckpointFrom list earlier runs by UID, the latest first. The step takes over a result
+	// with unfinished uploads from UploadsFrom. If there is none, it takes a checkpoint from CheckpointFrom.
 	UploadsFrom    []string `json:"uploadsFrom,omitempty"`
 	CheckpointFrom []string `json:"checkpointFrom,omitempty"`
 	// Cache looks the result up and records it; with Rerun it only records it. Image is part of the key.

@@ -157,7 +157,10 @@ func start(s *step, code files, passed map[*step]files) (files, bool) {
 	maps.DeleteFunc(offered, func(_ string, f file) bool { return f.gone })
 	for name := range offered {
 		giveUpIf(len(conflicts) > 0 && s.reads(name) && slices.Contains(slices.Collect(maps.Values(offered.read(name, name))), file{}), "a link to a conflict")
-		giveUpIf(offered[path.Dir(name)].link != "", "a link to a directory meets its own copy")
+		// The copy replaces the link, even if only a part of it was passed on. The docs do not say what should happen.
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			giveUpIf(offered[dir].link != "", "a link to a directory meets its own copy")
+		}
 	}
 	return s.narrow(offered), true
 }

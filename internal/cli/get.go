@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -93,16 +92,28 @@ func headline(run *runs.Run, palette terminal.Palette, now time.Time, live bool)
 		palette.Paint(phase.Style, terminal.Line(phase.Text)), steps, took(status.State, now))
 }
 
-// runMessage returns the run's own message, unless its steps tell the same.
+// runMessage returns the run's own message, unless that only repeats the message of a step.
 func runMessage(run *runs.Run, now time.Time) string {
 	status := run.Workflow.Status
 	if status.Phase == "" && now.Sub(run.Workflow.CreationTimestamp.Time) > pickUpTime {
 		return notPickedUp
 	}
-	if status.Phase == v1alpha1.Failed && !strings.HasPrefix(status.Message, "step ") || status.Reason == v1alpha1.ReasonStopping {
+	if status.Phase == v1alpha1.Failed && !failedByStep(&status) || status.Reason == v1alpha1.ReasonStopping {
 		return status.Message
 	}
 	return ""
+}
+
+// failedByStep reports whether a run failed because a step did. Otherwise the cause concerns the whole
+// run: it was invalid, it timed out, or its process died.
+func failedByStep(status *v1alpha1.WorkflowStatus) bool {
+	timedOut := status.Reason == v1alpha1.ReasonTimeout && status.Plan != nil && status.Plan.Halt == v1alpha1.ReasonTimeout
+	if timedOut || status.Reason == v1alpha1.ReasonAbandoned {
+		return false
+	}
+	return slices.ContainsFunc(status.Steps, func(step v1alpha1.StepSummary) bool {
+		return step.Phase == v1alpha1.Failed && step.Reason == status.Reason
+	})
 }
 
 // stepsTable has every step, and of a large sweep the combinations that stand out.

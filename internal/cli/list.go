@@ -134,22 +134,22 @@ func runsTable(found []located, now time.Time) *terminal.Table {
 		workflow := l.run.Workflow
 		table.Add(plain(workflow.Name), faint(whereCell(workflow.Namespace)), phaseCell(workflow.Status.Phase), plain(workflow.Status.Progress),
 			plain(duration.HumanDuration(max(now.Sub(workflow.CreationTimestamp.Time), 0))),
-			plain(took(workflow.Status.State, now)), faint(runDetail(workflow)))
+			plain(took(workflow.Status.State, now)), faint(runDetail(l.run)))
 	}
 	return table
 }
 
-// runDetail is what one most wants to know: why a run waits or failed, or else its latest values.
-func runDetail(workflow *v1alpha1.Workflow) string {
-	const most = 120
-	if workflow.Status.Phase != v1alpha1.Succeeded {
-		return firstLine(workflow.Status.Message)
+// runDetail says why a run waits or failed, or else gives its headline values.
+func runDetail(run *runs.Run) string {
+	const maxWidth = 120
+	status := run.Workflow.Status
+	if status.Phase != v1alpha1.Succeeded {
+		return firstLine(status.Message)
 	}
-	warnings, values := 0, ""
-	for _, step := range slices.Backward(workflow.Status.Steps) {
-		if warnings += len(step.Warnings); values == "" {
-			values = terminal.Cut(terminal.Line(assignments(step.Values)), most)
-		}
+	values := terminal.Cut(terminal.Line(assignments(run.Headline())), maxWidth)
+	warnings := 0
+	for _, step := range status.Steps {
+		warnings += len(step.Warnings)
 	}
 	if warnings > 0 {
 		return joined(units.Count(warnings, "warning"), values)

@@ -9,6 +9,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/plan"
 )
 
 // mostLiveRows leaves most of a screen to the steps' output.
@@ -74,7 +75,7 @@ func (p *progress) liveRows() []stepRow {
 // withNews brings a row up to date: a pod's status tells of its steps only when it ends.
 func (p *progress) withNews(row stepRow) stepRow {
 	news := p.steps[row.step.String()]
-	if news == nil || row.Phase.Final() || needsAttention(row.Reason) {
+	if news == nil || row.Phase.Final() || plan.NeedsAttention(row.State) {
 		return row
 	}
 	if news.Phase == v1alpha1.Running || news.Phase == v1alpha1.Succeeded {
@@ -96,7 +97,7 @@ func mostActive(rows []stepRow, room int) (kept []stepRow, hidden int) {
 	}
 	front := max(slices.IndexFunc(rows, func(row stepRow) bool { return !row.Phase.Final() }), 0)
 	rank := func(i int) int {
-		if row := rows[i]; row.Phase == v1alpha1.Running || row.Phase == v1alpha1.Failed || !row.Phase.Final() && needsAttention(row.Reason) {
+		if row := rows[i]; row.Phase == v1alpha1.Running || row.Phase == v1alpha1.Failed || plan.NeedsAttention(row.State) {
 			return 0
 		}
 		return 1 + max(i-front, 2*(front-i))

@@ -219,7 +219,7 @@ func (p *progress) newsIn(run *runs.Run, step *v1alpha1.StepSummary) (mark termi
 	case step.Reason == v1alpha1.ReasonSuspended: // The run's own line says so.
 	case step.Reason == v1alpha1.ReasonRetrying && !step.Phase.Final():
 		return waiting, explanation(step.StepResult)
-	case !step.Phase.Final() && needsAttention(step.Reason):
+	case plan.NeedsAttention(step.State):
 		return waiting, "waits: " + explanation(step.StepResult)
 	case p.live != nil, step.Reason == v1alpha1.ReasonNotReached, step.ReusedFrom != nil:
 	case step.Phase == v1alpha1.Skipped:

@@ -192,8 +192,7 @@ func launchFromSpec(was *v1alpha1.Workflow, target plan.Target, flags launchFlag
 		return nil, badInput(err)
 	}
 	flags.params = append(carriedParams(was, spec), flags.params...)
-	_, scheduled := was.Annotations[v1alpha1.ScheduledTimeAnnotation]
-	p, err := plan.Compile(spec, plan.Options{Target: target, Scheduled: scheduled})
+	p, err := plan.ForRun(workflow, target)
 	if err != nil {
 		return nil, badInputf("the spec of run %s is invalid; give a mended file with -f: %v", was.Name, err)
 	}

@@ -58,7 +58,7 @@ func (r stepRow) cells(now time.Time, withPhase bool) []terminal.Cell {
 	switch {
 	case r.Phase == v1alpha1.Failed:
 		detail.Style = terminal.Bad
-	case !r.Phase.Final() && needsAttention(r.Reason):
+	case plan.NeedsAttention(r.State):
 		detail.Style = terminal.Warning
 	}
 	phase := phaseCell(r.Phase)
@@ -70,11 +70,6 @@ func (r stepRow) cells(now time.Time, withPhase bool) []terminal.Cell {
 		spent = "" // Its start time is that of its segment.
 	}
 	return []terminal.Cell{mark, name, phase, faint(r.node), plain(spent), detail}
-}
-
-// needsAttention tells a wait that may not end by itself from the ordinary ones.
-func needsAttention(reason string) bool {
-	return !slices.Contains([]string{"", v1alpha1.ReasonAwaitingTurn, v1alpha1.ReasonStarting}, reason)
 }
 
 func summaryRow(summary *v1alpha1.StepSummary) stepRow {

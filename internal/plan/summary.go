@@ -130,7 +130,7 @@ func (r *run) progressState() v1alpha1.State {
 			state.Phase = v1alpha1.Running
 		}
 		switch {
-		case held == nil && heldUp(&summary.State):
+		case held == nil && NeedsAttention(summary.State):
 			held = summary
 		case summary.Phase == v1alpha1.Running && summary.Matrix != nil:
 			running = append(running, fmt.Sprintf("%s (%d of %d done)", summary.Name, summary.Matrix.Succeeded, summary.Matrix.Total))
@@ -168,8 +168,8 @@ func (r *run) finallyRemark() string {
 	return " (finally still runs after a cancel; to stop it: roiergasias cancel --force " + r.wf.Name + ")"
 }
 
-// heldUp reports whether a step waits for something that the user may want to act on.
-func heldUp(state *v1alpha1.State) bool {
+// NeedsAttention reports whether a step waits for something that the user may have to fix.
+func NeedsAttention(state v1alpha1.State) bool {
 	usual := []string{"", v1alpha1.ReasonStarting, v1alpha1.ReasonAwaitingTurn}
 	return !state.Phase.Final() && !slices.Contains(usual, state.Reason)
 }

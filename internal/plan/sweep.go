@@ -44,7 +44,7 @@ func tallySweep(stepRuns []*v1alpha1.StepRun, name string) *tally {
 				t.failure = new(result)
 				t.failure.Message = explained()
 			}
-		case t.waiting == nil && heldUp(&result.State):
+		case t.waiting == nil && NeedsAttention(result.State):
 			t.waiting = new(result.State)
 			t.waiting.Message = explained()
 		}
@@ -107,14 +107,8 @@ func (r *run) gather(step *Step, m *matrix, stepRuns []*v1alpha1.StepRun) {
 func lists(combinations []map[string]string) map[string]string {
 	values := map[string]string{}
 	for name := range combinations[0] {
-		var items []string
-		for _, combination := range combinations {
-			if item, ok := combination[name]; ok {
-				items = append(items, item)
-			}
-		}
-		if len(items) == len(combinations) {
-			values[name] = protocol.List(items)
+		if list, missing := protocol.ValueList(name, combinations); missing < 0 {
+			values[name] = list
 		}
 	}
 	return values

@@ -156,21 +156,22 @@ func (l *lineage) value(ctx context.Context, r ref.Ref) (string, error) {
 	if err := l.readResults(ctx, a); err != nil {
 		return "", fmt.Errorf("could not read %s: %w", r, err)
 	}
-	items := make([]string, max(1, len(a.results)))
-	for i := range items {
-		var result store.Result
-		if i < len(a.results) {
-			result = a.results[i]
-		}
-		var ok bool
-		if items[i], ok = result.Values[r.Name]; !ok && !l.work.Finally {
-			return "", l.neverWritten(r, result)
-		}
+	results := a.results
+	if len(results) == 0 {
+		results = []store.Result{{}}
 	}
-	if a.Combinations > 0 && a.results != nil {
-		return protocol.List(items), nil
+	values := make([]map[string]string, len(results))
+	for i := range results {
+		values[i] = results[i].Values
 	}
-	return items[0], nil
+	list, missing := protocol.ValueList(r.Name, values)
+	switch {
+	case missing >= 0 && !l.work.Finally:
+		return "", l.neverWritten(r, results[missing])
+	case a.Combinations > 0 && a.results != nil:
+		return list, nil
+	}
+	return values[0][r.Name], nil
 }
 
 func (l *lineage) neverWritten(r ref.Ref, result store.Result) error {

@@ -3,7 +3,6 @@ package ui
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -106,7 +105,7 @@ func listed(key string, workflow *v1alpha1.Workflow) listedRun {
 	run := listedRun{
 		state: stateOf(workflow.Status.State), Key: key, Name: workflow.Name, Namespace: workflow.Namespace,
 		Pipeline: workflow.Labels[v1alpha1.PipelineLabel], Labels: workflow.Labels,
-		Params: map[string]string{}, Counts: map[v1alpha1.Phase]int{}, Headline: headline(&runs.Run{Workflow: workflow}),
+		Params: map[string]string{}, Counts: map[v1alpha1.Phase]int{}, Headline: runs.NewRun(workflow, nil).Headline(),
 	}
 	run.Created = cmp.Or(run.Start, workflow.CreationTimestamp.UnixMilli())
 	for name, text := range workflow.Spec.Params {
@@ -117,35 +116,6 @@ func listed(key string, workflow *v1alpha1.Workflow) listedRun {
 		run.WarningCount += len(step.Warnings)
 	}
 	return run
-}
-
-func goalOf(run *runs.Run, step string) string {
-	if definition := run.Definition(step); definition != nil && definition.Best != nil {
-		return cmp.Or(definition.Best.Max, definition.Best.Min)
-	}
-	return ""
-}
-
-// headline picks the values that decided a run's last sweep, or else the numbers of its last step with any.
-func headline(run *runs.Run) map[string]string {
-	numbers := map[string]string{}
-	for _, step := range slices.Backward(run.Workflow.Status.Steps) {
-		if len(step.Values) == 0 {
-			continue
-		}
-		if goal := goalOf(run, step.Name); step.Values[goal] != "" {
-			return map[string]string{goal: step.Values[goal]}
-		}
-		if len(numbers) > 0 {
-			continue
-		}
-		for name, text := range step.Values {
-			if _, err := strconv.ParseFloat(text, 64); err == nil {
-				numbers[name] = text
-			}
-		}
-	}
-	return numbers
 }
 
 // shapeOf takes the edges from the plan, and the segments from the status, since a later release may
@@ -207,7 +177,7 @@ func stepViewOf(run *runs.Run, s shape) stepView {
 		step.ReusedFrom = summary.ReusedFrom.Name
 	}
 	if run.IsSweep(s.Name) {
-		step.Sweep = &sweepView{Goal: goalOf(run, s.Name)}
+		step.Sweep = &sweepView{Goal: run.Goal(s.Name)}
 		if m := summary.Matrix; m != nil {
 			step.Sweep.Total, step.Sweep.Succeeded, step.Sweep.Failed, step.Sweep.Best = m.Total, m.Succeeded, m.Failed, m.Best
 		}

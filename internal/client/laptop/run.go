@@ -37,7 +37,7 @@ var ErrCode = errors.New("reading the code")
 func (p *Project) Run(ctx context.Context, wf *v1alpha1.Workflow, options Options) (*v1alpha1.Workflow, error) {
 	d := &driver{Options: options, project: p, wf: wf.DeepCopy(), console: newConsole(options)}
 	var err error
-	if d.plan, err = compile(d.wf); err != nil {
+	if d.plan, err = plan.ForRun(d.wf, plan.Laptop); err != nil {
 		return nil, err
 	}
 	if err := identify(d.wf); err != nil {
@@ -84,11 +84,6 @@ func (d *driver) placeTasks(earlier *v1alpha1.Workflow) {
 		dir = strconv.Quote(dir) // JSON would change it.
 	}
 	metav1.SetMetaDataAnnotation(&d.wf.ObjectMeta, taskDirAnnotation, dir)
-}
-
-func compile(wf *v1alpha1.Workflow) (*plan.Plan, error) {
-	_, scheduled := wf.Annotations[v1alpha1.ScheduledTimeAnnotation]
-	return plan.Compile(&wf.Spec, plan.Options{Target: plan.Laptop, Scheduled: scheduled})
 }
 
 // identify does what an API server does to a new resource.

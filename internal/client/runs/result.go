@@ -3,6 +3,7 @@ package runs
 import (
 	"context"
 	"errors"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -131,18 +132,13 @@ func HasCheckpoint(ctx context.Context, open opener, run *Run, step string) (boo
 // gather gives a sweep's values as lists, with "" where a combination did not write one.
 func gather(s *store.Store, results []store.Result) *Result {
 	all := &Result{Values: map[string]string{}, store: s, sweep: true}
-	lists := map[string][]string{}
-	for i, result := range results {
-		all.manifests = append(all.manifests, result.Outputs)
-		for name, value := range result.Values {
-			if lists[name] == nil {
-				lists[name] = make([]string, len(results))
-			}
-			lists[name][i] = value
-		}
+	var combinations []map[string]string
+	for _, result := range results {
+		all.manifests, combinations = append(all.manifests, result.Outputs), append(combinations, result.Values)
+		maps.Copy(all.Values, result.Values) // For the names.
 	}
-	for name, list := range lists {
-		all.Values[name] = protocol.List(list)
+	for name := range all.Values {
+		all.Values[name], _ = protocol.ValueList(name, combinations)
 	}
 	return all
 }

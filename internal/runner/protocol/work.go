@@ -158,9 +158,17 @@ func DecodeWork(data []byte) (*Work, error) {
 	return &w, nil
 }
 
-// List is how the values of a sweep without a winner reach later steps: a JSON list of strings.
-func List(items []string) string {
-	return string(compact(items))
+// ValueList is how a value of a sweep without a winner reaches later steps: a JSON list with one string for
+// each combination. A combination that lacks the value gives "". missing is the index of the first, or -1.
+func ValueList(name string, combinations []map[string]string) (list string, missing int) {
+	items, missing := make([]string, len(combinations)), -1
+	for i, values := range combinations {
+		var ok bool
+		if items[i], ok = values[name]; !ok && missing < 0 {
+			missing = i
+		}
+	}
+	return string(compact(items)), missing
 }
 
 // compact encodes plain data, which cannot fail, without inflating <, > and &.

@@ -96,7 +96,7 @@ func openLaptop(dir string) (*place, error) {
 	if err != nil {
 		return nil, err
 	}
-	source, err := runs.Laptop(dir)
+	source, err := laptop.OpenSource(dir)
 	return &place{Source: source, project: project}, err
 }
 

@@ -16,13 +16,12 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
-	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // serve shows a project until the test ends.
 func serve(tb testing.TB, dir string) *Server {
-	source, err := runs.Laptop(dir)
+	source, err := laptop.OpenSource(dir)
 	testkit.Must(tb, err)
 	s, err := Listen(Options{Laptop: source})
 	testkit.Must(tb, err)

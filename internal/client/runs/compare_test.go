@@ -1,20 +1,21 @@
-package runs
+package runs_test
 
 import (
 	"strings"
 	"testing"
 
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 // cells returns a table's columns but for durations, and checks that those are there.
-func cells(t *testing.T, table *Table) map[string][]string {
+func cells(t *testing.T, table *runs.Table) map[string][]string {
 	t.Helper()
 	testkit.Equal(t, nil, table.Notes)
 	columns := map[string][]string{}
 	for _, column := range table.Columns {
 		for _, row := range table.Rows {
-			if column.Kind != Duration {
+			if column.Kind != runs.Duration {
 				columns[column.Key()] = append(columns[column.Key()], row.Cells[column.Key()])
 			} else if row.Cells[column.Key()] == "" {
 				t.Errorf("run %s has no %s", row.Run, column.Key())
@@ -37,22 +38,22 @@ func TestRunsAreComparedByParamsValuesAndCode(t *testing.T) {
 	p.write("fit.py", "b")
 	two := p.run("two", spec("2", " # again\nfiles: {inline.txt: c}"))
 
-	table := Compare(t.Context(), []Located{{p, one}, {p, two}})
+	table := runs.Compare(t.Context(), []runs.Located{{p, one}, {p, two}})
 	long := strings.Repeat("0", 5000)
 	testkit.Equal(t, map[string][]string{
 		"param:rate": {"1", "2"}, "param:seed": {"0", "0"}, "value:fit.score": {"1", "2"}, "value:fit.long": {long, long},
 		"definition:fit.run": {script, script + " # again"}, "code:fit.py": {"ca978112", "3e23e816"}, "code:inline.txt": {"", "2e7d2c03"},
 	}, cells(t, table))
-	testkit.Equal(t, []Column{{Kind: Param, Name: "rate", Differs: true}, {Kind: Param, Name: "seed"}}, table.Columns[:2])
+	testkit.Equal(t, []runs.Column{{Kind: runs.Param, Name: "rate", Differs: true}, {Kind: runs.Param, Name: "seed"}}, table.Columns[:2])
 
-	_, err := CompareSweep(t.Context(), p, one, "")
-	wantError(t, err, ErrBadRequest, "has no sweep")
+	_, err := runs.CompareSweep(t.Context(), p, one, "")
+	wantError(t, err, runs.ErrBadRequest, "has no sweep")
 }
 
 func TestASweepIsComparedAlikeWhenItIsReused(t *testing.T) {
 	p := newProject(t)
-	for _, run := range []*Run{p.run("one", sweep+"    best: {max: loss}\n"), p.run("two", sweep+"    best: {max: loss}\nreuse: one")} {
-		table, err := CompareSweep(t.Context(), p, run, "")
+	for _, run := range []*runs.Run{p.run("one", sweep+"    best: {max: loss}\n"), p.run("two", sweep+"    best: {max: loss}\nreuse: one")} {
+		table, err := runs.CompareSweep(t.Context(), p, run, "")
 		testkit.Must(t, err)
 		testkit.Equal(t, map[string][]string{
 			"axis:rate": {"1", "1", "3", "3"}, "axis:size": {"s", "m", "s", "m"}, "value:loss": {"1", "1", "3", "3"},
@@ -69,7 +70,7 @@ func TestACellThatStartsLikeAFormulaStaysText(t *testing.T) {
 		"=1+1": "'=1+1", "+A1": "'+A1", "-1+1": "'-1+1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "'\t=1", "  =1": "'  =1", "＝1": "'＝1",
 		"-0.5": "-0.5", "-1e-3": "-1e-3", "a=b": "a=b", "": "", `a,"b"`: `"a,""b"""`,
 	} {
-		table := Table{Columns: []Column{{Kind: Value, Name: "v"}}, Rows: []Row{{Run: "r", Phase: "Failed", Cells: map[string]string{"value:v": cell}}}}
+		table := runs.Table{Columns: []runs.Column{{Kind: runs.Value, Name: "v"}}, Rows: []runs.Row{{Run: "r", Phase: "Failed", Cells: map[string]string{"value:v": cell}}}}
 		var csv strings.Builder
 		testkit.Must(t, table.WriteCSV(&csv))
 		testkit.Equal(t, "run,phase,value:v\nr,Failed,"+want+"\n", csv.String())

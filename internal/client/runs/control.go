@@ -3,25 +3,28 @@ package runs
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
-// The verbs of a request.
+// Verb is what a Request asks for.
+type Verb string
+
+// The verbs.
 const (
-	approve = "approve"
-	cancel  = "cancel"
-	force   = "cancel --force"
-	suspend = "suspend"
-	resume  = "resume"
+	Approve     Verb = "approve"
+	Cancel      Verb = "cancel"
+	ForceCancel Verb = "force-cancel"
+	Suspend     Verb = "suspend"
+	Resume      Verb = "resume"
 )
 
 // Request is a change to the spec of a run that has not ended.
 type Request struct {
-	verb string
-	step string
+	Verb Verb
+	// Step is the step to approve.
+	Step string
 }
 
 // Check says whether the request still makes sense for the run as it is now.
@@ -30,33 +33,37 @@ func (r Request) Check(run *Run, now *v1alpha1.Workflow) error {
 		return Deleted(run)
 	}
 	if now.Status.Phase.Final() {
-		return r.tooLate(run)
+		return r.TooLate(run)
 	}
 	return nil
 }
 
-func (r Request) tooLate(run *Run) error {
-	verb, _, _ := strings.Cut(r.verb, " ")
+// TooLate is the error for a request to a run that has ended.
+func (r Request) TooLate(run *Run) error {
+	verb := r.Verb
+	if verb == ForceCancel {
+		verb = Cancel
+	}
 	return Errorf(ErrBadRequest, "run %s has ended, so there is nothing to %s; `roiergasias retry %[1]s` runs it again",
 		run.Workflow.Name, verb)
 }
 
 // StopsFinally reports whether the request is a forced cancel.
-func (r Request) StopsFinally() bool { return r.verb == force }
+func (r Request) StopsFinally() bool { return r.Verb == ForceCancel }
 
 // Apply makes the change.
 func (r Request) Apply(spec *v1alpha1.WorkflowSpec) {
-	switch r.verb {
-	case approve:
-		if !slices.Contains(spec.Approved, r.step) {
-			spec.Approved = append(spec.Approved, r.step)
+	switch r.Verb {
+	case Approve:
+		if !slices.Contains(spec.Approved, r.Step) {
+			spec.Approved = append(spec.Approved, r.Step)
 		}
-	case cancel:
+	case Cancel:
 		spec.Cancel = true
-	case force:
+	case ForceCancel:
 		spec.Cancel, spec.CancelFinally = true, true
-	case suspend, resume:
-		spec.Suspend = r.verb == suspend
+	case Suspend, Resume:
+		spec.Suspend = r.Verb == Suspend
 	}
 }
 
@@ -77,27 +84,27 @@ func (c Controls) Approve(ctx context.Context, run *Run, step string) error {
 		}
 		return Errorf(ErrBadRequest, "step %q of run %s needs no approval; %s", step, run.Workflow.Name, hint)
 	}
-	return c.Send(ctx, run, Request{approve, step})
+	return c.Send(ctx, run, Request{Approve, step})
 }
 
 // Cancel implements Source.
 func (c Controls) Cancel(ctx context.Context, run *Run) error {
-	return c.Send(ctx, run, Request{verb: cancel})
+	return c.Send(ctx, run, Request{Verb: Cancel})
 }
 
 // ForceCancel implements Source.
 func (c Controls) ForceCancel(ctx context.Context, run *Run) error {
-	return c.Send(ctx, run, Request{verb: force})
+	return c.Send(ctx, run, Request{Verb: ForceCancel})
 }
 
 // Suspend implements Source.
 func (c Controls) Suspend(ctx context.Context, run *Run) error {
-	return c.Send(ctx, run, Request{verb: suspend})
+	return c.Send(ctx, run, Request{Verb: Suspend})
 }
 
 // Resume implements Source.
 func (c Controls) Resume(ctx context.Context, run *Run) error {
-	return c.Send(ctx, run, Request{verb: resume})
+	return c.Send(ctx, run, Request{Verb: Resume})
 }
 
 // Deleted is the error for a run that is gone.

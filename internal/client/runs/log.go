@@ -143,15 +143,16 @@ func (l *StoredLog) Drain(ctx context.Context, w io.Writer) error {
 	return errors.Join(err, rest.Close())
 }
 
-func (l *StoredLog) copy(ctx context.Context, run *Run, options LogOptions, w io.Writer) error {
+// Copy writes the part of the log that options ask for.
+func (l *StoredLog) Copy(ctx context.Context, run *Run, options LogOptions, w io.Writer) error {
 	if err := l.Start(ctx, run, options); err != nil {
 		return err
 	}
 	return l.Drain(ctx, w)
 }
 
-// follow polls a log that grows in the store, as a laptop's does.
-func (l *StoredLog) follow(ctx context.Context, live *LiveRun, options LogOptions, w io.Writer) error {
+// Follow polls a log that grows in the store, as a laptop's does.
+func (l *StoredLog) Follow(ctx context.Context, live *LiveRun, options LogOptions, w io.Writer) error {
 	for {
 		// The state comes first: if it says that the step is over, the reads below see all of its log.
 		run, err := live.Now()

@@ -1,4 +1,4 @@
-package runs
+package runs_test
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
@@ -34,7 +35,7 @@ func workflowOf(t *testing.T, name, spec string) *v1alpha1.Workflow {
 }
 
 type project struct {
-	Source
+	runs.Source
 	t   *testing.T
 	dir string
 }
@@ -42,7 +43,7 @@ type project struct {
 func newProject(t *testing.T) *project {
 	t.Parallel()
 	dir := t.TempDir()
-	source, err := Laptop(dir)
+	source, err := laptop.OpenSource(dir)
 	testkit.Must(t, err)
 	return &project{source, t, dir}
 }
@@ -52,7 +53,7 @@ func (p *project) write(name, text string) {
 }
 
 // start returns a run as soon as it exists.
-func (p *project) start(name, spec string) (run *Run) {
+func (p *project) start(name, spec string) (run *runs.Run) {
 	records, err := laptop.Open(p.dir)
 	testkit.Must(p.t, err)
 	workflow, done := workflowOf(p.t, name, spec), make(chan error, 1)
@@ -70,21 +71,21 @@ func (p *project) start(name, spec string) (run *Run) {
 	return run
 }
 
-func (p *project) wait(run *Run) (last *Run) {
-	testkit.Must(p.t, p.Watch(p.t.Context(), run, func(now *Run) error { last = now; return nil }))
+func (p *project) wait(run *runs.Run) (last *runs.Run) {
+	testkit.Must(p.t, p.Watch(p.t.Context(), run, func(now *runs.Run) error { last = now; return nil }))
 	return last
 }
 
-func (p *project) run(name, spec string) *Run { return p.wait(p.start(name, spec)) }
+func (p *project) run(name, spec string) *runs.Run { return p.wait(p.start(name, spec)) }
 
-func logOf(t *testing.T, source Source, run *Run, step Step, options LogOptions) string {
+func logOf(t *testing.T, source runs.Source, run *runs.Run, step runs.Step, options runs.LogOptions) string {
 	t.Helper()
 	var log strings.Builder
 	testkit.Must(t, source.Log(t.Context(), run, step, options, &log))
 	return log.String()
 }
 
-func contentOf(t *testing.T, files *Files, name string) string {
+func contentOf(t *testing.T, files *runs.Files, name string) string {
 	t.Helper()
 	file, err := files.Open(t.Context(), name)
 	testkit.Must(t, err)
@@ -101,7 +102,7 @@ type follower struct {
 	done chan error
 }
 
-func follow(ctx context.Context, source Source, run *Run, step Step, options LogOptions) *follower {
+func follow(ctx context.Context, source runs.Source, run *runs.Run, step runs.Step, options runs.LogOptions) *follower {
 	f := &follower{done: make(chan error, 1)}
 	options.Follow = true
 	go func() { f.done <- source.Log(ctx, run, step, options, f) }()
@@ -139,12 +140,12 @@ steps:
 
 func TestRunsAreFoundByNameAgeAndLabel(t *testing.T) {
 	p := newProject(t)
-	_, err := p.Get(t.Context(), Latest)
-	wantError(t, err, ErrNotFound, "there are no runs in "+p.dir+"; start one")
+	_, err := p.Get(t.Context(), runs.Latest)
+	wantError(t, err, runs.ErrNotFound, "there are no runs in "+p.dir+"; start one")
 	p.run("digits-abc", "steps: [{name: a, run: 'true'}]")
 	p.run("cats-abc", "steps: [{name: a, run: 'true'}]")
 
-	latest, err := p.Get(t.Context(), Latest)
+	latest, err := p.Get(t.Context(), runs.Latest)
 	testkit.Must(t, err)
 	testkit.Equal(t, "cats-abc", latest.Workflow.Name)
 	listed, err := p.List(t.Context(), "name!=cats-abc")
@@ -153,14 +154,14 @@ func TestRunsAreFoundByNameAgeAndLabel(t *testing.T) {
 		t.Errorf("the selector matches %v", listed)
 	}
 	_, err = p.List(t.Context(), "a=b=c")
-	wantError(t, err, ErrBadRequest, "not a label selector")
+	wantError(t, err, runs.ErrBadRequest, "not a label selector")
 	for name, want := range map[string]string{"digits": `did you mean "digits-abc"?`, "cats-acb": `did you mean "cats-abc"?`, "../x": "`roiergasias list`"} {
 		_, err = p.Get(t.Context(), name)
-		wantError(t, err, ErrNotFound, want)
+		wantError(t, err, runs.ErrNotFound, want)
 	}
 
 	testkit.Must(t, p.Delete(t.Context(), latest))
-	wantError(t, p.Watch(t.Context(), latest, nil), ErrNotFound, "was deleted")
+	wantError(t, p.Watch(t.Context(), latest, nil), runs.ErrNotFound, "was deleted")
 	p.run("cats-abc", "steps: [{name: a, run: 'true'}]")
 	testkit.Must(t, p.Delete(t.Context(), latest))
 	_, err = p.Get(t.Context(), "cats-abc")
@@ -179,16 +180,16 @@ steps:
       exit 1
   - {name: after, run: echo never}
 `)
-	flaky := Step{Name: "flaky"}
-	testkit.Equal(t, "1\n2\n3\n", logOf(t, p, run, flaky, LogOptions{Follow: true}))
-	testkit.Equal(t, "2\n3\n", logOf(t, p, run, flaky, LogOptions{Tail: 2}))
-	testkit.Equal(t, "first\n", logOf(t, p, run, flaky, LogOptions{Attempt: 1}))
-	wantError(t, p.Log(t.Context(), run, flaky, LogOptions{Attempt: 3}, io.Discard), ErrNotFound, "its latest is 2")
-	wantError(t, p.Log(t.Context(), run, Step{Name: "flakey"}, LogOptions{}, io.Discard), ErrNotFound, `did you mean "flaky"?`)
-	wantError(t, p.Log(t.Context(), run, Step{"flaky", new(0)}, LogOptions{}, io.Discard), ErrNotFound, "not a sweep")
-	wantError(t, p.Log(t.Context(), run, Step{Name: "after"}, LogOptions{}, io.Discard), ErrNothingStored, "did not start")
+	flaky := runs.Step{Name: "flaky"}
+	testkit.Equal(t, "1\n2\n3\n", logOf(t, p, run, flaky, runs.LogOptions{Follow: true}))
+	testkit.Equal(t, "2\n3\n", logOf(t, p, run, flaky, runs.LogOptions{Tail: 2}))
+	testkit.Equal(t, "first\n", logOf(t, p, run, flaky, runs.LogOptions{Attempt: 1}))
+	wantError(t, p.Log(t.Context(), run, flaky, runs.LogOptions{Attempt: 3}, io.Discard), runs.ErrNotFound, "its latest is 2")
+	wantError(t, p.Log(t.Context(), run, runs.Step{Name: "flakey"}, runs.LogOptions{}, io.Discard), runs.ErrNotFound, `did you mean "flaky"?`)
+	wantError(t, p.Log(t.Context(), run, runs.Step{Name: "flaky", Index: new(0)}, runs.LogOptions{}, io.Discard), runs.ErrNotFound, "not a sweep")
+	wantError(t, p.Log(t.Context(), run, runs.Step{Name: "after"}, runs.LogOptions{}, io.Discard), runs.ErrNothingStored, "did not start")
 	_, err := p.Result(t.Context(), run, flaky)
-	wantError(t, err, ErrNothingStored, "failed, and left no outputs or values")
+	wantError(t, err, runs.ErrNothingStored, "failed, and left no outputs or values")
 }
 
 func TestAFollowedLogWaitsForItsStepAndGoesThroughItsAttempts(t *testing.T) {
@@ -205,11 +206,11 @@ steps:
       until [ -e "$GATE" ]; do sleep 0.02; done
       exit 1
 `)
-	log := follow(t.Context(), p, run, Step{Name: "train"}, LogOptions{})
-	wantError(t, p.Delete(t.Context(), run), ErrBadRequest, "roiergasias cancel one")
+	log := follow(t.Context(), p, run, runs.Step{Name: "train"}, runs.LogOptions{})
+	wantError(t, p.Delete(t.Context(), run), runs.ErrBadRequest, "roiergasias cancel one")
 	testkit.Must(t, p.Approve(t.Context(), run, "train"))
 	log.await(t, "1\n2\n3\n")
-	first := follow(t.Context(), p, run, Step{Name: "train"}, LogOptions{Attempt: 1, Tail: 1})
+	first := follow(t.Context(), p, run, runs.Step{Name: "train"}, runs.LogOptions{Attempt: 1, Tail: 1})
 	first.await(t, "3\n")
 	p.write("gate", "")
 	testkit.Must(t, errors.Join(<-log.done, <-first.done))
@@ -217,12 +218,12 @@ steps:
 	first.await(t, "3\n")
 
 	p.wait(run)
-	wantError(t, p.Cancel(t.Context(), run), ErrBadRequest, "has ended")
+	wantError(t, p.Cancel(t.Context(), run), runs.ErrBadRequest, "has ended")
 }
 
 func TestASweepGivesWhatLaterStepsGet(t *testing.T) {
 	p := newProject(t)
-	train := Step{Name: "train"}
+	train := runs.Step{Name: "train"}
 	all := p.run("all", sweep)
 	result, err := p.Result(t.Context(), all, train)
 	testkit.Must(t, err)
@@ -231,8 +232,8 @@ func TestASweepGivesWhatLaterStepsGet(t *testing.T) {
 	testkit.Must(t, err)
 	testkit.Equal(t, []string{"0/model", "1/model", "2/model", "3/model"}, outputs.Tree.Paths())
 	testkit.Equal(t, "rate 3\n", contentOf(t, &outputs.Files, "2/model"))
-	wantError(t, p.Log(t.Context(), all, train, LogOptions{}, io.Discard), ErrBadRequest, "choose one by its index")
-	wantError(t, p.Log(t.Context(), all, Step{"train", new(4)}, LogOptions{}, io.Discard), ErrNotFound, "it has 4")
+	wantError(t, p.Log(t.Context(), all, train, runs.LogOptions{}, io.Discard), runs.ErrBadRequest, "choose one by its index")
+	wantError(t, p.Log(t.Context(), all, runs.Step{Name: "train", Index: new(4)}, runs.LogOptions{}, io.Discard), runs.ErrNotFound, "it has 4")
 
 	p.run("best", sweep+"    best: {max: loss}\n")
 	reused := p.run("reused", sweep+"    best: {max: loss}\nreuse: best\n")
@@ -240,7 +241,7 @@ func TestASweepGivesWhatLaterStepsGet(t *testing.T) {
 	result, err = p.Result(t.Context(), reused, train)
 	testkit.Must(t, err)
 	testkit.Equal(t, map[string][]string{"loss": {"9", "3"}}, result.Series)
-	testkit.Equal(t, "rate 1\n", logOf(t, p, reused, Step{"train", new(1)}, LogOptions{}))
+	testkit.Equal(t, "rate 1\n", logOf(t, p, reused, runs.Step{Name: "train", Index: new(1)}, runs.LogOptions{}))
 	outputs, err = result.Outputs(t.Context())
 	testkit.Must(t, err)
 	dir := t.TempDir()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/roiergasias/roiergasias/internal/client/launch"
 	"github.com/roiergasias/roiergasias/internal/text/suggest"
 )
 
@@ -85,4 +86,12 @@ func knownCommand(root *cobra.Command, args []string) error {
 		hint = "; did you mean \"" + nearest + "\"?"
 	}
 	return usagef(root, "unknown command %q%s", args[0], hint)
+}
+
+// addLaunchFlags adds the flags that run, submit and retry share.
+func addLaunchFlags(cmd *cobra.Command, o *launch.Options) {
+	addParamFlag(cmd, &o.Params)
+	cmd.Flags().StringVar(&o.Name, "name", "", "the run's exact `NAME` (default: the file's name and a random suffix)")
+	cmd.Flags().StringSliceVar(&o.Approved, "approve", nil, "approve a `STEP` ahead; may be repeated")
+	cmd.Flags().BoolVar(&o.NoCache, "no-cache", false, "run the steps with cache though the cache has their results")
 }

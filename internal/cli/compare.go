@@ -119,7 +119,7 @@ func (a *app) gather(ctx context.Context, ps places, names []string, selector st
 			continue
 		}
 		if len(sweeps(l.run)) > 0 { // A winner's axes are on its StepRun.
-			if l, err = l.get(ctx, l.name()); errors.Is(err, runs.ErrNotFound) {
+			if l, err = locate(ctx, l.Source, l.name()); errors.Is(err, runs.ErrNotFound) {
 				continue
 			} else if err != nil {
 				return nil, err

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
@@ -20,7 +19,7 @@ func (a *app) completeRuns(flags *placeFlags, want func(*runs.Run) bool) cobra.C
 		var offers []string
 		for _, l := range found {
 			if (want == nil || want(l.run)) && !slices.Contains(args, l.name()) {
-				offers = append(offers, cobra.CompletionWithDesc(l.name(), terminal.Line(phaseCell(l.run.Workflow.Status.Phase).Text+" "+l.where(l.run))))
+				offers = append(offers, cobra.CompletionWithDesc(l.name(), terminal.Line(phaseCell(l.run.Workflow.Status.Phase).Text+" "+l.Where(l.run))))
 			}
 		}
 		if len(offers) > 0 {
@@ -62,21 +61,10 @@ func (a *app) completion(flags *placeFlags, offer func(context.Context, places, 
 			return nil, directive
 		}
 		defer ps.close()
-		ctx, cancel := context.WithTimeout(cmd.Context(), 2*sideGlance)
+		ctx, cancel := context.WithTimeout(cmd.Context(), 2*clusterTimeout)
 		defer cancel()
 		return slices.DeleteFunc(offer(ctx, ps, args), func(name string) bool { return !strings.HasPrefix(name, typed) }), directive
 	}
-}
-
-func gatedSteps(run *runs.Run) []string {
-	return stepsWhere(run, func(step *v1alpha1.Step) bool { return step.Approval })
-}
-
-func stepsWhere(run *runs.Run, want func(*v1alpha1.Step) bool) []string {
-	return slices.DeleteFunc(run.StepNames(), func(name string) bool {
-		definition := run.Definition(name)
-		return definition == nil || !want(definition)
-	})
 }
 
 // describeCompletion replaces the help of cobra's own command with one that has examples.

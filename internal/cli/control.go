@@ -23,7 +23,7 @@ Without STEP it approves the one step that waits now.`,
 		Example: `  roiergasias approve digits-x7k2p publish
   roiergasias approve @latest`,
 		Args:              takesArgs(1, -1),
-		ValidArgsFunction: a.completeRunThenStep(&flags, gatedSteps),
+		ValidArgsFunction: a.completeRunThenStep(&flags, (*runs.Run).GatedSteps),
 		RunE:              a.onRun(&flags, a.approve),
 	}
 	flags.addTo(cmd)

@@ -10,6 +10,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/client/kube"
+	"github.com/roiergasias/roiergasias/internal/client/launch"
 )
 
 func newDoctorCommand(a *app) *cobra.Command {
@@ -46,7 +47,7 @@ var verdictMarks = map[kube.Verdict]terminal.Cell{
 func (a *app) doctor(ctx context.Context, path string) error {
 	var spec *v1alpha1.WorkflowSpec
 	if path != "" {
-		doc, err := a.loadWorkflow(path, nil)
+		doc, err := launch.Load(path, nil, a.reporter())
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
 
 // The exit statuses. An error that says nothing else gives exitFailed.
@@ -57,6 +59,12 @@ func (a *app) exitStatus(ctx context.Context, err error) int {
 			a.printError(err)
 		}
 		return exit.status
+	}
+	if mistakes, ok := errors.AsType[load.Errors](err); ok {
+		// Each starts with its position, as a compiler's errors do, so that editors can jump to it.
+		palette := terminal.PaletteFor(a.Err)
+		fmt.Fprintln(a.Err, mistakes.Format(func(headline string) string { return palette.Paint(terminal.Bad, terminal.Line(headline)) }))
+		return exitBadInput
 	}
 	if ctx.Err() != nil {
 		a.debugf("interrupted: %v", err)

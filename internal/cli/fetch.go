@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
@@ -37,7 +36,7 @@ combination's under its index.`,
 		Example: `  roiergasias fetch @latest train -o model
   roiergasias fetch digits-x7k2p train --index 2 --overwrite`,
 		Args:              takesArgs(2, 2),
-		ValidArgsFunction: a.completeRunThenStep(&o.placeFlags, stepsWithOutputs),
+		ValidArgsFunction: a.completeRunThenStep(&o.placeFlags, (*runs.Run).StepsWithOutputs),
 		RunE: a.onRun(&o.placeFlags, func(ctx context.Context, l located, rest []string) error {
 			return a.fetch(ctx, l, stepOf(rest[0], o.index), o)
 		}),
@@ -50,33 +49,21 @@ combination's under its index.`,
 	return cmd
 }
 
-func stepsWithOutputs(run *runs.Run) []string {
-	return stepsWhere(run, func(step *v1alpha1.Step) bool { return len(step.Outputs) > 0 })
-}
-
-func (l located) outputs(ctx context.Context, step runs.Step) (*runs.Outputs, error) {
-	result, err := l.Result(ctx, l.run, step)
-	if err != nil {
-		return nil, err
-	}
-	return result.Outputs(ctx)
-}
-
 func (a *app) fetch(ctx context.Context, l located, step runs.Step, o fetchOptions) error {
 	if _, err := l.run.Summary(step.Name); err != nil {
 		return err
 	}
-	if others := stepsWithOutputs(l.run); len(others) == 0 {
+	if others := l.run.StepsWithOutputs(); len(others) == 0 {
 		return badInputf("no step of run %s declares outputs, so it kept no files", l.name())
 	} else if !slices.Contains(others, step.Name) {
 		return badInputf("step %q declares no outputs; those that do are %s", step.Name, clip.List(others, 5))
 	}
-	outputs, err := l.outputs(ctx, step)
+	outputs, err := runs.ReadOutputs(ctx, l.Source, l.run, step)
 	if err != nil {
 		return err
 	}
 	bar, stop := a.startBar("fetching " + step.String())
-	err = outputs.Extract(a.noticeOutages(ctx), o.target, store.ExtractOptions{Overwrite: o.overwrite, Progress: bar})
+	err = outputs.Extract(a.reporter().WarnOfOutages(ctx), o.target, store.ExtractOptions{Overwrite: o.overwrite, Progress: bar})
 	stop()
 	if exists, ok := errors.AsType[*store.ExistsError](err); ok && !o.overwrite {
 		return badInputf("%s already has %s, with other content; choose another -o, or add --overwrite", exists.Dir, clip.List(exists.Paths, 5))

@@ -74,8 +74,8 @@ func (a *app) warnOfNewCode(l located, target string, fetched tree.Tree) {
 // projectAround returns the project that dir is part of, or "". That is the run's own if dir lies in it,
 // and else the nearest directory upwards that has a workflow file or has had a run.
 func (l located) projectAround(dir string) string {
-	if l.project != nil {
-		if own, err := realPath(l.project.Dir()); err == nil && strings.HasPrefix(dir+"/", own+"/") {
+	if l.Dir() != "" {
+		if own, err := realPath(l.Dir()); err == nil && strings.HasPrefix(dir+"/", own+"/") {
 			return own
 		}
 	}

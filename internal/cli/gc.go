@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/text/units"
@@ -64,71 +64,33 @@ func (a *app) gc(ctx context.Context, o gcOptions) error {
 		return err
 	}
 	defer ps.close()
-	options := store.GCOptions{OlderThan: age, DryRun: o.dryRun}
-	return forEach(a, ps, func(p *place) error {
-		if p.project != nil {
-			return a.cleanLaptop(ctx, p, o, options)
-		}
-		return a.cleanCluster(a.noticeOutages(ctx), p, o, options, len(ps) > 1)
-	})
-}
-
-func (a *app) cleanLaptop(ctx context.Context, p *place, o gcOptions, options store.GCOptions) error {
-	if !p.project.Exists() {
-		a.sayf("Nothing has run %s, so there is nothing to remove.", p)
-		return nil
+	which := runs.GCOptions{Only: o.storeURL}
+	if doc, err := load.File(filepath.Join(o.dir, defaultFile)); err == nil {
+		which.Also = doc.Spec().Store // Its runs may all have been deleted.
 	}
-	s, err := p.project.Store()
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	if options.Origin, err = p.project.Origin(); err != nil {
-		return err
-	}
-	uids := sync.OnceValues(p.project.UIDs) // Read only after the store's records are, so that no record is newer.
-	options.Exists = func(_ context.Context, record store.RunRecord) (bool, error) {
-		known, err := uids()
-		return err != nil || known[record.UID], err
-	}
-	report, err := s.GC(ctx, options)
-	if err != nil {
-		return err
-	}
-	return a.reportGC(shortPath(p.project.StoreDir()), report, o)
-}
-
-func (a *app) cleanCluster(ctx context.Context, p *place, o gcOptions, options store.GCOptions, optional bool) error {
-	inventory, err := p.client.Inventory(ctx)
-	if err != nil && optional {
-		a.skippedCluster(err)
-		return ctx.Err()
-	} else if err != nil {
-		return err
-	}
-	if o.storeURL != "" {
-		inventory.Stores, inventory.Claims = []string{o.storeURL}, nil
-	} else if doc, err := load.File(filepath.Join(o.dir, defaultFile)); err == nil {
-		inventory.AddStore(doc.Spec().Store) // Its runs may all have been deleted.
-	}
-	for _, claim := range inventory.Claims {
-		a.warnf("the store in the claim %s is left as it is, since gc needs a URL store", claim)
-	}
-	if len(inventory.Stores) == 0 && !optional {
-		a.sayf("Nothing %s names a URL store; give one with --store.", p)
-	}
-	return forEach(a, inventory.Stores, func(url string) error {
-		s, err := store.Open(ctx, url, nil)
-		if err != nil {
+	ctx = a.reporter().WarnOfOutages(ctx)
+	return forEach(a, ps, func(p runs.Source) error {
+		optional := p != ps[0]
+		gc, err := p.PlanGC(ctx, which)
+		if err != nil && optional {
+			a.skippedCluster(err)
+			return ctx.Err()
+		} else if err != nil {
 			return err
 		}
-		defer s.Close()
-		options.Keep = inventory.Code(url)
-		report, err := p.client.GC(ctx, s, options)
-		if err != nil {
-			return err
+		for _, warning := range gc.Warnings {
+			a.warnf("%s", warning)
 		}
-		return a.reportGC(fmt.Sprintf("%s, for namespace %s", s, p.client.Namespace), report, o)
+		if len(gc.Stores) == 0 && !optional {
+			a.sayf("%s", gc.IfEmpty)
+		}
+		return forEach(a, gc.Stores, func(clean runs.StoreCleaner) error {
+			name, report, err := clean(ctx, store.GCOptions{OlderThan: age, DryRun: o.dryRun})
+			if err != nil {
+				return err
+			}
+			return a.reportGC(name, report, o)
+		})
 	})
 }
 

@@ -57,7 +57,7 @@ func (a *app) describe(l located, now time.Time) []string {
 	lines := []string{
 		headline(l.run, palette, now, false),
 		palette.Paint(terminal.Faint, terminal.Line(fmt.Sprintf("Created %s ago %s",
-			duration.HumanDuration(max(now.Sub(workflow.CreationTimestamp.Time), 0)), l.where(l.run)))),
+			duration.HumanDuration(max(now.Sub(workflow.CreationTimestamp.Time), 0)), l.Where(l.run)))),
 	}
 	if message := runMessage(l.run, now); message != "" {
 		lines = append(lines, terminal.Text(message))

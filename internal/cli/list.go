@@ -90,12 +90,12 @@ func (a *app) list(ctx context.Context, o listOptions) error {
 // listAll returns the runs of all the places, the newest first, without their StepRuns.
 func (a *app) listAll(ctx context.Context, ps places, selector string) ([]located, error) {
 	var found []located
-	for _, p := range ps {
+	for i, p := range ps {
 		var workflows []v1alpha1.Workflow
 		var err error
-		optional := p.client != nil && len(ps) > 1
+		optional := i > 0
 		if optional {
-			err = p.client.Ping(ctx, sideGlance)
+			err = p.Ping(ctx, clusterTimeout)
 		}
 		if err == nil {
 			workflows, err = p.List(ctx, selector)

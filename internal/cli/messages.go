@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
+	"github.com/roiergasias/roiergasias/internal/client/launch"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
 )
 
 // sayf prints a line of progress. Like all messages, it cannot carry terminal escapes.
@@ -56,4 +59,25 @@ func (a *app) routeLibraryLogs() {
 	}
 	klog.SetLogger(logger)
 	ctrllog.SetLogger(logger)
+}
+
+// reporter prints what package launch reports.
+func (a *app) reporter() launch.Reporter {
+	warnf := func(format string, args ...any) { a.warnf("%s", terminal.Line(fmt.Sprintf(format, args...))) }
+	return launch.Reporter{Warnf: warnf, Debugf: a.debugf, StartTransfer: a.startBar}
+}
+
+// startBar shows a transfer's progress on a terminal, until stop is called.
+func (a *app) startBar(what string) (update store.Progress, stop func()) {
+	if !terminal.CanDraw(a.Err) {
+		return nil, func() {}
+	}
+	var text atomic.Value
+	live := terminal.StartLive(a.Err, func(int, int) []string {
+		if line, ok := text.Load().(string); ok {
+			return []string{line}
+		}
+		return nil
+	})
+	return func(done, total int64) { text.Store(transferText(what, done, total)) }, live.Close
 }

@@ -9,9 +9,9 @@ import (
 	"syscall"
 )
 
-// outlastReader returns an app whose context ends when the reader of its stdout goes away, as head does.
+// cancelOnClosedPipe returns an app whose context ends when the reader of its stdout goes away, as head does.
 // SIGPIPE would otherwise kill the process in the middle of a run.
-func (a *app) outlastReader(ctx context.Context) (_ context.Context, _ *app, release func()) {
+func (a *app) cancelOnClosedPipe(ctx context.Context) (_ context.Context, _ *app, release func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	// The signal itself says nothing, since a broken connection raises it too.
 	ignored := make(chan os.Signal, 1)

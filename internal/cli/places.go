@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,16 +18,9 @@ import (
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
-// sideGlance is how long a cluster that the user did not ask for may hold up a look at this machine's runs.
-const sideGlance = 3 * time.Second
-
-// place is where runs are: a project on this machine, or a namespace of a cluster.
-type place struct {
-	runs.Source
-	// Exactly one of these is set.
-	project *laptop.Project
-	client  *kube.Client
-}
+// clusterTimeout is how long a command waits for a cluster that the user did not ask for.
+// After that it uses only the runs on this machine.
+const clusterTimeout = 3 * time.Second
 
 // placeFlags choose between this machine and the cluster.
 type placeFlags struct {
@@ -44,7 +37,8 @@ func (f *placeFlags) addTo(cmd *cobra.Command) {
 }
 
 // places holds the one or two places that a command looks in, this machine first.
-type places []*place
+// A second place is a cluster that the user did not ask for, so its errors are only warnings.
+type places []runs.Source
 
 // openPlaces returns the place that the flags choose, or else each that there is. It sends no request.
 func (a *app) openPlaces(flags placeFlags) (places, error) {
@@ -56,24 +50,24 @@ func (a *app) openPlaces(flags placeFlags) (places, error) {
 		remote, err := a.openCluster(flags.allNamespaces)
 		return places{remote}, err
 	}
-	laptop, err := openLaptop(flags.dir)
+	here, err := openLaptop(flags.dir)
 	if err != nil || flags.local {
-		return places{laptop}, err
+		return places{here}, err
 	}
 	remote, err := a.openCluster(false)
 	switch {
 	case errors.Is(err, kube.ErrNoCluster):
-		return places{laptop}, nil
-	case !laptop.project.Exists():
+		return places{here}, nil
+	case !here.Project.Exists():
 		return places{remote}, err
 	case err != nil:
 		a.warnf("%v", err)
-		return places{laptop}, nil
+		return places{here}, nil
 	}
-	return places{laptop, remote}, nil
+	return places{here, remote}, nil
 }
 
-func (a *app) openCluster(allNamespaces bool) (*place, error) {
+func (a *app) openCluster(allNamespaces bool) (runs.Source, error) {
 	client, err := a.kube.Connect()
 	if err != nil {
 		return nil, badInput(err)
@@ -82,32 +76,17 @@ func (a *app) openCluster(allNamespaces bool) (*place, error) {
 	if allNamespaces {
 		namespace = ""
 	}
-	return &place{Source: client.Runs(namespace), client: client}, nil
+	return client.Runs(namespace), nil
 }
 
-// openLaptop opens dir, or without one the nearest directory upwards in which something has run, as git would.
-func openLaptop(dir string) (*place, error) {
+// openLaptop opens dir. Without one it searches upwards from the current directory, as git does.
+func openLaptop(dir string) (*laptop.Source, error) {
 	if dir == "" {
-		dir = nearestProject()
+		dir = laptop.NearestDir()
 	} else if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, badInputf("%s is not a directory", dir)
 	}
-	project, err := laptop.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	source, err := laptop.OpenSource(dir)
-	return &place{Source: source, project: project}, err
-}
-
-func nearestProject() string {
-	dir, err := os.Getwd()
-	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if info, err := os.Stat(filepath.Join(dir, laptop.DirName)); err == nil && info.IsDir() {
-			return dir
-		}
-	}
-	return "."
+	return laptop.OpenSource(dir)
 }
 
 func (ps places) close() {
@@ -116,27 +95,16 @@ func (ps places) close() {
 	}
 }
 
-// where says in a few words where a run of this place is.
-func (p *place) where(run *runs.Run) string {
-	if p.project != nil {
-		return "on this machine"
-	}
-	if p.client.Context == "" {
-		return "in namespace " + run.Workflow.Namespace
-	}
-	return fmt.Sprintf("in namespace %s of %s", run.Workflow.Namespace, p.client.Context)
-}
-
 // located is a run and its place.
 type located struct {
-	*place
+	runs.Source
 	run *runs.Run
 }
 
 func (l located) name() string { return l.run.Workflow.Name }
 
 // title names the run and its place: "digits-x7k2p on this machine".
-func (l located) title() string { return l.name() + " " + l.where(l.run) }
+func (l located) title() string { return l.name() + " " + l.Where(l.run) }
 
 // created prefers the start, which is finer than the creation time's whole seconds.
 func created(l located) time.Time {
@@ -150,20 +118,20 @@ func created(l located) time.Time {
 // find looks for a run on this machine and then on the cluster. runs.Latest is the newer of both.
 func (a *app) find(ctx context.Context, ps places, name string) (located, error) {
 	if len(ps) == 1 || strings.Contains(name, "/") {
-		return ps[len(ps)-1].get(ctx, name)
+		return locate(ctx, ps[len(ps)-1], name)
 	}
-	here, hereErr := ps[0].get(ctx, name)
+	here, hereErr := locate(ctx, ps[0], name)
 	if hereErr == nil && name != runs.Latest || hereErr != nil && !errors.Is(hereErr, runs.ErrNotFound) {
 		return here, hereErr
 	}
 	if hereErr != nil {
-		there, err := ps[1].get(ctx, name)
+		there, err := locate(ctx, ps[1], name)
 		return there, unknownInBoth(hereErr, err, ps)
 	}
 	var there located
-	err := ps[1].client.Ping(ctx, sideGlance)
+	err := ps[1].Ping(ctx, clusterTimeout)
 	if err == nil {
-		there, err = ps[1].get(ctx, name)
+		there, err = locate(ctx, ps[1], name)
 	}
 	if err == nil && created(there).After(created(here)) {
 		return there, nil
@@ -172,7 +140,7 @@ func (a *app) find(ctx context.Context, ps places, name string) (located, error)
 	return here, ctx.Err()
 }
 
-func (p *place) get(ctx context.Context, name string) (located, error) {
+func locate(ctx context.Context, p runs.Source, name string) (located, error) {
 	run, err := p.Get(ctx, name)
 	return located{p, run}, err
 }
@@ -182,7 +150,7 @@ func unknownInBoth(here, there error, ps places) error {
 	switch {
 	case there == nil:
 		return nil
-	case errors.Is(there, runs.ErrNotInstalled), errors.Is(there, runs.ErrNotFound) && strings.Contains(here.Error(), "did you mean"):
+	case errors.Is(there, runs.ErrNotInstalled), errors.Is(there, runs.ErrNotFound) && errors.Is(here, runs.ErrNearMiss):
 		return here
 	case errors.Is(there, runs.ErrNotFound):
 		return fmt.Errorf("%w (nor is it %s)", there, ps[0])
@@ -190,7 +158,7 @@ func unknownInBoth(here, there error, ps places) error {
 	return fmt.Errorf("that run is not %s, and %w", ps[0], there)
 }
 
-// skippedCluster explains why a command goes on with this machine's runs alone.
+// skippedCluster explains why a command uses only the runs on this machine.
 func (a *app) skippedCluster(err error) {
 	if err != nil && !errors.Is(err, runs.ErrNotFound) && !errors.Is(err, runs.ErrNotInstalled) && !errors.Is(err, context.Canceled) {
 		a.warnf("leaving out the cluster's runs: %v", err)
@@ -199,7 +167,7 @@ func (a *app) skippedCluster(err error) {
 
 // cronInstead returns the CronWorkflow of a name, if err says that no run has it.
 func (ps places) cronInstead(ctx context.Context, name string, err error) (*kube.Client, *v1alpha1.CronWorkflow) {
-	client := ps[len(ps)-1].client
+	client := kube.ClientOf(ps[len(ps)-1], "")
 	if client == nil || !errors.Is(err, runs.ErrNotFound) {
 		return nil, nil
 	}
@@ -228,30 +196,11 @@ func (a *app) onRun(flags *placeFlags, do func(ctx context.Context, found locate
 
 // command returns a command line that the user can paste to act on a run, from this directory.
 func (a *app) command(l located, verb string, rest ...string) string {
-	words := append([]string{verb, l.name()}, rest...)
-	if l.project == nil {
-		kube := a.kube
-		if namespace := l.run.Workflow.Namespace; namespace != l.client.Namespace {
-			kube.Namespace = namespace
-		}
-		words = append(words, kube.Args()...)
-	} else if nearest, err := filepath.Abs(nearestProject()); err != nil || nearest != l.project.Dir() {
-		words = append(words, "-C", shortPath(l.project.Dir()))
-	}
+	words := slices.Concat([]string{verb, l.name()}, rest, l.Flags(l.run))
 	for i, word := range words {
 		if quoted, err := syntax.Quote(word, syntax.LangPOSIX); err == nil {
 			words[i] = quoted
 		}
 	}
 	return a.name + " " + strings.Join(words, " ")
-}
-
-// shortPath makes a path relative if it lies under the current directory.
-func shortPath(path string) string {
-	if cwd, err := os.Getwd(); err == nil {
-		if relative, err := filepath.Rel(cwd, path); err == nil && filepath.IsLocal(relative) {
-			return relative
-		}
-	}
-	return path
 }

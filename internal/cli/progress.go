@@ -22,7 +22,7 @@ import (
 type progress struct {
 	// app writes above the live view.
 	*app
-	place    *place
+	place    runs.Source
 	palette  terminal.Palette
 	live     *terminal.Live
 	overlaps overlapping
@@ -46,7 +46,7 @@ type stepNews struct {
 	transfer string
 }
 
-func (a *app) startProgress(p *place, workflow *v1alpha1.Workflow) *progress {
+func (a *app) startProgress(p runs.Source, workflow *v1alpha1.Workflow) *progress {
 	above := *a
 	view := &progress{
 		app: &above, place: p, palette: terminal.PaletteFor(a.Err), overlaps: overlappingIn(workflow),

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/launch"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
@@ -51,22 +52,24 @@ func TestTheWebPagesRetryTellsTheNameOrTheMistake(t *testing.T) {
 	t.Parallel()
 	dir := project(t, "steps: [{name: only, run: exit 1}]")
 	a := &app{Streams: Streams{Out: io.Discard, Err: io.Discard}, name: "roiergasias"}
-	if a.run(t.Context(), dir, launchFlags{}) == nil {
+	if a.run(t.Context(), dir, launch.Options{}) == nil {
 		t.Fatal("the run did not fail")
 	}
 	here, err := openLaptop(dir)
 	testkit.Must(t, err)
-	earlier, err := here.get(t.Context(), runs.Latest)
+	earlier, err := locate(t.Context(), here, runs.Latest)
 	testkit.Must(t, err)
-	var name string
-	testkit.Must(t, a.retryUnattended(t.Context(), earlier, func(started string) { name = started }))
-	if l, err := here.get(t.Context(), name); err != nil || l.run.Workflow.Spec.Reuse != earlier.name() {
+	retries := &pageRetries{app: a, ctx: t.Context()}
+	defer retries.wait()
+	name, err := retries.start(runs.Located{Source: here, Run: earlier.run})
+	testkit.Must(t, err)
+	if l, err := locate(t.Context(), here, name); err != nil || l.run.Workflow.Spec.Reuse != earlier.name() {
 		t.Errorf("%q is no retry of %s: %v", name, earlier.name(), err)
 	}
 
 	testkit.Must(t, os.WriteFile(filepath.Join(dir, defaultFile), []byte("spec: ["), 0o666))
-	if err := a.retryUnattended(t.Context(), earlier, func(string) { t.Error("a run started") }); err == nil || !strings.Contains(err.Error(), "invalid YAML") {
-		t.Errorf("got %v", err)
+	if name, err := retries.start(runs.Located{Source: here, Run: earlier.run}); name != "" || err == nil || !strings.Contains(err.Error(), "invalid YAML") {
+		t.Errorf("got the run %q and the error %v", name, err)
 	}
 }
 

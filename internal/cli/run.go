@@ -2,16 +2,14 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"os"
 	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/client/launch"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runner"
@@ -21,7 +19,7 @@ import (
 
 func newRunCommand(a *app) *cobra.Command {
 	var path string
-	var flags launchFlags
+	var options launch.Options
 	cmd := &cobra.Command{
 		Use:   "run [FILE]",
 		Short: "Run a workflow on this machine",
@@ -36,23 +34,19 @@ Ctrl-Z pauses the steps, until fg or bg.`,
 		Example: `  roiergasias run
   roiergasias run examples/digits/workflow.yaml -p threshold=0.9
   roiergasias run --no-cache --approve publish`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.run(cmd.Context(), path, flags) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.run(cmd.Context(), path, options) },
 	}
 	takesFile(cmd, &path)
-	flags.addTo(cmd)
+	addLaunchFlags(cmd, &options)
 	return cmd
 }
 
-func (a *app) run(ctx context.Context, path string, flags launchFlags) error {
-	doc, err := a.loadWorkflow(path, flags.params)
+func (a *app) run(ctx context.Context, path string, options launch.Options) error {
+	doc, err := launch.Load(path, options.Params, a.reporter())
 	if err != nil {
 		return err
 	}
-	p, err := a.checkWorkflow(doc, plan.Laptop)
-	if err != nil {
-		return err
-	}
-	l, err := newLaunch(doc, p, flags)
+	l, err := launch.New(doc, plan.Laptop, options, a.reporter())
 	if err != nil {
 		return err
 	}
@@ -65,14 +59,15 @@ func (a *app) run(ctx context.Context, path string, flags launchFlags) error {
 }
 
 // runHere drives a run on this machine to its end.
-func (a *app) runHere(ctx context.Context, here *place, l *launch) error {
-	ctx, a, release := a.outlastReader(ctx)
+func (a *app) runHere(ctx context.Context, here *laptop.Source, l *launch.Launch) error {
+	ctx, a, release := a.cancelOnClosedPipe(ctx)
 	defer release()
-	view := a.startProgress(here, l.workflow)
+	view := a.startProgress(here, l.Workflow)
 	defer view.close()
 	defer pauseOnCtrlZ(view.live)()
 	var last *runs.Run
 	options := laptop.Options{
+		Kill:    a.kill,
 		OnEvent: view.event,
 		OnStatus: func(workflow *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun) {
 			run := runs.NewRun(workflow, slices.Clone(stepRuns))
@@ -87,17 +82,11 @@ func (a *app) runHere(ctx context.Context, here *place, l *launch) error {
 	if view.asks = terminal.Is(a.In) && terminal.Is(a.Err); view.asks {
 		options.Approve = newApprover(view).ask
 	}
-	var stopRelay func()
-	options.Interrupts, stopRelay = view.relayInterrupts(ctx)
-	_, err := here.project.Run(context.WithoutCancel(ctx), l.workflow, options)
-	stopRelay()
+	stop := view.announceInterrupt(ctx)
+	err := l.Run(ctx, here, options)
+	stop()
 	view.close()
-	switch {
-	case errors.Is(err, laptop.ErrExists):
-		return badInputf("there is already a run %q on this machine; choose another --name, or delete it first", l.workflow.Name)
-	case errors.Is(err, laptop.ErrNotFound), errors.Is(err, laptop.ErrCode) && ctx.Err() == nil:
-		return badInput(err)
-	case err != nil:
+	if err != nil {
 		return err
 	}
 	if err = a.conclude(located{here, last}, view.live != nil); err != nil && ctx.Err() != nil {
@@ -106,24 +95,23 @@ func (a *app) runHere(ctx context.Context, here *place, l *launch) error {
 	return err
 }
 
-func (p *progress) introduce(ctx context.Context, now located, l *launch) {
-	if l.earlier != nil {
+func (p *progress) introduce(ctx context.Context, now located, l *launch.Launch) {
+	if l.Earlier != nil {
 		var codeNow tree.Tree
 		if files, err := now.Code(ctx, now.run); err == nil {
 			codeNow = files.Tree
 		}
 		p.explainRetry(ctx, l, now.run.Workflow, codeNow)
 	}
-	p.warnOfInputs(l.plan, now.run.Workflow.Spec.Source)
-	if ignored := podSettingsIn(&l.workflow.Spec); len(ignored) > 0 {
+	p.warnOfInputs(l.Plan, now.run.Workflow.Spec.Source)
+	if ignored := podSettingsIn(&l.Workflow.Spec); len(ignored) > 0 {
 		p.sayf("Running %s, ignoring the pod settings (%s).", now.title(), clip.List(ignored, 5))
 	} else {
 		p.sayf("Running %s.", now.title())
 	}
-	l.announce()
 }
 
-// podSettingsIn names the fields of a spec that only a cluster heeds.
+// podSettingsIn names the fields of a spec that only a cluster uses.
 func podSettingsIn(spec *v1alpha1.WorkflowSpec) []string {
 	var names []string
 	for _, step := range slices.Concat([]v1alpha1.Step{{PodSettings: spec.PodSettings}}, spec.Steps, spec.Finally) {
@@ -136,29 +124,21 @@ func podSettingsIn(spec *v1alpha1.WorkflowSpec) []string {
 			}
 		}
 	}
-	return union(names, nil)
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
-// relayInterrupts passes the first and the second Ctrl-C on to a run, which must outlive ctx to run finally.
-func (p *progress) relayInterrupts(ctx context.Context) (interrupts <-chan os.Signal, stop func()) {
-	signals, done := make(chan os.Signal, 2), make(chan struct{})
-	var relay sync.WaitGroup
-	relay.Go(func() {
-		for i, signal := range []<-chan struct{}{ctx.Done(), p.kill} {
-			select {
-			case <-signal:
-				signals <- os.Interrupt
-			case <-done:
-				return
-			}
-			if i == 0 {
-				p.sayf("Stopping. Press Ctrl-C again to kill the steps and skip finally.")
-			}
-		}
+// announceInterrupt says what a second Ctrl-C does, as soon as ctx ends. It prints nothing after stop returns.
+func (a *app) announceInterrupt(ctx context.Context) (stop func()) {
+	printed := make(chan struct{})
+	cancel := context.AfterFunc(ctx, func() {
+		defer close(printed)
+		a.sayf("Stopping. Press Ctrl-C again to kill the steps and skip finally.")
 	})
-	return signals, func() {
-		close(done)
-		relay.Wait()
+	return func() {
+		if !cancel() {
+			<-printed
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
+	"github.com/roiergasias/roiergasias/internal/client/launch"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/workflow/legacy"
 )
@@ -47,11 +48,11 @@ a runnable file for each task.`,
 }
 
 func (a *app) split(o splitOptions) error {
-	doc, err := a.loadWorkflow(o.path, o.params)
+	doc, err := launch.Load(o.path, o.params, a.reporter())
 	if err != nil {
 		return err
 	}
-	p, err := a.checkWorkflow(doc, plan.Laptop)
+	p, err := launch.Check(doc, plan.Laptop, a.reporter())
 	if err != nil {
 		return err
 	}

@@ -1,16 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"time"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/launch"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/plan/cronspec"
@@ -19,8 +18,8 @@ import (
 )
 
 type submitOptions struct {
-	launchFlags
-	path, image   string
+	launch.Options
+	path          string
 	watch, dryRun bool
 }
 
@@ -45,15 +44,15 @@ exit status. Ctrl-C then stops watching, not the run.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.submit(cmd.Context(), o) },
 	}
 	takesFile(cmd, &o.path)
-	o.addTo(cmd)
-	cmd.Flags().StringVar(&o.image, "image", "", "the `IMAGE` of the steps that name none, in place of spec.image")
+	addLaunchFlags(cmd, &o.Options)
+	cmd.Flags().StringVar(&o.Image, "image", "", "the `IMAGE` of the steps that name none, in place of spec.image")
 	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "show the run and its output until it ends")
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "print the objects as YAML, and send nothing to the cluster")
 	return cmd
 }
 
 func (a *app) submit(ctx context.Context, o submitOptions) error {
-	doc, err := a.loadWorkflow(o.path, o.params)
+	doc, err := launch.Load(o.path, o.Params, a.reporter())
 	switch {
 	case err != nil:
 		return err
@@ -61,49 +60,38 @@ func (a *app) submit(ctx context.Context, o submitOptions) error {
 		return badInputf("--watch cannot go with --dry-run")
 	case o.watch && doc.Cron != nil:
 		return badInputf("--watch needs a Workflow, and %s is a CronWorkflow; submit it without, or try it with run", doc.Path)
-	case badutf8.Check(o.image) != nil:
-		return badInputf("--image %q: %v", o.image, badutf8.Check(o.image))
-	case o.image != "":
-		doc.Spec().Image = o.image
-	case doc.Bare:
+	case badutf8.Check(o.Image) != nil:
+		return badInputf("--image %q: %v", o.Image, badutf8.Check(o.Image))
+	case doc.Bare && o.Image == "":
 		return badInputf("%s is a version 0.1 file, which names no image; give one with --image", doc.Path)
 	}
-	p, err := a.checkWorkflow(doc, plan.Cluster)
+	l, err := launch.New(doc, plan.Cluster, o.Options, a.reporter())
 	if err != nil {
 		return err
 	}
-	l, err := newLaunch(doc, p, o.launchFlags)
-	if err != nil {
-		return err
-	}
-	l.rememberImage(o.image)
 	if err := a.adoptNamespace(doc); err != nil {
 		return err
 	}
-	var remote *place
+	var remote runs.Source
 	if !o.dryRun {
 		if remote, err = a.openCluster(false); err != nil {
 			return err
 		}
 		defer remote.Close()
 	}
-	shipped, err := a.pack(ctx, l)
-	if err != nil {
+	if err := l.Pack(ctx); err != nil {
 		return err
 	}
-	var cron *v1alpha1.CronWorkflow
-	if doc.Cron != nil {
-		cron = scheduleOf(l, o.name)
-	}
+	a.warnOfInputs(l.Plan, l.Workflow.Spec.Source)
 	switch {
-	case o.dryRun && cron != nil:
-		return a.printObjects(shipped, cron)
+	case o.dryRun && doc.Cron != nil:
+		return a.printObjects(&l.Code, l.Cron(o.Name))
 	case o.dryRun:
-		return a.printObjects(shipped, l.workflow)
-	case cron != nil:
-		return a.submitCron(ctx, remote, cron, shipped)
+		return a.printObjects(&l.Code, l.Workflow)
+	case doc.Cron != nil:
+		return a.submitCron(ctx, remote, l, l.Cron(o.Name))
 	}
-	return a.runThere(ctx, remote, l, shipped, o.watch)
+	return a.runOnCluster(ctx, remote, l, o.watch)
 }
 
 // adoptNamespace follows kubectl: the file's namespace counts, and -n may not contradict it.
@@ -126,28 +114,12 @@ func (a *app) adoptNamespace(doc *load.Document) error {
 	return nil
 }
 
-// scheduleOf returns the file's CronWorkflow, with the launch as its template.
-func scheduleOf(l *launch, name string) *v1alpha1.CronWorkflow {
-	file := l.doc.Cron
-	cron := &v1alpha1.CronWorkflow{
-		ObjectMeta: metav1.ObjectMeta{Name: cmp.Or(name, file.Name), Labels: file.Labels, Annotations: file.Annotations},
-		Spec:       file.Spec,
-	}
-	cron.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("CronWorkflow"))
-	cron.Spec.WorkflowTemplate = v1alpha1.WorkflowTemplate{
-		Metadata: v1alpha1.TemplateMetadata{Labels: l.workflow.Labels, Annotations: maps.Clone(l.workflow.Annotations)},
-		Spec:     l.workflow.Spec,
-	}
-	delete(cron.Spec.WorkflowTemplate.Metadata.Annotations, v1alpha1.ScheduledTimeAnnotation)
-	return cron
-}
-
-func (a *app) printObjects(shipped *shipment, object metav1.Object) error {
+func (a *app) printObjects(shipped *launch.Shipment, object metav1.Object) error {
 	objects := []metav1.Object{object}
-	if shipped.configMap != nil {
-		objects = []metav1.Object{shipped.configMap, object}
+	if shipped.ConfigMap != nil {
+		objects = []metav1.Object{shipped.ConfigMap, object}
 	}
-	if shipped.large {
+	if shipped.Large {
 		a.warnf("this leaves out the code (%s), which only a real submit puts in the store", shipped)
 	}
 	for i, object := range objects {
@@ -161,32 +133,30 @@ func (a *app) printObjects(shipped *shipment, object metav1.Object) error {
 	return nil
 }
 
-// runThere starts a run on the cluster, and watches it if asked.
-func (a *app) runThere(ctx context.Context, remote *place, l *launch, shipped *shipment, watch bool) error {
-	workflow := l.workflow
-	err := a.ship(ctx, remote.client, shipped, workflow, &workflow.Spec, func() error {
-		return remote.client.Submit(ctx, workflow, shipped.configMap)
-	})
-	if err != nil {
+// runOnCluster submits a run, and watches it if asked.
+func (a *app) runOnCluster(ctx context.Context, remote runs.Source, l *launch.Launch, watch bool) error {
+	if err := l.Submit(ctx, remote); err != nil {
 		return err
 	}
-	now := located{remote, runs.NewRun(workflow, nil)}
-	a.sayf("Submitted %s%s.", now.title(), shipped.remark())
-	l.announce()
+	now := located{remote, runs.NewRun(l.Workflow, nil)}
+	a.sayf("Submitted %s%s.", now.title(), withCode(l))
 	if watch {
 		return a.watch(ctx, now, true)
 	}
 	a.sayf("To follow it: %s", a.command(now, "logs", "-f"))
-	_, err = fmt.Fprintln(a.Out, workflow.Name)
+	_, err := fmt.Fprintln(a.Out, now.name())
 	return err
 }
 
-func (a *app) submitCron(ctx context.Context, remote *place, cron *v1alpha1.CronWorkflow, shipped *shipment) error {
-	updated := false
-	err := a.ship(ctx, remote.client, shipped, cron, &cron.Spec.WorkflowTemplate.Spec, func() (err error) {
-		updated, err = remote.client.SubmitCron(ctx, cron, shipped.configMap)
-		return err
-	})
+func withCode(l *launch.Launch) string {
+	if len(l.Code.Tree) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", with its code (%s)", &l.Code)
+}
+
+func (a *app) submitCron(ctx context.Context, remote runs.Source, l *launch.Launch, cron *v1alpha1.CronWorkflow) error {
+	updated, err := l.SubmitCron(ctx, remote, cron)
 	if err != nil {
 		return err
 	}
@@ -194,7 +164,7 @@ func (a *app) submitCron(ctx context.Context, remote *place, cron *v1alpha1.Cron
 	if updated {
 		verb = "Updated"
 	}
-	a.sayf("%s CronWorkflow %s in namespace %s%s.", verb, cron.Name, cron.Namespace, shipped.remark())
+	a.sayf("%s CronWorkflow %s in namespace %s%s.", verb, cron.Name, cron.Namespace, withCode(l))
 	if cron.Spec.Suspend {
 		a.sayf("It is suspended; `%s resume %s` starts its schedule.", a.name, cron.Name)
 	} else if schedule, err := cronspec.ParseSchedule(&cron.Spec); err == nil {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -21,8 +22,21 @@ type session struct {
 	t        *testing.T
 	cmd      *exec.Cmd
 	keyboard io.Writer
-	screen   *preamble
+	screen   *screen
 	drained  chan struct{}
+}
+
+// screen keeps what the program writes to the terminal.
+type screen struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (s *screen) Write(text []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.text = append(s.text, text...)
+	return len(text), nil
 }
 
 func startSession(t *testing.T, dir string, environ []string, args ...string) *session {
@@ -30,7 +44,7 @@ func startSession(t *testing.T, dir string, environ []string, args ...string) *s
 }
 
 func startProgram(t *testing.T, dir string, environ []string, program string, args ...string) *session {
-	s := &session{t: t, cmd: exec.CommandContext(t.Context(), program, args...), screen: &preamble{}, drained: make(chan struct{})}
+	s := &session{t: t, cmd: exec.CommandContext(t.Context(), program, args...), screen: &screen{}, drained: make(chan struct{})}
 	s.cmd.Dir = dir
 	s.cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TERM=xterm", "HOME=" + t.TempDir(), "KUBECONFIG=" + filepath.Join(dir, "none")}
 	s.cmd.Env = append(s.cmd.Env, environ...)

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/roiergasias/roiergasias/internal/client/launch"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/ui"
 )
@@ -60,16 +60,8 @@ func (a *app) serveUI(ctx context.Context, o uiOptions, names []string) error {
 		}
 	}
 
-	retries := &pageRetries{app: a, ctx: ctx, places: ps}
-	options := ui.Options{Port: o.port, Retry: retries.start}
-	for _, p := range ps {
-		if p.project != nil {
-			options.Laptop = p.Source
-		} else {
-			options.Cluster = p.Source
-		}
-	}
-	server, err := ui.Listen(options)
+	retries := &pageRetries{app: a, ctx: ctx}
+	server, err := ui.Listen(ui.Options{Sources: ps, Port: o.port, Retry: retries.start})
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return badInputf("port %d is in use; choose another --port, or leave it out", o.port)
 	}
@@ -92,32 +84,24 @@ func (a *app) serveUI(ctx context.Context, o uiOptions, names []string) error {
 
 // pageRetries runs the page's retries, which last as long as the command and not as the request.
 type pageRetries struct {
-	app    *app
-	ctx    context.Context
-	places places
+	app *app
+	ctx context.Context
 	// running is held for reading by each retry.
 	running sync.RWMutex
 }
 
-func (r *pageRetries) start(_ context.Context, source runs.Source, run *runs.Run) (string, error) {
-	p := r.places[slices.IndexFunc(r.places, func(p *place) bool { return p.Source == source })]
-	started, failed := make(chan string, 1), make(chan error, 1)
-	r.running.RLock()
-	go func() {
-		defer r.running.RUnlock()
-		if err := r.app.retryUnattended(r.ctx, located{p, run}, func(name string) { started <- name }); err != nil {
-			failed <- err
-		}
-	}()
-	select {
-	case name := <-started:
-		r.app.sayf("Retrying %s as %s.", run.Workflow.Name, name)
-		return name, nil
-	case err := <-failed:
+func (r *pageRetries) start(earlier runs.Located) (string, error) {
+	l, err := launch.Retry(r.ctx, earlier, launch.RetryOptions{}, launch.Silent)
+	if err != nil {
 		return "", err
-	case <-r.ctx.Done():
-		return "", r.ctx.Err()
 	}
+	watchCtrlZ()
+	r.running.RLock()
+	if err := l.Start(r.ctx, earlier.Source, r.app.kill, r.running.RUnlock); err != nil {
+		return "", err
+	}
+	r.app.sayf("Retrying %s as %s.", earlier.Run.Workflow.Name, l.Workflow.Name)
+	return l.Workflow.Name, nil
 }
 
 // wait lets the runs on this machine stop their steps and run finally.

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
+	"github.com/roiergasias/roiergasias/internal/client/launch"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/storage/code"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
@@ -43,11 +43,11 @@ func (a *app) validate(o validateOptions) error {
 	if o.cluster {
 		target = plan.Cluster
 	}
-	doc, err := a.loadWorkflow(o.path, o.params)
+	doc, err := launch.Load(o.path, o.params, a.reporter())
 	if err != nil {
 		return err
 	}
-	p, err := a.checkWorkflow(doc, target)
+	p, err := launch.Check(doc, target, a.reporter())
 	if err != nil {
 		return err
 	}
@@ -68,8 +68,8 @@ func (a *app) validate(o validateOptions) error {
 func (a *app) checkCode(doc *load.Document, p *plan.Plan, forCluster bool) (err error) {
 	var paths []string
 	switch {
-	case forCluster && shipsCode(doc):
-		if paths, _, err = a.selectCode(doc.Dir); err != nil {
+	case forCluster && launch.ShipsCode(doc):
+		if paths, _, err = launch.SelectCode(doc.Dir, a.reporter()); err != nil {
 			return err
 		}
 	case slices.ContainsFunc(p.Steps, func(step *plan.Step) bool { return len(step.Inputs) > 0 }):
@@ -100,42 +100,4 @@ func (a *app) warnOfCluster(doc *load.Document) {
 
 func addParamFlag(cmd *cobra.Command, params *[]string) {
 	cmd.Flags().StringArrayVarP(params, "param", "p", nil, "override a param, as `NAME=VALUE`; may be repeated")
-}
-
-// loadWorkflow reads a file and overrides its params. The result may hold mistakes until checkWorkflow passes.
-func (a *app) loadWorkflow(path string, params []string) (*load.Document, error) {
-	doc, err := load.File(path)
-	if err == nil {
-		err = doc.SetParams(params)
-	}
-	if err != nil {
-		return nil, a.refuseFile(err)
-	}
-	for _, warning := range doc.Warnings {
-		a.warnf("%s", warning)
-	}
-	return doc, nil
-}
-
-// checkWorkflow plans doc, and shows its mistakes or else its warnings.
-func (a *app) checkWorkflow(doc *load.Document, target plan.Target) (*plan.Plan, error) {
-	p, err := doc.Check(target)
-	if err != nil {
-		return nil, a.refuseFile(err)
-	}
-	for _, warning := range p.Warnings {
-		a.warnf("%s", warning)
-	}
-	return p, nil
-}
-
-// refuseFile prints mistakes with their place first, as compilers do, so that editors can jump to them.
-func (a *app) refuseFile(err error) error {
-	mistakes, ok := errors.AsType[load.Errors](err)
-	if !ok {
-		return badInput(err)
-	}
-	palette := terminal.PaletteFor(a.Err)
-	fmt.Fprintln(a.Err, mistakes.Format(func(headline string) string { return palette.Paint(terminal.Bad, terminal.Line(headline)) }))
-	return exitQuietly(exitBadInput)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/roiergasias/roiergasias/internal/client/kube"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
@@ -15,7 +16,7 @@ const notPickedUp = "no operator has picked the run up; `roiergasias doctor` may
 // watch shows a run that something else drives until it ends, with the output of its pods if asked.
 // An interrupt leaves the run alone.
 func (a *app) watch(ctx context.Context, l located, withOutput bool) error {
-	view := a.startProgress(l.place, l.run.Workflow)
+	view := a.startProgress(l.Source, l.run.Workflow)
 	defer view.close()
 	view.silent = !withOutput
 	changed := func(*runs.Run) {}
@@ -25,7 +26,7 @@ func (a *app) watch(ctx context.Context, l located, withOutput bool) error {
 		merged.out, _ = view.output()
 		following, stop := context.WithCancel(ctx)
 		defer stop()
-		follower := l.client.Follow(following, l.name(), podListener{merged, view, l})
+		follower := kube.ClientOf(l.Source, l.run.Workflow.Namespace).Follow(following, l.name(), podListener{merged, view, l})
 		changed = follower.Sync
 		finish = func() {
 			follower.Finish()

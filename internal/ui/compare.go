@@ -26,7 +26,7 @@ type comparison struct {
 func (s *Server) findAll(r *http.Request) ([]runs.Located, error) {
 	keys := r.URL.Query()["run"]
 	if len(keys) == 0 {
-		return nil, refuse(runs.ErrBadRequest, "choose the runs to compare")
+		return nil, runs.Errorf(runs.ErrBadRequest, "choose the runs to compare")
 	}
 	found := make([]runs.Located, len(keys))
 	var group errgroup.Group

@@ -30,7 +30,7 @@ func (s *Server) diff(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if len(found) != 2 {
-		return refuse(runs.ErrBadRequest, "choose two runs")
+		return runs.Errorf(runs.ErrBadRequest, "choose two runs")
 	}
 	ctx := r.Context()
 	table := runs.Compare(ctx, found)
@@ -89,7 +89,7 @@ func readText(ctx context.Context, files *runs.Files, name string) ([]byte, erro
 		return nil, nil
 	}
 	if entry.Size > mostDiffed {
-		return nil, refuse(runs.ErrBadRequest, "too large to compare by lines")
+		return nil, runs.Errorf(runs.ErrBadRequest, "too large to compare by lines")
 	}
 	file, err := files.Open(ctx, name)
 	if err != nil {
@@ -98,7 +98,7 @@ func readText(ctx context.Context, files *runs.Files, name string) ([]byte, erro
 	defer file.Close()
 	text, err := io.ReadAll(file)
 	if err == nil && (!utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0) {
-		return nil, refuse(runs.ErrBadRequest, "a binary file")
+		return nil, runs.Errorf(runs.ErrBadRequest, "a binary file")
 	}
 	return text, err
 }

@@ -91,7 +91,7 @@ func listDirectory(t tree.Tree, name string) (listing, error) {
 		list.Entries = append(list.Entries, entry{Path: dir, Kind: tree.Dir, Files: files})
 	}
 	if name != "" && !exists && len(list.Entries) == 0 {
-		return list, refuse(runs.ErrNotFound, "there is no file or directory %q", name)
+		return list, runs.Errorf(runs.ErrNotFound, "there is no file or directory %q", name)
 	}
 	rank := map[tree.Kind]int{tree.Dir: -1}
 	slices.SortFunc(list.Entries, func(a, b entry) int { return cmp.Or(rank[a.Kind]-rank[b.Kind], cmp.Compare(a.Path, b.Path)) })

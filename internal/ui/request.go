@@ -4,19 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
+	"path"
 	"strconv"
 	"strings"
 
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/plan"
 )
 
-// The places, as they start the key of a run: local/NAME, cluster/NAMESPACE/NAME.
-const (
-	localPlace   = "local"
-	clusterPlace = "cluster"
-)
+// placeIDs start the key of a run: local/NAME, cluster/NAMESPACE/NAME.
+var placeIDs = map[plan.Target]string{plan.Laptop: "local", plan.Cluster: "cluster"}
 
 // handler answers a request of the page, or returns why it cannot before it has written anything.
 type handler func(w http.ResponseWriter, r *http.Request) error
@@ -37,19 +35,6 @@ type problem struct {
 	Error string `json:"error"`
 	// Kind is "missing", "empty" or "failed".
 	Kind string `json:"kind"`
-}
-
-// refusal is a request that makes no sense, with one of the kinds of error of package runs.
-type refusal struct {
-	kind    error
-	message string
-}
-
-func (r refusal) Error() string { return r.message }
-func (r refusal) Unwrap() error { return r.kind }
-
-func refuse(kind error, format string, args ...any) error {
-	return refusal{kind, fmt.Sprintf(format, args...)}
 }
 
 func describe(err error) (status int, body problem) {
@@ -99,18 +84,16 @@ func (f *flusher) finish(err error) error {
 }
 
 func (s *Server) source(place string) (runs.Source, error) {
-	source := map[string]runs.Source{localPlace: s.options.Laptop, clusterPlace: s.options.Cluster}[place]
-	if source == nil {
-		return nil, refuse(runs.ErrNotFound, "this page was not started to show %s runs", place)
+	for _, source := range s.options.Sources {
+		if placeIDs[source.Target()] == place {
+			return source, nil
+		}
 	}
-	return source, nil
+	return nil, runs.Errorf(runs.ErrNotFound, "this page was not started to show %s runs", place)
 }
 
-func (s *Server) keyOf(source runs.Source, namespace, name string) string {
-	if source == s.options.Laptop {
-		return localPlace + "/" + name
-	}
-	return clusterPlace + "/" + namespace + "/" + name
+func keyOf(source runs.Source, namespace, name string) string {
+	return path.Join(placeIDs[source.Target()], namespace, name) // A run on a laptop has no namespace.
 }
 
 func (s *Server) find(ctx context.Context, key string) (runs.Located, error) {
@@ -148,7 +131,7 @@ func whole(r *http.Request, name string) (int, error) {
 	text := r.URL.Query().Get(name)
 	number, err := strconv.ParseUint(text, 10, 31)
 	if err != nil && text != "" {
-		return 0, refuse(runs.ErrBadRequest, "%s must be a whole number, not %q", name, text)
+		return 0, runs.Errorf(runs.ErrBadRequest, "%s must be a whole number, not %q", name, text)
 	}
 	return int(number), nil
 }

@@ -13,10 +13,8 @@ func (s *Server) places(w http.ResponseWriter, _ *http.Request) error {
 		Where string `json:"where"`
 	}
 	places := []place{}
-	for _, id := range []string{localPlace, clusterPlace} {
-		if source, err := s.source(id); err == nil {
-			places = append(places, place{id, source.String()})
-		}
+	for _, source := range s.options.Sources {
+		places = append(places, place{placeIDs[source.Target()], source.String()})
 	}
 	return reply(w, places)
 }
@@ -42,7 +40,7 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request) error {
 	}
 	for i := range workflows {
 		workflow := &workflows[i]
-		list.Runs[i] = listed(s.keyOf(source, workflow.Namespace, workflow.Name), workflow)
+		list.Runs[i] = listed(keyOf(source, workflow.Namespace, workflow.Name), workflow)
 	}
 	return reply(w, list)
 }
@@ -55,11 +53,11 @@ func (s *Server) watch(w http.ResponseWriter, r *http.Request) error {
 	}
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	lines := json.NewEncoder(&flusher{w: w})
-	key := s.keyOf(t.Source, t.Run.Workflow.Namespace, t.Run.Workflow.Name)
+	key := keyOf(t.Source, t.Run.Workflow.Namespace, t.Run.Workflow.Name)
 	var steps []shape
 	err = t.Source.Watch(r.Context(), t.Run, func(run *runs.Run) error {
 		if len(steps) == 0 || len(steps) != len(run.Workflow.Status.Steps) {
-			steps = shapeOf(run, t.Source == s.options.Laptop)
+			steps = shapeOf(run, t.Source.Target())
 		}
 		view := viewOf(key, run, steps)
 		view.CanRetry = s.options.Retry != nil
@@ -97,7 +95,7 @@ func (s *Server) act(w http.ResponseWriter, r *http.Request) error {
 	}
 	ctx, workflow := r.Context(), t.Run.Workflow
 	if string(workflow.UID) != r.URL.Query().Get("uid") {
-		return refuse(runs.ErrNotFound, "another run has taken the name %s; reload the page to see it", workflow.Name)
+		return runs.Errorf(runs.ErrNotFound, "another run has taken the name %s; reload the page to see it", workflow.Name)
 	}
 	answer := map[string]string{}
 	switch action := r.PathValue("action"); {
@@ -111,10 +109,10 @@ func (s *Server) act(w http.ResponseWriter, r *http.Request) error {
 		err = t.Source.Resume(ctx, t.Run)
 	case action == "retry" && s.options.Retry != nil:
 		var name string
-		name, err = s.options.Retry(ctx, t.Source, t.Run)
-		answer["key"] = s.keyOf(t.Source, workflow.Namespace, name)
+		name, err = s.options.Retry(t.Located)
+		answer["key"] = keyOf(t.Source, workflow.Namespace, name)
 	default:
-		err = refuse(runs.ErrNotFound, "there is no action %q", action)
+		err = runs.Errorf(runs.ErrNotFound, "there is no action %q", action)
 	}
 	if err != nil {
 		return err

@@ -24,11 +24,11 @@ var embedded embed.FS
 
 // Options say what the page shows, and where.
 type Options struct {
-	// Laptop and Cluster may each be nil.
-	Laptop, Cluster runs.Source
-	// Retry starts a run that reuses another, and returns its name once it exists. The new run must
-	// outlive ctx, which ends with the request. Without Retry the page does not offer it.
-	Retry func(ctx context.Context, source runs.Source, run *runs.Run) (name string, err error)
+	// Sources holds at most one laptop and one cluster.
+	Sources []runs.Source
+	// Retry starts a run that reuses another, and returns its name once it exists. The new run
+	// outlives the request. Without Retry the page does not offer it.
+	Retry func(earlier runs.Located) (name string, err error)
 	// Port is on loopback. With 0 the system chooses one.
 	Port int
 }
@@ -55,7 +55,7 @@ func (s *Server) URL() string { return fmt.Sprintf("http://%s/%s/", s.listener.A
 
 // RunURL is the address of a run's page.
 func (s *Server) RunURL(source runs.Source, run *runs.Run) string {
-	return s.URL() + "#/runs/" + s.keyOf(source, run.Workflow.Namespace, run.Workflow.Name)
+	return s.URL() + "#/runs/" + keyOf(source, run.Workflow.Namespace, run.Workflow.Name)
 }
 
 // Serve answers requests until ctx ends, and then returns nil.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
@@ -23,7 +24,7 @@ import (
 func serve(tb testing.TB, dir string) *Server {
 	source, err := laptop.OpenSource(dir)
 	testkit.Must(tb, err)
-	s, err := Listen(Options{Laptop: source})
+	s, err := Listen(Options{Sources: []runs.Source{source}})
 	testkit.Must(tb, err)
 	ctx, stop := context.WithCancel(tb.Context())
 	served := make(chan error)

@@ -120,13 +120,8 @@ func listed(key string, workflow *v1alpha1.Workflow) listedRun {
 
 // shapeOf takes the edges from the plan, and the segments from the status, since a later release may
 // split the same steps in another way. Steps that cannot be planned are shown without edges.
-func shapeOf(run *runs.Run, laptop bool) []shape {
-	workflow := run.Workflow
-	target := plan.Cluster
-	if laptop {
-		target = plan.Laptop
-	}
-	planned, _ := plan.ForRun(workflow, target)
+func shapeOf(run *runs.Run, target plan.Target) []shape {
+	planned, _ := plan.ForRun(run.Workflow, target)
 	shapes := []shape{}
 	for i, name := range run.StepNames() {
 		s := shape{Name: name, Needs: []string{}, Segment: i + 1}

@@ -78,6 +78,8 @@ type Client struct {
 	// Context is the kubeconfig context's name, and is empty inside a pod.
 	Context   string
 	Namespace string
+	// options are the flags that chose the cluster.
+	options Options
 }
 
 // Connect reads the kubeconfig. It sends no request.
@@ -107,7 +109,7 @@ func (o *Options) Connect() (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Context = o.Context
+	c.options, c.Context = *o, o.Context
 	if raw, err := loader.RawConfig(); err == nil && c.Context == "" {
 		c.Context = raw.CurrentContext
 	}

@@ -66,7 +66,7 @@ func (d *driver) runnerOptions(a *attempt) runner.Options {
 	options := runner.Options{
 		Scratch: filepath.Join(d.record.work(), strconv.Itoa(a.position+1)), Environ: d.stepEnviron(a),
 		Store: d.store, BaseDir: d.project.dir, Hashes: d.hashes, TaskDir: d.taskDir,
-		Grace: cmp.Or(d.Grace, DefaultGrace), Kill: d.killed.Done(), Guard: d.guard,
+		Grace: cmp.Or(d.Grace, DefaultGrace), Kill: d.Kill, Guard: d.guard,
 	}
 	if a.work.CodeManifest != "" {
 		// Files carry over between the tasks of a version 0.1 manifest.

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -114,7 +112,7 @@ finally: [{name: f, run: 'echo ${{ run.phase }} $(cat $OUT/signals)'}]`
 	r := l.start(l.workflow(spec))
 	l.await("ready")
 	l.await("trapped")
-	r.interrupts <- syscall.SIGTERM
+	r.cancel()
 	testkit.Equal(t, v1alpha1.Cancelled, r.wait().Status.Phase)
 	testkit.Equal(t, "a:Cancelled/Cancelled f:Succeeded", phases(r.Workflow))
 	testkit.Equal(t, "Cancelled term\n", r.stdout.String())
@@ -132,9 +130,9 @@ func TestTheSecondInterruptKills(t *testing.T) {
 	r := l.start(l.workflow(stubborn), func(o *laptop.Options) { o.Grace = time.Hour })
 	l.await("pid")
 	l.await("child")
-	r.interrupts <- os.Interrupt
+	r.cancel()
 	l.await("term")
-	r.interrupts <- os.Interrupt
+	r.kill()
 	testkit.Equal(t, v1alpha1.Cancelled, r.wait().Status.Phase)
 	testkit.Equal(t, "a:Cancelled/Cancelled f:Skipped/NotReached", phases(r.Workflow))
 	l.awaitDeath("pid")
@@ -147,7 +145,7 @@ func TestAScriptThatIgnoresSIGTERMIsKilledAfterItsGrace(t *testing.T) {
 	r := l.start(l.workflow(stubborn), func(o *laptop.Options) { o.Grace = 100 * time.Millisecond })
 	l.await("pid")
 	l.await("child")
-	r.interrupts <- os.Interrupt
+	r.cancel()
 	testkit.Equal(t, "a:Cancelled/Cancelled f:Succeeded", phases(r.wait().Workflow))
 	l.awaitDeath("child")
 }

@@ -43,8 +43,6 @@ type driver struct {
 	guard     *process.Guard
 	sandbox   func() (*git.Sandbox, error)
 	console   *console
-	killed    context.Context
-	kill      context.CancelFunc
 
 	plan     *plan.Plan
 	wf       *v1alpha1.Workflow
@@ -69,7 +67,7 @@ func (d *driver) drive(ctx context.Context) error {
 	d.publish()
 	for {
 		spec := &d.wf.Spec
-		spec.CancelFinally = spec.CancelFinally || d.killed.Err() != nil
+		spec.CancelFinally = spec.CancelFinally || isClosed(d.Kill)
 		spec.Cancel = spec.Cancel || spec.CancelFinally || ctx.Err() != nil
 		wake, started := d.advance()
 		if d.wf.Status.Phase.Final() {
@@ -121,8 +119,8 @@ func (d *driver) await(ctx context.Context, poll <-chan time.Time, wake time.Tim
 			d.finish(a)
 		case answer := <-d.approvals.answers:
 			d.takeAnswer(answer)
-		case <-unlessEnded(ctx, d.wf.Spec.Cancel):
-		case <-unlessEnded(d.killed, d.wf.Spec.CancelFinally):
+		case <-unlessHandled(ctx.Done(), d.wf.Spec.Cancel):
+		case <-unlessHandled(d.Kill, d.wf.Spec.CancelFinally):
 		case <-poll:
 			d.showAlive()
 			requested, progressed := d.record.applyRequests(&d.wf.Spec), d.takeProgress()
@@ -135,12 +133,21 @@ func (d *driver) await(ctx context.Context, poll <-chan time.Time, wake time.Tim
 	}
 }
 
-// unlessEnded keeps a context's end from being noticed again and again.
-func unlessEnded(ctx context.Context, noticed bool) <-chan struct{} {
-	if noticed && ctx.Err() != nil {
+// unlessHandled returns signal, or nil if it is closed and the run has already acted on it.
+func unlessHandled(signal <-chan struct{}, handled bool) <-chan struct{} {
+	if handled && isClosed(signal) {
 		return nil
 	}
-	return ctx.Done()
+	return signal
+}
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
 }
 
 // showAlive leaves a time by which an abandoned run is known to have lived.

@@ -115,7 +115,7 @@ type run struct {
 	t              testing.TB
 	stdout, stderr strings.Builder
 	events         []runner.Event
-	interrupts     chan os.Signal
+	cancel, kill   func()
 	err            error
 	done           chan struct{}
 
@@ -124,9 +124,11 @@ type run struct {
 }
 
 func (l *lab) start(wf *v1alpha1.Workflow, adjust ...func(*laptop.Options)) *run {
-	r := &run{t: l.t, interrupts: make(chan os.Signal, 4), done: make(chan struct{})}
+	ctx, cancel := context.WithCancel(context.Background())
+	killed, kill := context.WithCancel(context.Background())
+	r := &run{t: l.t, cancel: cancel, kill: kill, done: make(chan struct{})}
 	options := laptop.Options{
-		Stdout: &r.stdout, Stderr: &r.stderr, Environ: l.environ(), Interrupts: r.interrupts, Grace: time.Minute,
+		Stdout: &r.stdout, Stderr: &r.stderr, Environ: l.environ(), Kill: killed.Done(), Grace: time.Minute,
 		OnEvent: func(e runner.Event) { r.events = append(r.events, e) },
 		OnStatus: func(wf *v1alpha1.Workflow, _ []v1alpha1.StepRun) {
 			r.mu.Lock()
@@ -139,11 +141,11 @@ func (l *lab) start(wf *v1alpha1.Workflow, adjust ...func(*laptop.Options)) *run
 	}
 	go func() {
 		defer close(r.done)
-		r.Workflow, r.err = l.Run(context.Background(), wf, options)
+		r.Workflow, r.err = l.Run(ctx, wf, options)
 	}()
 	l.t.Cleanup(func() {
-		r.interrupts <- os.Interrupt
-		r.interrupts <- os.Interrupt
+		r.cancel()
+		r.kill()
 		<-r.done
 	})
 	return r

@@ -3,7 +3,6 @@ package laptop
 import (
 	"context"
 	"io"
-	"os"
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
@@ -21,9 +20,8 @@ type Options struct {
 	Stdout, Stderr io.Writer
 	// Environ holds the variables that scripts inherit. Nil means this process's.
 	Environ []string
-	// Interrupts brings Ctrl-C and SIGTERM. The first cancels the run, after which finally runs;
-	// the second kills every step and starts no more.
-	Interrupts <-chan os.Signal
+	// Kill, once it is closed, kills every step and skips finally.
+	Kill <-chan struct{}
 	// Grace replaces DefaultGrace.
 	Grace time.Duration
 

@@ -30,7 +30,7 @@ var ErrCode = errors.New("reading the code")
 
 // Run runs a workflow to its end, with the project's directory as its code, and returns it with its final
 // status. The run has the Workflow's name or, without one, its generateName and a random suffix.
-// The end of ctx is like a first interrupt.
+// The end of ctx cancels the run, after which finally runs.
 //
 // A run that fails is no error. An error without a Workflow means that nothing ran: it may be problem.List,
 // ErrCode, ErrExists, ErrNotFound for spec.reuse, or context.Canceled. With one, it means that the run's record is incomplete.
@@ -50,8 +50,8 @@ func (p *Project) Run(ctx context.Context, wf *v1alpha1.Workflow, options Option
 		}
 	}
 	d.placeTasks(earlier)
-	ctx, stop := d.watchInterrupts(ctx)
-	defer stop()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	defer d.close()
 	if err := d.open(); err != nil {
 		return nil, err
@@ -101,24 +101,6 @@ func identify(wf *v1alpha1.Workflow) error {
 		UID: uuid.NewUUID(), CreationTimestamp: metav1.Now().Rfc3339Copy(),
 	}
 	return nil
-}
-
-// watchInterrupts returns a context that the first interrupt ends. The second closes d.kill.
-func (d *driver) watchInterrupts(ctx context.Context) (_ context.Context, stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	over, end := context.WithCancel(context.WithoutCancel(ctx))
-	d.killed, d.kill = context.WithCancel(context.WithoutCancel(ctx))
-	go func() {
-		for _, react := range []func(){cancel, d.kill} {
-			select {
-			case <-d.Interrupts:
-				react()
-			case <-over.Done():
-				return
-			}
-		}
-	}()
-	return ctx, func() { end(); cancel(); d.kill() }
 }
 
 // open finds the place for the run's records.

@@ -79,7 +79,7 @@ func (c Controls) Approve(ctx context.Context, run *Run, step string) error {
 	}
 	if definition := run.Definition(step); definition == nil || !definition.Approval {
 		hint := "none of its steps does"
-		if gated := run.gated(); len(gated) > 0 {
+		if gated := run.GatedSteps(); len(gated) > 0 {
 			hint = "those that do are " + clip.List(gated, 8)
 		}
 		return Errorf(ErrBadRequest, "step %q of run %s needs no approval; %s", step, run.Workflow.Name, hint)
@@ -112,12 +112,9 @@ func Deleted(run *Run) error {
 	return Errorf(ErrNotFound, "run %s was deleted", run.Workflow.Name)
 }
 
-// gated lists the steps that have approval.
-func (r *Run) gated() []string {
-	return slices.DeleteFunc(r.StepNames(), func(name string) bool {
-		definition := r.Definition(name)
-		return definition == nil || !definition.Approval
-	})
+// GatedSteps lists the steps that need approval.
+func (r *Run) GatedSteps() []string {
+	return r.StepsWhere(func(step *v1alpha1.Step) bool { return step.Approval })
 }
 
 // AwaitingApproval lists the steps that could start now, if they were approved.

@@ -48,6 +48,20 @@ func (r *Result) Outputs(ctx context.Context) (*Outputs, error) {
 	return &Outputs{Files{tree.Overlay(trees...), r.store.OpenFile}, r.Unfinished, r.store}, nil
 }
 
+// ReadOutputs returns the outputs of a step.
+func ReadOutputs(ctx context.Context, source Source, run *Run, step Step) (*Outputs, error) {
+	result, err := source.Result(ctx, run, step)
+	if err != nil {
+		return nil, err
+	}
+	return result.Outputs(ctx)
+}
+
+// StepsWithOutputs lists the steps that declare outputs.
+func (r *Run) StepsWithOutputs() []string {
+	return r.StepsWhere(func(step *v1alpha1.Step) bool { return len(step.Outputs) > 0 })
+}
+
 func inParallel[T any](count int, read func(i int) (T, error)) ([]T, error) {
 	all := make([]T, count)
 	var group errgroup.Group

@@ -93,6 +93,14 @@ func (r *Run) Definition(step string) *v1alpha1.Step {
 	return nil
 }
 
+// StepsWhere lists the steps whose definitions match.
+func (r *Run) StepsWhere(match func(*v1alpha1.Step) bool) []string {
+	return slices.DeleteFunc(r.StepNames(), func(name string) bool {
+		definition := r.Definition(name)
+		return definition == nil || !match(definition)
+	})
+}
+
 // IsSweep reports whether a step has a matrix.
 func (r *Run) IsSweep(step string) bool {
 	definition := r.Definition(step)
@@ -229,6 +237,9 @@ func SortNewestFirst(workflows []v1alpha1.Workflow) {
 	})
 }
 
+// ErrNearMiss is an ErrNotFound for a name that is close to that of a known run.
+var ErrNearMiss = fmt.Errorf("%w, but a similar name exists", ErrNotFound)
+
 // UnknownRun explains a name that none of the known runs has.
 func UnknownRun(source, name string, known []v1alpha1.Workflow) error {
 	if len(known) == 0 {
@@ -238,12 +249,15 @@ func UnknownRun(source, name string, known []v1alpha1.Workflow) error {
 	for i := range known {
 		names[i] = known[i].Name
 	}
-	hint := suggest.Hint(name, names)
+	nearest, found := suggest.Nearest(name, names)
 	// People type the name in the workflow file, or the start of a run's.
 	if i := slices.IndexFunc(names, func(n string) bool { return name != "" && strings.HasPrefix(n, name) }); i >= 0 {
-		hint = fmt.Sprintf("; did you mean %q?", names[i])
+		nearest, found = names[i], true
 	}
-	return Errorf(ErrNotFound, "there is no run %q %s%s", name, source, cmp.Or(hint, "; `roiergasias list` shows them all"))
+	if found {
+		return Errorf(ErrNearMiss, "there is no run %q %s; did you mean %q?", name, source, nearest)
+	}
+	return Errorf(ErrNotFound, "there is no run %q %s; `roiergasias list` shows them all", name, source)
 }
 
 // Attempts lists the attempts of a step's segment in which the runner started, the oldest first.

@@ -5,11 +5,14 @@ package runs
 import (
 	"context"
 	"io"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/podlog"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
 )
 
 // Latest names the newest run wherever a name goes.
@@ -19,6 +22,16 @@ const Latest = "@latest"
 type Source interface {
 	// String says where the runs are, to follow "runs": `in /home/ada/digits`, `in namespace "ml"`.
 	String() string
+	// Where says where one run is, to follow its name: "on this machine", "in namespace ml of prod".
+	Where(run *Run) string
+	// Target says whether this is a laptop or a cluster.
+	Target() plan.Target
+	// Dir returns the directory that the runs belong to. It is "" for a cluster.
+	Dir() string
+	// Flags returns the flags that make a command find a run from the current directory.
+	Flags(run *Run) []string
+	// Ping fails if the place does not answer in time.
+	Ping(ctx context.Context, timeout time.Duration) error
 
 	// List returns the runs that a label selector matches, the newest first. "" matches all.
 	// If some of a laptop's records are damaged, it returns the others and an error as well.
@@ -38,6 +51,8 @@ type Source interface {
 	HasCheckpoint(ctx context.Context, run *Run, step string) (bool, error)
 	// Code returns the files that the run started with.
 	Code(ctx context.Context, run *Run) (*Files, error)
+	// WorkflowFile returns the path of the file that the run came from, or "" if it is not on this machine.
+	WorkflowFile(run *Run) string
 
 	// Approve lets a step with approval start. Approvals made at the same time are all kept.
 	Approve(ctx context.Context, run *Run, step string) error
@@ -51,9 +66,31 @@ type Source interface {
 	Resume(ctx context.Context, run *Run) error
 	// Delete removes the run, but not what it left in the store.
 	Delete(ctx context.Context, run *Run) error
+	// PlanGC finds the stores to clean. Only a cluster uses the options, since a laptop has one store.
+	PlanGC(ctx context.Context, options GCOptions) (GCPlan, error)
 
 	// Close releases the stores that were opened. Files from this Source cannot be read afterwards.
 	Close() error
+}
+
+// GCOptions choose a cluster's stores.
+type GCOptions struct {
+	// Only, if set, is the URL of the one store to clean.
+	Only string
+	// Also is a store to clean even if no run names it. It may be nil.
+	Also *v1alpha1.Store
+}
+
+// StoreCleaner cleans one store, and returns a name for it.
+type StoreCleaner func(context.Context, store.GCOptions) (name string, report store.GCReport, err error)
+
+// GCPlan is what gc can do in one place.
+type GCPlan struct {
+	Stores []StoreCleaner
+	// Warnings are about stores that cannot be cleaned.
+	Warnings []string
+	// IfEmpty is the message to show if there are no Stores.
+	IfEmpty string
 }
 
 // NoLines is the Tail that leaves out all that a log holds so far.

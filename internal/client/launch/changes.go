@@ -1,0 +1,95 @@
+package launch
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
+)
+
+// Changes is how a retry differs from the earlier run.
+type Changes struct {
+	// Params names the params that have new values.
+	Params []string
+	// Code says that the code changed. Files says how, and is nil if that is not known.
+	Code  bool
+	Files *tree.Changes
+	// Steps says which steps are kept, and why.
+	Steps []plan.Kept
+	// Stale is the first step that is kept although it may read code that changed, or "".
+	Stale string
+}
+
+// Changes compares a retry with the earlier run. workflow is the new run with its spec.source,
+// and code is its code, or nil if that is not known.
+func (l *Launch) Changes(ctx context.Context, workflow *v1alpha1.Workflow, code tree.Tree) Changes {
+	was := l.Earlier.Run.Workflow
+	changes := Changes{Code: codeDigest(was) != codeDigest(workflow), Steps: l.Plan.Reuse(workflow, was)}
+	for _, name := range slices.Sorted(maps.Keys(workflow.Spec.Params)) {
+		if old, ok := was.Spec.Params[name]; ok && old != workflow.Spec.Params[name] {
+			changes.Params = append(changes.Params, name)
+		}
+	}
+	if changes.Code {
+		changes.Files = l.changedFiles(ctx, code)
+	}
+	// The store only adds detail, and this machine may be unable to reach it.
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	for i := range changes.Steps {
+		kept := &changes.Steps[i]
+		if kept.Keep && changes.Code && changes.Stale == "" && l.Plan.Step(kept.Step).Inputs == nil {
+			changes.Stale = kept.Step
+		}
+		if slices.Contains(l.lost, kept.Step) {
+			kept.Why = "its stored outputs are gone or altered"
+		}
+		kept.Why += l.unfinishedWork(ctx, *kept)
+	}
+	return changes
+}
+
+// unfinishedWork says what becomes of the work that a step had done when its run ended.
+func (l *Launch) unfinishedWork(ctx context.Context, kept plan.Kept) string {
+	if len(kept.Resume.Uploads) > 0 {
+		if result, err := l.Earlier.Source.Result(ctx, l.Earlier.Run, runs.Step{Name: kept.Step}); err == nil && result.UploadsPending {
+			return "; its script finished, so only its uploads are left"
+		}
+	}
+	if len(kept.Resume.Checkpoints) == 0 && kept.NoCheckpoint == "" {
+		return ""
+	}
+	switch found, _ := l.Earlier.Source.HasCheckpoint(ctx, l.Earlier.Run, kept.Step); {
+	case !found:
+		return ""
+	case kept.NoCheckpoint != "":
+		return "; it starts without its checkpoint, since " + kept.NoCheckpoint + " (--resume would give it)"
+	}
+	return "; it goes on from its checkpoint"
+}
+
+func codeDigest(workflow *v1alpha1.Workflow) string {
+	if workflow.Spec.Source == nil {
+		return ""
+	}
+	return workflow.Spec.Source.Digest
+}
+
+func (l *Launch) changedFiles(ctx context.Context, now tree.Tree) *tree.Changes {
+	before, err := l.Earlier.Source.Code(ctx, l.Earlier.Run)
+	if err != nil || now == nil {
+		return nil
+	}
+	diff := tree.Diff(before.Tree, now)
+	// Inline files belong to the workflow file, not to the shipped code.
+	inline := func(path string) bool { _, ok := l.Earlier.Run.Workflow.Spec.Files[path]; return ok }
+	for _, paths := range []*[]string{&diff.Changed, &diff.Added, &diff.Removed} {
+		*paths = slices.DeleteFunc(*paths, inline)
+	}
+	return &diff
+}

@@ -1,0 +1,159 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/kube"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
+	"github.com/roiergasias/roiergasias/internal/text/suggest"
+	"github.com/roiergasias/roiergasias/internal/workflow/load"
+)
+
+// ErrNotEnded is the runs.ErrBadRequest for a retry of a run that has not ended.
+var ErrNotEnded = fmt.Errorf("%w: the run has not ended", runs.ErrBadRequest)
+
+// RetryOptions are what a user can set for a retry. The Image is always that of the earlier run.
+type RetryOptions struct {
+	Options
+	// Path is the workflow file. The default is the file that the earlier run came from.
+	Path string
+	// From names steps to run again, with all that follow them.
+	From []string
+	// Resume gives unfinished steps their checkpoints even if they or the code changed.
+	Resume bool
+}
+
+// Retry prepares the run that follows earlier, in the same place. For a cluster, that includes Pack.
+func Retry(ctx context.Context, earlier runs.Located, options RetryOptions, report Reporter) (l *Launch, err error) {
+	was, place := earlier.Run.Workflow, earlier.Source
+	if !earlier.Run.Ended() {
+		return nil, runs.Errorf(ErrNotEnded, "run %s has not ended", was.Name)
+	}
+	if path := cmp.Or(options.Path, place.WorkflowFile(earlier.Run)); path != "" {
+		l, err = retryFile(path, was, place.Target(), options.Options, report)
+	} else {
+		l, err = retrySpec(was, place.Target(), options.Options, report)
+	}
+	if err != nil {
+		return nil, err
+	}
+	steps := l.stepNames(func(*plan.Step) bool { return true })
+	for _, step := range options.From {
+		if !slices.Contains(steps, step) {
+			return nil, badRequestf("--from: there is no step %q%s", step, cmp.Or(suggest.Hint(step, steps), "; the steps are "+clip.List(steps, 5)))
+		}
+	}
+	if dir := place.Dir(); dir != "" && l.Doc != nil && l.Doc.Dir != dir {
+		return nil, badRequestf("run %s belongs to %s, so its file must lie there", was.Name, dir)
+	}
+	if scheduled, ok := was.Annotations[v1alpha1.ScheduledTimeAnnotation]; ok {
+		metav1.SetMetaDataAnnotation(&l.Workflow.ObjectMeta, v1alpha1.ScheduledTimeAnnotation, scheduled)
+	}
+	l.Earlier, l.Workflow.Namespace = &earlier, was.Namespace
+	l.lost = slices.DeleteFunc(lostOutputs(ctx, earlier, report), func(step string) bool { return !slices.Contains(steps, step) })
+	spec := &l.Workflow.Spec
+	spec.Reuse, spec.Resume, spec.Rerun = was.Name, options.Resume, union(spec.Rerun, options.From, l.lost)
+	if client := kube.ClientOf(place, was.Namespace); client != nil {
+		err = l.repack(ctx, client)
+	}
+	return l, err
+}
+
+// repack is Pack for a retry. Without a file, it takes the code of the earlier run.
+func (l *Launch) repack(ctx context.Context, client *kube.Client) (err error) {
+	if l.Doc != nil {
+		err = l.Pack(ctx)
+	} else if l.Code.ConfigMap, err = client.ShippedCode(ctx, &l.Workflow.Spec); l.Code.ConfigMap != nil {
+		l.Workflow.Spec.Source.ConfigMapName = l.Code.ConfigMap.Name
+	}
+	if err != nil {
+		return client.Explain(err)
+	}
+	// Plan again, since the operator compares the images as they were pinned.
+	if l.Plan, err = plan.ForWorkflow(l.Workflow); err != nil {
+		return badRequestf("%v", err)
+	}
+	return nil
+}
+
+func retryFile(path string, was *v1alpha1.Workflow, target plan.Target, options Options, report Reporter) (*Launch, error) {
+	doc, err := Load(path, nil, report)
+	if err != nil {
+		return nil, err
+	}
+	options.Params, options.Image = append(carriedParams(was, doc.Spec()), options.Params...), was.Annotations[imageAnnotation]
+	if err := doc.SetParams(options.Params); err != nil {
+		return nil, badRequestf("%v", err)
+	}
+	return New(doc, target, options, report)
+}
+
+func retrySpec(was *v1alpha1.Workflow, target plan.Target, options Options, report Reporter) (*Launch, error) {
+	workflow := &v1alpha1.Workflow{Spec: *was.Spec.DeepCopy()}
+	workflow.Labels, workflow.Annotations = maps.Clone(was.Labels), maps.Clone(was.Annotations)
+	delete(workflow.Labels, v1alpha1.CronWorkflowLabel)
+	delete(workflow.Annotations, corev1.LastAppliedConfigAnnotation)
+	metav1.SetMetaDataLabel(&workflow.ObjectMeta, v1alpha1.PipelineLabel, cmp.Or(was.Labels[v1alpha1.PipelineLabel], was.Name))
+	spec := &workflow.Spec
+	spec.Cancel, spec.CancelFinally, spec.Suspend, spec.Approved, spec.Rerun = false, false, false, nil, nil
+	if err := (&load.Document{Path: "run " + was.Name, Workflow: workflow}).SetParams(options.Params); err != nil {
+		return nil, badRequestf("%v", err)
+	}
+	options.Params = append(carriedParams(was, spec), options.Params...)
+	p, err := plan.ForRun(workflow, target)
+	if err != nil {
+		return nil, badRequestf("the spec of run %s is invalid; give a fixed file with -f: %v", was.Name, err)
+	}
+	l := &Launch{Workflow: workflow, Plan: p, report: report}
+	return l, l.apply(options)
+}
+
+// carriedParams returns the params that a run overrode, except those that spec no longer has.
+func carriedParams(was *v1alpha1.Workflow, spec *v1alpha1.WorkflowSpec) []string {
+	var carried []string
+	for name := range strings.SplitSeq(was.Annotations[v1alpha1.ParamsAnnotation], ",") {
+		if _, declared := spec.Params[name]; declared {
+			carried = append(carried, name+"="+was.Spec.Params[name])
+		}
+	}
+	return carried
+}
+
+// lostOutputs names the steps whose results a retry could not use. If this machine cannot reach a store,
+// the pods still may, so nothing in it counts as lost.
+func lostOutputs(ctx context.Context, earlier runs.Located, report Reporter) []string {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	var lost []string
+	for _, name := range earlier.Run.StepsWithOutputs() {
+		step := runs.Step{Name: name}
+		if earlier.Run.Status(step).Phase != v1alpha1.Succeeded {
+			continue
+		}
+		outputs, err := runs.ReadOutputs(ctx, earlier.Source, earlier.Run, step)
+		if err == nil {
+			err = outputs.Check(ctx)
+		}
+		if errors.Is(err, store.ErrDamaged) || earlier.Source.Target() == plan.Laptop && errors.Is(err, runs.ErrNothingStored) {
+			lost = append(lost, name)
+		} else if err != nil {
+			report.Debugf("the outputs that are kept were not checked: %v", err)
+			break
+		}
+	}
+	return lost
+}

@@ -1,7 +1,6 @@
 package code
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,10 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/roiergasias/roiergasias/internal/storage/git"
+	"github.com/roiergasias/roiergasias/internal/text/decode"
 )
 
 // The names of the ignore files.
@@ -144,19 +141,19 @@ func readPatterns(dir, name string) ([]*pattern, error) {
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
 		return nil, nil // git does not follow a symlink here.
 	}
-	text, err := os.ReadFile(file)
+	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
+	// A .gitignore must mean what it means to git, which reads neither UTF-16 nor a lone carriage return.
+	text := strings.TrimPrefix(string(data), "\uFEFF")
 	if name == roiignore {
-		// Git reads neither UTF-16 nor a lone carriage return, and a .gitignore must mean what it means to git.
-		if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
+		if text, err = decode.Text(data); err != nil {
 			return nil, fmt.Errorf("reading %s: %w", file, err)
 		}
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	var patterns []*pattern
-	for line := range strings.SplitSeq(strings.TrimPrefix(string(text), "\uFEFF"), "\n") {
+	for line := range strings.SplitSeq(text, "\n") {
 		if p, ok := parsePattern(file, strings.TrimSuffix(line, "\r")); ok {
 			patterns = append(patterns, p)
 		}

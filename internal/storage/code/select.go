@@ -71,6 +71,9 @@ func openProject(dir string) (*os.Root, rules, error) {
 func (s *Selection) walk(dir string, outer rules) error {
 	here := filepath.Join(s.root.Name(), dir)
 	inner, err := outer.enter(here)
+	if _, unreadable := errors.AsType[*fs.PathError](err); err != nil && !unreadable {
+		return err // An ignore file is in a wrong encoding, so the advice below does not apply.
+	}
 	var entries []fs.DirEntry
 	if err == nil {
 		entries, err = candidates(here, inner)

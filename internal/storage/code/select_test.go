@@ -47,7 +47,7 @@ func wantSelected(t testkit.T, dir string, want ...string) {
 	got, err := code.Select(dir)
 	testkit.Must(t, err)
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Fatalf("%v", "(-want +got):\n" + diff)
+		t.Fatalf("%v", "(-want +got):\n"+diff)
 	}
 }
 
@@ -171,6 +171,13 @@ func TestRoiignoreReachesIntoIgnoredDirectories(t *testing.T) {
 func TestRoiignoreIsReadAsEditorsSaveIt(t *testing.T) {
 	for _, text := range []string{".*\ra\r", "\uFEFF.*\r\na\r\n", "\xff\xfe.\x00*\x00\r\x00\n\x00a\x00", "\xfe\xff\x00.\x00*\x00\n\x00a"} {
 		wantSelected(t, write(t, t.TempDir(), map[string]string{".roiignore": text, "a": "", "b": ""}), "b")
+	}
+}
+
+func TestARoiignoreThatCannotBeDecodedIsRefused(t *testing.T) {
+	_, err := code.Select(write(t, t.TempDir(), map[string]string{".roiignore": "a\x00\n\x00", "a": ""}))
+	if err == nil || !strings.HasSuffix(err.Error(), "save the file as UTF-8") {
+		t.Errorf("got %v", err)
 	}
 }
 

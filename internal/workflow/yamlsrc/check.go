@@ -8,10 +8,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// extent is how large a node is once its aliases are followed.
+// extent is the size of a node with its aliases expanded.
 type extent struct{ nodes, bytes, depth int }
 
-// checker finds what is wrong with a document whatever it describes.
+// checker finds the mistakes that any YAML document can have, such as a repeated key.
 type checker struct {
 	Errors
 	bangs    [][2]int
@@ -74,7 +74,7 @@ func (c *checker) startsWithBang(n *yaml.Node) bool {
 	return found
 }
 
-// bangs returns, in order, the line and column of each lone "!", a tag of which the parser leaves no trace.
+// bangs returns the line and column of each lone "!", in order. The parser drops this tag without a trace.
 func (s *Source) bangs() [][2]int {
 	var found [][2]int
 	for line := 1; line <= len(s.lineStarts); line++ {

@@ -30,10 +30,10 @@ func (e Errors) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// maxErrors is far more than anybody is shown.
+// maxErrors bounds memory. Far fewer errors are shown.
 const maxErrors = 10_000
 
-// Add records a mistake at n, unless there is already a flood of them.
+// Add records a mistake at n, unless there are maxErrors already.
 func (e *Errors) Add(n *yaml.Node, format string, args ...any) {
 	if len(*e) < maxErrors {
 		*e = append(*e, Error{n.Line, n.Column, fmt.Sprintf(format, args...)})

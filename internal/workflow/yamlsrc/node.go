@@ -6,7 +6,7 @@ import "go.yaml.in/yaml/v3"
 type Pair struct{ Key, Value *yaml.Node }
 
 // Pairs returns a map's entries, with aliases followed and << merges applied.
-// Of a repeated key, which Parse has reported, it keeps the first.
+// If a key is repeated, which Parse reports, the first one wins.
 func Pairs(n *yaml.Node) []Pair {
 	if n.Kind != yaml.MappingNode {
 		return nil
@@ -21,7 +21,7 @@ func Pairs(n *yaml.Node) []Pair {
 	return pairs
 }
 
-// Lookup finds the entry of Pairs that has a key, without the cost of the others.
+// Lookup finds one entry of Pairs by its key, without building the whole list.
 func Lookup(n *yaml.Node, name string) (found Pair, ok bool) {
 	walk(n, func(pair Pair) bool {
 		if ok = pair.Key.Value == name; ok {

@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/roiergasias/roiergasias/internal/text/decode"
 )
 
 // The limits on a file. Each is above what Kubernetes would store.
@@ -17,11 +20,16 @@ const (
 	MaxExpandedBytes = 16 << 20
 	MaxNodes         = 250_000
 	MaxDepth         = 100
+	// MaxPunctuation is the most characters that can start a key or a value. The parser has no limit
+	// on nodes, so this one bounds its time and memory before it starts.
+	MaxPunctuation = 2 * MaxNodes
 )
 
 var (
-	tooDeep = fmt.Sprintf("the file is nested deeper than the limit of %d levels", MaxDepth)
-	tooMany = fmt.Sprintf("the file holds more than the limit of %d keys and values, counting each use of an alias", MaxNodes)
+	tooDeep  = fmt.Sprintf("the file is nested deeper than the limit of %d levels", MaxDepth)
+	tooMany  = fmt.Sprintf("the file holds more than the limit of %d keys and values, counting each use of an alias", MaxNodes)
+	tooDense = fmt.Sprintf("the file has more than %d commas, colons, brackets and list dashes, which is too many for the limit of %d keys and values; "+
+		"move data into a file of its own", MaxPunctuation, MaxNodes)
 )
 
 // Source is a parsed file.
@@ -37,14 +45,24 @@ type Source struct {
 // Parse reads a file. Where it finds mistakes that leave the documents safe to walk, such as a
 // repeated key, it returns both. If there is no document there is always a mistake.
 func Parse(data []byte) (*Source, Errors) {
-	text, errs := decodeText(data)
+	if len(data) > MaxBytes {
+		return newSource(""), Errors{{1, 1, fmt.Sprintf("the file is larger than the limit of %d MiB", MaxBytes>>20)}}
+	}
+	text, err := decode.Text(data)
 	source := newSource(text)
-	if errs = append(errs, source.checkCharacters()...); len(errs) > 0 {
+	if err != nil {
+		return source, Errors{{1, 1, err.Error()}}
+	}
+	if countPunctuation(text) > MaxPunctuation {
+		return source, Errors{{1, 1, tooDense}}
+	}
+	if errs := source.checkCharacters(); len(errs) > 0 {
 		return source, errs
 	}
-	roots, errs := source.parseDocuments()
-	if len(errs) > 0 {
-		return source, errs
+	text = jsonAsYAML(withoutVersion(text))
+	roots, err := parseDocuments(text)
+	if err != nil {
+		return source, Errors{newSource(text).explain(err)}
 	}
 	c := checker{bangs: source.bangs(), anchored: map[*yaml.Node]extent{}}
 	if _, ok := c.measure(&yaml.Node{Content: roots}); !ok {
@@ -61,19 +79,26 @@ func Parse(data []byte) (*Source, Errors) {
 	return source, c.Errors
 }
 
-func (s *Source) parseDocuments() ([]*yaml.Node, Errors) {
+func countPunctuation(text string) (count int) {
+	var previous rune
+	for _, r := range text {
+		if strings.ContainsRune(",:?[{", r) || previous == '-' && unicode.IsSpace(r) {
+			count++
+		}
+		previous = r
+	}
+	return count
+}
+
+func parseDocuments(text string) ([]*yaml.Node, error) {
 	var roots []*yaml.Node
-	input := &meteredInput{Reader: strings.NewReader(jsonAsYAML(withoutVersion(s.Text))), limit: maxTokens(s.Text)}
-	decoder := yaml.NewDecoder(input)
-	input.decoder = decoder
+	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return roots, nil
-		} else if input.stopped || len(roots) > MaxNodes {
-			return nil, Errors{{1, 1, tooMany}}
 		} else if err != nil {
-			return nil, Errors{s.explain(decoder, err)}
+			return nil, err
 		}
 		roots = append(roots, document.Content...)
 	}

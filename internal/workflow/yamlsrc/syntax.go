@@ -2,54 +2,99 @@ package yamlsrc
 
 import (
 	"fmt"
-	"reflect"
 	"regexp"
+	"sort"
+	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"go.yaml.in/yaml/v3"
 )
 
-var errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+// parserError splits the parser's error into a line, if it names one, and the problem.
+var parserError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
-// explain restates the parser's error in a user's words, at the place that needs mending.
-func (s *Source) explain(decoder *yaml.Decoder, err error) Error {
-	problem := errorPrefix.ReplaceAllString(err.Error(), "")
-	at, construct := mark(decoder, "parser", "problem_mark"), mark(decoder, "parser", "context_mark")
-	line := s.Line(at.Line)
+// explain restates the parser's error in a user's words, at the place to fix.
+func (s *Source) explain(err error) Error {
+	parts := parserError.FindStringSubmatch(err.Error())
+	problem := parts[2]
+	named, _ := strconv.Atoi(parts[1])
+	at := Error{Line: max(named, 1), Column: 1}
+	if len(s.Text) <= maxSearched {
+		at = s.locate(problem)
+	}
+	offset := s.Offset(at.Line, at.Column)
 	has := func(part string) bool { return strings.Contains(problem, part) }
-	if slip, ok := s.slipNear(at.Line); ok && !has("anchor") && !has("max depth") {
-		return slip
+	if typo, ok := s.typoNear(at.Line); ok && !has("anchor") && !has("max depth") {
+		return typo
 	}
 	switch {
 	case has("unknown anchor"):
-		return mark(decoder, "event", "start_mark").saying(problem + "; an anchor comes before its aliases, and text that starts with * needs quotes")
+		return s.backTo("*", at).saying(problem + "; an anchor comes before its aliases, and text that starts with * needs quotes")
 	case has("max depth"):
 		return at.saying(tooDeep)
-	case has("tab character"), strings.HasPrefix(s.Text[s.Offset(at.Line, at.Column):], "\t"):
+	case has("tab character"), strings.HasPrefix(s.Text[offset:], "\t"):
 		return at.saying("YAML does not allow a tab here; indent with spaces")
-	case has("unexpected end of stream"), has("unexpected document indicator"):
-		return construct.saying("this quote is never closed")
+	case has(unclosedQuote), has("unexpected document indicator"):
+		return at.saying("this quote is never closed")
 	case has("could not find expected ':'"):
-		return construct.saying(`expected "key: value" here; check the colon, the space after it and the indentation`)
+		return at.saying(`expected "key: value" here; check the colon, the space after it and the indentation`)
 	case has("mapping values are not allowed"):
 		return at.saying(`unexpected ":"; put text that holds ": " in quotes or under "|", or check this line's indentation`)
-	case has("expected ',' or") && strings.Contains(line, "${{"):
+	case has(unclosedBracket) && strings.HasSuffix(s.Text[:offset], "$"):
 		return at.saying("inside [ ] or { }, text that holds ${{ }} needs quotes")
-	case has("expected ',' or"):
-		return at.saying(fmt.Sprintf("%s for the bracket opened on line %d", problem, construct.Line))
+	case has(unclosedBracket):
+		return at.saying(problem + " for the bracket opened on line " + parserError.FindStringSubmatch(errorOf(s.Text))[1])
 	case has("expected key"), has("expected '-'"):
 		return at.saying("this does not belong here; check the indentation, and that quotes go around a whole value")
 	case has("unknown escape"), has("hexdecimal"):
-		return at.saying(`unknown escape in double quotes; write \\ for a backslash, or use single quotes`)
+		return s.backTo(`\`, at).saying(`unknown escape in double quotes; write \\ for a backslash, or use single quotes`)
 	case has("cannot start any token"), has("alphabetic or numeric"):
 		return at.saying("YAML reserves the first character of this text; put the text in quotes")
 	}
 	return at.saying("invalid YAML: " + problem)
 }
 
-// slips come with pasting and fast typing. The parser often trips over one only on the next line.
-var slips = []struct {
+const (
+	// maxSearched is the size of the largest file in which locate is used, since it parses the file about 20 times.
+	maxSearched = 64 << 10
+	// These are parts of the parser's errors.
+	unclosedQuote   = "unexpected end of stream"
+	unclosedBracket = "expected ',' or"
+)
+
+// locate finds the place of a syntax error. The parser gives no column, and its line is often that of the
+// enclosing map. So locate searches for the shortest start of the text that fails in the same way.
+func (s *Source) locate(problem string) Error {
+	want, end := errorOf(s.Text), "\n"
+	if strings.Contains(problem, unclosedBracket) {
+		end = "\n,," // Every cut inside the brackets leaves them open. This makes it fail in another way.
+	}
+	failsBy := func(offset int) bool { return errorOf(s.Text[:offset]+end) == want }
+	last := s.errorAt(len(strings.TrimRight(s.Text, " \n")), "")
+	line := 1 + sort.Search(last.Line-1, func(i int) bool { return failsBy(s.Offset(i+2, 1)) })
+	if before := s.Text[:s.Offset(line, 1)]; strings.Contains(errorOf(before), unclosedQuote) {
+		return newSource(before).locate(unclosedQuote) // A stray quote above reaches into this line.
+	}
+	column := 1 + sort.Search(utf8.RuneCountInString(s.Line(line)), func(i int) bool { return failsBy(s.Offset(line, i+2)) })
+	return Error{Line: line, Column: column}
+}
+
+// errorOf returns the parser's error for text. It adds a first line, because the parser never names line 1.
+func errorOf(text string) string {
+	_, err := parseDocuments("\n" + text)
+	return fmt.Sprint(err)
+}
+
+// backTo moves a place back to the nearest sign on its line, if there is one.
+func (s *Source) backTo(sign string, at Error) Error {
+	start := s.Offset(at.Line, 1)
+	if i := strings.LastIndex(s.Text[start:s.Offset(at.Line, at.Column)], sign); i >= 0 {
+		return s.errorAt(start+i, "")
+	}
+	return at
+}
+
+// typos are common mistakes of pasting and typing. The parser often notices one only on the next line.
+var typos = []struct {
 	pattern *regexp.Regexp // Its group is the place.
 	problem string
 }{
@@ -59,12 +104,12 @@ var slips = []struct {
 	{regexp.MustCompile(`^[ -]*[A-Za-z]\w*(:)[\w"'\[{][^:]*$`), "a space must follow the colon"},
 }
 
-func (s *Source) slipNear(line int) (Error, bool) {
+func (s *Source) typoNear(line int) (Error, bool) {
 	for _, near := range []int{line, line - 1} {
 		text := s.Line(near)
-		for _, slip := range slips {
-			if at := slip.pattern.FindStringSubmatchIndex(text); at != nil {
-				return Error{near, utf8.RuneCountInString(text[:at[2]]) + 1, slip.problem}, true
+		for _, typo := range typos {
+			if at := typo.pattern.FindStringSubmatchIndex(text); at != nil {
+				return Error{near, utf8.RuneCountInString(text[:at[2]]) + 1, typo.problem}, true
 			}
 		}
 	}
@@ -74,24 +119,4 @@ func (s *Source) slipNear(line int) (Error, bool) {
 func (e Error) saying(problem string) Error {
 	e.Problem = problem
 	return e
-}
-
-// mark reads a position from the parser's own state, because its errors carry no column and often name the wrong line.
-func mark(decoder *yaml.Decoder, part, name string) Error {
-	return Error{Line: parserState(decoder, part, name, "line") + 1, Column: parserState(decoder, part, name, "column") + 1}
-}
-
-// parserState reads a number that the library keeps to itself. Should it rename these fields, the tests of positions fail.
-func parserState(decoder *yaml.Decoder, path ...string) int {
-	v := reflect.ValueOf(decoder)
-	for _, field := range append([]string{"parser"}, path...) {
-		if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
-			return 0
-		}
-		v = v.FieldByName(field)
-	}
-	if !v.CanInt() {
-		return 0
-	}
-	return int(v.Int())
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
+const bom = string(byteOrderMark)
+
 func inUTF16(order binary.AppendByteOrder, text string) string {
 	var data []byte
 	for _, unit := range utf16.Encode([]rune(text)) {
@@ -22,13 +24,11 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	const clean = "run: |\n  é/🚀\n  b\n"
 	windows := strings.ReplaceAll(clean, "\n", "\r\n")
 	for name, text := range map[string]string{
-		"clean": clean, "CRLF": windows, "CR": strings.ReplaceAll(clean, "\n", "\r"), "BOM": byteOrderMark + clean,
-		"UTF-16LE":         inUTF16(binary.LittleEndian, byteOrderMark+windows),
-		"UTF-16BE":         inUTF16(binary.BigEndian, byteOrderMark+clean),
-		"UTF-16 unmarked":  inUTF16(binary.LittleEndian, clean),
+		"clean": clean, "CRLF": windows, "CR": strings.ReplaceAll(clean, "\n", "\r"), "BOM": bom + clean,
+		"UTF-16LE":         inUTF16(binary.LittleEndian, bom+windows),
+		"UTF-16BE":         inUTF16(binary.BigEndian, bom+clean),
 		"empty documents":  "---\n# none\n---\n" + clean + "...\n---\n",
 		"YAML 1.2":         "# first\n%YAML 1.2\n---\n" + clean,
-		"joined files":     "# first\n" + byteOrderMark + "---\n" + clean,
 		"JSON with ASCII":  "\t{\n\t\"run\":\t\"\\u00e9\\/\\ud83d\\ude80\\nb\\n\"\n}",
 		"merges, in order": "<<: [{<<: {run: no}, run: \"é/🚀\\nb\\n\"}, {run: no}]",
 	} {
@@ -55,6 +55,11 @@ func TestMistakesHaveAPlaceAndACause(t *testing.T) {
 		{"a: b\nc: echo d: e", "2:10", "in quotes"},
 		{"a: b\nc: 'd\ne: f", "2:4", "never closed"},
 		{"a:\n  - b: c\n    d: e\n   f: g", "4:4", "indentation"},
+		{"a: 'b' c\nlonger: d", "1:8", "whole value"},
+		{"a: b\n'c: d\ne: f\ng: 'h'", "2:1", "key: value"},
+		{"a: [['${{ b }}']", "1:17", "opened on line 1"},
+		{"a: [b,\n  c\n\n", "2:4", "opened on line 1"},
+		{strings.Repeat("#\n", maxSearched) + "a: b: c", fmt.Sprint(maxSearched+1, ":1"), "in quotes"},
 		{"a: b\nc d\ne: f", "2:1", "key: value"},
 		{"a:\n  b:c\n  d: e", "2:4", "a space must follow"},
 		{"a:\u00a0b\nc: d", "1:3", "no-break"},
@@ -64,7 +69,7 @@ func TestMistakesHaveAPlaceAndACause(t *testing.T) {
 		{"a: b\nc: [d,\n  e\nf: g", "4:2", "opened on line 2"},
 		{`a: "\d"`, "1:5", "single quotes"},
 		{"a: b\nc: [*x]", "2:5", "unknown anchor"},
-		{"a: b\nc: [*.csv]", "2:6", "quotes"},
+		{"a: b\nc: [*.csv]", "2:5", "quotes"},
 		{"a: `id`", "1:4", "quotes"},
 		{"a: ! grep x", "1:4", "quotes"},
 		{"a: !Ref x", "1:4", "tag"},
@@ -74,6 +79,9 @@ func TestMistakesHaveAPlaceAndACause(t *testing.T) {
 		{"a: b\nc: caf\xe9", "2:7", "not UTF-8"},
 		{"é: \x1b", "1:4", "U+001B"},
 		{"\xff\xfea", "1:1", "UTF-16"},
+		{"\xff\xfe\x00\xd8a\x00", "1:1", "broken character"},
+		{inUTF16(binary.LittleEndian, "a: b"), "1:1", "without a byte order mark"},
+		{"# first\n" + bom + "---\na: b", "2:1", "files are joined"},
 		{"\xff\xfe\x00\x00a\x00\x00\x00", "1:1", "UTF-32"},
 		{"a: &a [*a]", "1:8", "its own anchor"},
 		{bomb.String(), "6:22", "limit of 250000"},
@@ -100,8 +108,7 @@ func TestTheParserIsNotStoppedWithinTheLimits(t *testing.T) {
 		"ends of documents": list("[],", 1) + strings.Repeat("\n...", 100_000),
 		"directives":        strings.Repeat("%YAML 1.1\n--- []\n...\n", 1000) + "--- [" + strings.Repeat("[],", MaxNodes-1002) + "]",
 	} {
-		// The parser is only stopped when it reads on.
-		if _, errs := Parse([]byte(text + "\n#" + strings.Repeat("x", 5000))); len(errs) > 0 {
+		if _, errs := Parse([]byte(text)); len(errs) > 0 {
 			t.Errorf("%s: %v", name, errs)
 		}
 	}
@@ -110,7 +117,7 @@ func TestTheParserIsNotStoppedWithinTheLimits(t *testing.T) {
 func TestTheParserIsStoppedFarPastTheLimits(t *testing.T) {
 	// It would trip over the end.
 	_, errs := Parse([]byte("[" + strings.Repeat("a,", 2*MaxNodes) + "`"))
-	if len(errs) != 1 || errs[0].Problem != tooMany {
+	if len(errs) != 1 || errs[0].Problem != tooDense {
 		t.Errorf("got %v", errs)
 	}
 }

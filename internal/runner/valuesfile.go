@@ -2,14 +2,14 @@ package runner
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"strconv"
+
+	"github.com/roiergasias/roiergasias/internal/text/decode"
 )
 
 // The limits on what one step writes to $ROI_VALUES.
@@ -36,12 +36,12 @@ type written struct {
 
 	// bad says, by name, why a value's last write was ignored. Its earlier writes do not count either.
 	bad map[string]string
-	// badLines counts the ignored writes and lines, and firstProblem tells of the first.
+	// badLines counts the ignored writes and lines, and firstProblem describes the first.
 	badLines     int
 	firstProblem string
 }
 
-// wholeFile stands in written.bad for every name, if the file could not be read.
+// wholeFile is the key in written.bad that applies to every name. It is set if the file could not be read.
 const wholeFile = ""
 
 func newWritten() *written {
@@ -54,7 +54,8 @@ func (w *written) ignore(problem string) {
 	}
 }
 
-func (w *written) spoil(name, problem string) {
+// discard drops a value and its earlier writes, and records why.
+func (w *written) discard(name, problem string) {
 	w.size -= len(w.values[name])
 	delete(w.values, name)
 	delete(w.numbers, name)
@@ -69,41 +70,13 @@ func (w *written) spoil(name, problem string) {
 func unreadable(cause error) *written {
 	w, problem := newWritten(), "$ROI_VALUES was ignored: "+cause.Error()
 	w.ignore(problem)
-	w.spoil(wholeFile, problem)
+	w.discard(wholeFile, problem)
 	return w
 }
 
-// parseValues reads name=value lines and name<<END blocks. A bare CR ends a line only in a file that
-// is all such lines: elsewhere it is part of a value, as from a progress bar.
-func parseValues(file io.ReaderAt) *written {
-	if endsInCRWithoutLF(file) {
-		if w := parseLines(file, '\r'); w.badLines == 0 {
-			return w
-		}
-	}
-	return parseLines(file, '\n')
-}
-
-// endsInCRWithoutLF leaves errors to whoever reads the lines.
-func endsInCRWithoutLF(file io.ReaderAt) bool {
-	var last byte
-	chunk := make([]byte, 4096)
-	for offset := int64(0); ; offset += int64(len(chunk)) {
-		n, err := file.ReadAt(chunk, offset)
-		if bytes.IndexByte(chunk[:n], '\n') >= 0 {
-			return false
-		}
-		if n > 0 {
-			last = chunk[n-1]
-		}
-		if err != nil {
-			return last == '\r'
-		}
-	}
-}
-
-func parseLines(file io.ReaderAt, lineEnd byte) *written {
-	p := valuesParser{lines: bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), MaxValue+1024), lineEnd: lineEnd}
+// parseValues reads name=value lines and name<<END blocks. Lines end in LF or CRLF.
+func parseValues(file io.Reader) *written {
+	p := valuesParser{lines: bufio.NewReaderSize(decode.Reader(file), MaxValue+1024)}
 	w := newWritten()
 	for {
 		name, value, err := p.entry()
@@ -121,7 +94,7 @@ func parseLines(file io.ReaderAt, lineEnd byte) *written {
 		}
 		problem := fmt.Sprintf("line %d of $ROI_VALUES was ignored: %v", p.start, err)
 		if w.ignore(problem); name != "" {
-			w.spoil(name, problem)
+			w.discard(name, problem)
 		}
 	}
 }

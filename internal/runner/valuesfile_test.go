@@ -19,23 +19,20 @@ var goodValues = map[string]map[string]string{
 	"":                                      {},
 	"a=1\nb=x=y<<z\na=2":                    {"a": "2", "b": "x=y<<z"},
 	"\ufeffa = 1 \r\n\r\n  \n\tb\t=\r\n":    {"a": "1", "b": ""},
-	"a=1\n\ufefftop-1=ü\n":                  {"a": "1", "top-1": "ü"},
+	"a=1\ntop-1=ü\n":                        {"a": "1", "top-1": "ü"},
 	"a<<END\n x=1\n\nEND \nEND\nb=2\n":      {"a": " x=1\n\nEND ", "b": "2"},
 	"a << E=1\r\none\r\ntwo\r\nE=1\r\n":     {"a": "one\ntwo"},
-	"a<<END\nkept\r\n\ufeff\nEND\nb<<E\nE":  {"a": "kept\r\n\ufeff", "b": ""},
+	"a<<END\nkept\r\n\ufeff\nEND\nb<<E\nE":  {"a": "kept\n\ufeff", "b": ""},
 	"a=\"q\" 'q' $(id) ${{ params.x }} \\n": {"a": `"q" 'q' $(id) ${{ params.x }} \n`},
 
 	"val/loss=1\nacc@1=2\nmetrics/mAP50-95(B)=3": {"val/loss": "1", "acc@1": "2", "metrics/mAP50-95(B)": "3"},
 
-	// A bare CR ends a line only where it ends them all.
-	"a=1\rb=2\r":                 {"a": "1", "b": "2"},
-	"p=loss=3\rloss=2":           {"p": "loss=3\rloss=2"},
-	"a<<END\rx\r\ry\rEND\rb=2\r": {"a": "x\n\ny", "b": "2"},
-	"a=1\rb=2\n":                 {"a": "1\rb=2"},
-	"a=1\rb=2\r\n":               {"a": "1\rb=2"},
-	"a=1\nb=2\rc=3\r":            {"a": "1", "b": "2\rc=3"},
-	"bar=10%\r100%\r":            {"bar": "10%\r100%"},
-	"bar=10%\r100%":              {"bar": "10%\r100%"},
+	// A CR inside a line is part of the value, as from a progress bar.
+	"a=1\rb=2\n":   {"a": "1\rb=2"},
+	"a=1\rb=2\r\n": {"a": "1\rb=2"},
+	"a=1\r":        {"a": "1"},
+
+	"\xff\xfea\x00=\x001\x00\r\x00\n\x00": {"a": "1"},
 }
 
 var badValues = map[string]string{
@@ -46,6 +43,12 @@ var badValues = map[string]string{
 	"a=1\nb<<END\nx\nEN\n":     `line 2 of $ROI_VALUES was ignored: no line "END" ends the value of b`,
 	"a=1\nb=x\x00y":            "line 2 of $ROI_VALUES was ignored: it holds a NUL byte",
 	"a<<END\nok\ncaf\xe9\nEND": "line 1 of $ROI_VALUES was ignored: it is not valid UTF-8",
+
+	"a=1\n\ufeffb=2\n":           `line 2 of $ROI_VALUES was ignored: "\ufeffb" cannot name a value`,
+	"a=1\rb=2\r":                 "line 1 of $ROI_VALUES was ignored: it holds a carriage return",
+	"a=1\rb=2":                   "line 1 of $ROI_VALUES was ignored: it holds a carriage return",
+	"a<<END\rx\r\ry\rEND\rb=2\r": "line 1 of $ROI_VALUES was ignored: it holds a carriage return",
+	"a=1\nb=2\rc=3\r":            "line 2 of $ROI_VALUES was ignored: it holds a carriage return",
 }
 
 // parse returns the first problem as an error.
@@ -92,15 +95,11 @@ func numbered(n int, format string) string {
 	return text.String()
 }
 
-func TestTheFirstLineFeedCountsHoweverLateItComes(t *testing.T) {
-	writes := numbered(5000, "loss=%d\r")
-	for text, want := range map[string]string{writes: "4999", writes + "\n": writes[len("loss=") : len(writes)-1]} {
-		got, err := parse(text)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got.values["loss"] != want {
-			t.Errorf("got %.40q, want %.40q", got.values["loss"], want)
+func TestLinesThatEndInCRGiveNoValue(t *testing.T) {
+	for _, writes := range []int{2, 5000, 50_000} {
+		got, _ := parse(numbered(writes, "loss=%d\r"))
+		if len(got.values) > 0 || !strings.Contains(got.bad["loss"], "carriage return") {
+			t.Errorf("%d writes: got %.40q, and the problems %q", writes, got.values, got.bad)
 		}
 	}
 }

@@ -13,23 +13,21 @@ import (
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
-// valuesParser reads $ROI_VALUES one write at a time, and can go on after a bad one.
+// valuesParser reads $ROI_VALUES one write at a time, and can continue after a bad one.
 type valuesParser struct {
-	lines   *bufio.Reader
-	lineEnd byte
-	// number is that of the last line read, and start that of the current write's first line.
+	lines *bufio.Reader
+	// number is the last line that was read, and start is the first line of the current write.
 	number, start int
 	readErr       error
 }
 
-// line returns the next line, with any carriage return before its end, and what is wrong with it.
-// Of a line that is too long it returns the start.
+// line returns the next line without its end, and what is wrong with it. A line that is too long is cut.
 func (p *valuesParser) line() (string, error) {
 	p.number++
-	data, err := p.lines.ReadSlice(p.lineEnd)
-	line, tooLong := strings.TrimSuffix(string(data), string(p.lineEnd)), errors.Is(err, bufio.ErrBufferFull)
+	data, err := p.lines.ReadSlice('\n')
+	line, tooLong := strings.TrimRight(string(data), "\r\n"), errors.Is(err, bufio.ErrBufferFull)
 	for errors.Is(err, bufio.ErrBufferFull) {
-		_, err = p.lines.ReadSlice(p.lineEnd)
+		_, err = p.lines.ReadSlice('\n')
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		p.readErr = err
@@ -37,6 +35,9 @@ func (p *valuesParser) line() (string, error) {
 	switch {
 	case len(data) == 0 || p.readErr != nil:
 		return "", io.EOF
+	case errors.Is(err, io.EOF) && strings.Contains(line, "\r"):
+		// This may be many lines that end in CR. In a line that ends in LF, a CR is part of the value.
+		return line, errors.New("it holds a carriage return (CR) but no line feed (LF); end each line with LF or CRLF")
 	case tooLong:
 		return line, errValueSize
 	case strings.Contains(line, "\x00"):
@@ -47,13 +48,11 @@ func (p *valuesParser) line() (string, error) {
 	return line, nil
 }
 
-// entry returns the next write. With an error other than io.EOF, name is that of the spoiled value, or empty.
+// entry returns the next write. With an error other than io.EOF, name is the value that the error is about, or empty.
 func (p *valuesParser) entry() (name, value string, err error) {
 	var line string
 	for trim(line) == "" && err == nil {
 		line, err = p.line()
-		// Each program that appends may begin with a byte order mark of its own.
-		line = strings.TrimPrefix(line, "\ufeff")
 	}
 	p.start = p.number
 	name, value, plain := strings.Cut(line, "=")
@@ -68,13 +67,13 @@ func (p *valuesParser) entry() (name, value string, err error) {
 	case !ref.ValidValue(name):
 		return "", "", cmp.Or(err, fmt.Errorf("%q cannot name a value; %s", clip.Head(name, 80), ref.ValueRule))
 	case block && err == nil:
-		value, err = p.block(name, value, strings.HasSuffix(line, "\r"))
+		value, err = p.block(name, value)
 	}
 	return name, value, err
 }
 
-// block reads the lines up to end. They stay exactly as written, unless the file has Windows line ends.
-func (p *valuesParser) block(name, end string, crlf bool) (string, error) {
+// block reads the lines up to end. It keeps their spaces, and joins them with LF.
+func (p *valuesParser) block(name, end string) (string, error) {
 	var lines []string
 	var problem error
 	for size := -1; ; {
@@ -82,11 +81,8 @@ func (p *valuesParser) block(name, end string, crlf bool) (string, error) {
 		if errors.Is(err, io.EOF) {
 			return "", cmp.Or(problem, fmt.Errorf("no line %q ends the value of %s, so the rest of the file is lost too", clip.Head(end, 80), name))
 		}
-		if strings.TrimSuffix(line, "\r") == end {
+		if line == end {
 			return strings.Join(lines, "\n"), problem
-		}
-		if crlf {
-			line = strings.TrimSuffix(line, "\r")
 		}
 		if size += len(line) + 1; size > MaxValue {
 			err = errValueSize

@@ -71,7 +71,8 @@ func (s *Source) locate(problem string) Error {
 	failsBy := func(offset int) bool { return errorOf(s.Text[:offset]+end) == want }
 	last := s.errorAt(len(strings.TrimRight(s.Text, " \n")), "")
 	line := 1 + sort.Search(last.Line-1, func(i int) bool { return failsBy(s.Offset(i+2, 1)) })
-	if before := s.Text[:s.Offset(line, 1)]; strings.Contains(errorOf(before), unclosedQuote) {
+	before := s.Text[:s.Offset(line, 1)]
+	if !strings.Contains(problem, unclosedQuote) && strings.Contains(errorOf(before), unclosedQuote) {
 		return newSource(before).locate(unclosedQuote) // A stray quote above reaches into this line.
 	}
 	column := 1 + sort.Search(utf8.RuneCountInString(s.Line(line)), func(i int) bool { return failsBy(s.Offset(line, i+2)) })

@@ -17,6 +17,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/internal/runner/process"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/storage/atomicfile"
 )
 
 const exitUsage = 2
@@ -55,15 +56,9 @@ func install(dir string) error {
 		return err
 	}
 	defer from.Close()
-	to, err := os.CreateTemp(dir, ".runner")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(to.Name())
-	// The kernel does not copy between an image and a volume, and the files' own fallback has a small buffer.
-	_, err = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, 1<<20))
-	if err := errors.Join(err, to.Chmod(0o755), to.Close()); err != nil {
-		return err
-	}
-	return os.Rename(to.Name(), filepath.Join(dir, filepath.Base(protocol.RunnerPath)))
+	return atomicfile.Write(atomicfile.Disk{}, filepath.Join(dir, filepath.Base(protocol.RunnerPath)), 0o755, func(to *os.File) error {
+		// The kernel does not copy between an image and a volume, and the files' own fallback has a small buffer.
+		_, err := io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, 1<<20))
+		return errors.Join(err, to.Chmod(0o755)) // Whatever the umask.
+	})
 }

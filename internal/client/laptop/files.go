@@ -1,7 +1,6 @@
 package laptop
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/roiergasias/roiergasias/internal/storage/atomicfile"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 )
 
@@ -18,7 +18,7 @@ func writeJSON(path string, v any) error {
 	if err != nil {
 		return err
 	}
-	return writeVia(os.Rename, path, append(data, '\n'))
+	return writeAtomically(atomicfile.Disk{}, path, append(data, '\n'))
 }
 
 // writeOnce creates a file whole, unless it exists.
@@ -26,25 +26,14 @@ func writeOnce(path string, data []byte) error {
 	if exists(path) {
 		return nil
 	}
-	return writeVia(func(temp, path string) error {
-		defer os.Remove(temp)
-		if err := os.Link(temp, path); err == nil || errors.Is(err, fs.ErrExist) {
-			return nil
-		}
-		return os.Rename(temp, path) // Not every file system has links.
-	}, path, data)
+	if err := writeAtomically(atomicfile.Disk{KeepExisting: true}, path, data); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
 }
 
-func writeVia(move func(temp, path string) error, path string, data []byte) error {
-	temp := path + "." + rand.Text()[:8] + ".tmp"
-	err := os.WriteFile(temp, data, 0o666)
-	if err == nil {
-		err = move(temp, path)
-	}
-	if err != nil {
-		os.Remove(temp)
-	}
-	return err
+func writeAtomically(disk atomicfile.Disk, path string, data []byte) error {
+	return atomicfile.Replace(disk, path, func(temp string) error { return os.WriteFile(temp, data, 0o666) })
 }
 
 func exists(path string) bool {

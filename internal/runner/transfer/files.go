@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -11,14 +10,12 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/roiergasias/roiergasias/internal/storage/atomicfile"
 	"github.com/roiergasias/roiergasias/internal/storage/location"
 )
 
 // copyChunk is how much is copied between looks at the context.
 const copyChunk = 64 << 20
-
-// partialPrefix starts the name of a file that is still being written.
-const partialPrefix = ".partial-"
 
 func (j *job) downloadFiles(ctx context.Context) error {
 	info, err := describe(disk{}, j.key)
@@ -98,7 +95,7 @@ func (j *job) copyFile(ctx context.Context, from source, name string, info fs.Fi
 	return err
 }
 
-// writeWhole gives a file its name only once fill has written all of it.
+// writeWhole creates a file's directory, and writes the file atomically.
 func writeWhole(root *os.Root, name string, mode fs.FileMode, fill func(*os.File) error) error {
 	name = path.Clean(name)
 	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
@@ -107,16 +104,5 @@ func writeWhole(root *os.Root, name string, mode fs.FileMode, fill func(*os.File
 	if info, err := root.Lstat(name); err == nil && info.IsDir() {
 		return fmt.Errorf("%q is a directory; end it with a slash to put the file inside", name)
 	}
-	partial := path.Join(path.Dir(name), partialPrefix+rand.Text())
-	file, err := root.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	if err = errors.Join(fill(file), file.Close()); err == nil {
-		err = root.Rename(partial, name)
-	}
-	if err != nil {
-		_ = root.Remove(partial)
-	}
-	return err
+	return atomicfile.Write(root, name, mode, fill)
 }

@@ -10,6 +10,7 @@ import (
 
 	"gocloud.dev/blob"
 
+	"github.com/roiergasias/roiergasias/internal/storage/atomicfile"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/storage/others"
@@ -90,7 +91,7 @@ func (j *job) findOtherObjects(ctx context.Context) {
 // findOtherFiles notes what else lies in the directory that a directory went to.
 func (j *job) findOtherFiles(ctx context.Context, target fs.FS) {
 	j.result.Others = others.Find(ctx, target, func(name string, isDir bool) bool {
-		return isDir || !strings.HasPrefix(path.Base(name), partialPrefix) && !j.owns(filepath.Join(j.key, name))
+		return isDir || !strings.HasPrefix(path.Base(name), atomicfile.TempPrefix) && !j.owns(filepath.Join(j.key, name))
 	})
 }
 

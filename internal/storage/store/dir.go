@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/roiergasias/roiergasias/internal/storage/atomicfile"
 )
 
 // dirBackend keeps each key as a file. A write goes to a temporary file, which
@@ -97,26 +99,11 @@ func (d *dirBackend) write(_ context.Context, key string, data []byte) error {
 }
 
 func (d *dirBackend) create(_ context.Context, key string, data []byte) (bool, error) {
-	err := d.publish(key, bytes.NewReader(data), renameIfAbsent)
+	err := d.publish(key, bytes.NewReader(data), atomicfile.Disk{KeepExisting: true}.Rename)
 	return err == nil, ignore(err, fs.ErrExist)
 }
 
 func (d *dirBackend) tryCreate(context.Context, string, []byte) {}
-
-func renameIfAbsent(from, to string) error {
-	err := os.Link(from, to)
-	if err == nil {
-		return os.Remove(from)
-	}
-	if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	// The file system has no hard links, which leaves a brief race.
-	if _, err := os.Lstat(to); err == nil {
-		return fs.ErrExist
-	}
-	return os.Rename(from, to)
-}
 
 func (d *dirBackend) writeSealed(_ context.Context, key string, data []byte) error {
 	return d.publishSealed(key, bytes.NewReader(data))
@@ -134,6 +121,7 @@ func (d *dirBackend) publishSealed(key string, content io.Reader) error {
 	})
 }
 
+// publish is like atomicfile.Write, but its temporary file is in tempDir, where GC looks for leftovers.
 func (d *dirBackend) publish(key string, content io.Reader, rename func(from, to string) error) error {
 	file, err := d.createFile(tempDir + rand.Text())
 	if err != nil {

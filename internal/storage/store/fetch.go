@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/roiergasias/roiergasias/internal/storage/atomicfile"
 	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
@@ -167,12 +167,7 @@ func (f *fetcher) place(cursor *scan.Cursor, e tree.Entry, create func(dir *os.R
 	case !f.forUser:
 		err = create(dir, name)
 	default:
-		temp := ".roiergasias-" + rand.Text()
-		if err = create(dir, temp); err == nil {
-			if err = dir.Rename(temp, name); err != nil {
-				_ = dir.Remove(temp)
-			}
-		}
+		err = atomicfile.Replace(dir, name, func(temp string) error { return create(dir, temp) })
 	}
 	if err != nil {
 		return fmt.Errorf("fetching %s: %w", e.Path, err)

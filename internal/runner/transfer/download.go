@@ -19,8 +19,6 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/location"
 )
 
-const pageSize = 1000
-
 var errMissing = errors.New("there is no such object, and nothing under that prefix")
 
 func (j *job) download(ctx context.Context) error {
@@ -70,7 +68,7 @@ func (j *job) downloadPrefix(ctx context.Context) error {
 	// An empty object may turn out to mark a folder, so those wait for the end of the listing.
 	var empty []string
 	folders := folderSet{}
-	err := j.list(groupCtx, prefix, func(object *blob.ListObject) error {
+	err := j.bucket.Walk(groupCtx, prefix, bucket.FullPage, func(object *blob.ListObject) error {
 		found = true
 		name := strings.TrimPrefix(object.Key, prefix)
 		if slices.Contains(strings.Split(name, "/"), "..") {
@@ -92,31 +90,6 @@ func (j *job) downloadPrefix(ctx context.Context) error {
 		return errMissing
 	}
 	return err
-}
-
-func (j *job) list(ctx context.Context, prefix string, each func(*blob.ListObject) error) error {
-	return j.listPages(ctx, prefix, pageSize, each)
-}
-
-func (j *job) listPages(ctx context.Context, prefix string, size int, each func(*blob.ListObject) error) error {
-	for token := blob.FirstPageToken; len(token) > 0; {
-		var page []*blob.ListObject
-		var next []byte
-		err := bucket.Retry(ctx, func() (err error) {
-			page, next, err = j.bucket.ListPage(ctx, token, size, &blob.ListOptions{Prefix: prefix})
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		for _, object := range page {
-			if err := each(object); err != nil {
-				return err
-			}
-		}
-		token = next
-	}
-	return nil
 }
 
 func (j *job) fetchListed(ctx context.Context, key, name string) error {

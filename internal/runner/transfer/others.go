@@ -34,7 +34,7 @@ func destinations(uploads []Pair, u location.URL, baseDir string) []destination 
 			if to.Key, err = absolute(to, baseDir); err != nil {
 				continue
 			}
-			to.Key = strings.TrimPrefix(location.Canonical(to.String()), "file://")
+			to, _ = location.Parse(location.Canonical(to.String())) // It was valid above.
 		}
 		found = append(found, destination{upload.Path, to.Key})
 	}
@@ -66,7 +66,7 @@ func (j *job) findOtherObjects(ctx context.Context) {
 	prefix := location.AsPrefix(j.key)
 	var empty []string
 	folders := folderSet{}
-	_ = j.list(bucket.WithRetryTimeout(ctx, briefRetries), prefix, func(object *blob.ListObject) error {
+	_ = j.bucket.Walk(bucket.WithRetryTimeout(ctx, briefRetries), prefix, bucket.FullPage, func(object *blob.ListObject) error {
 		name := strings.TrimPrefix(object.Key, prefix)
 		folders.addParents(name)
 		switch {
@@ -98,7 +98,7 @@ func (j *job) findOtherFiles(ctx context.Context, target fs.FS) {
 // holdsObjects reports whether anything lies under the job's key, taken as a prefix.
 func (j *job) holdsObjects(ctx context.Context) (bool, error) {
 	prefix := location.AsPrefix(j.key)
-	err := j.listPages(ctx, prefix, 2, func(object *blob.ListObject) error {
+	err := j.bucket.Walk(ctx, prefix, 2, func(object *blob.ListObject) error {
 		if object.Key == prefix {
 			return nil // The folder's own marker.
 		}

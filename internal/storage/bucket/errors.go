@@ -1,6 +1,7 @@
 package bucket
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -168,7 +169,7 @@ func describe(err error) string {
 	case r.status == http.StatusNotFound:
 		return "no such object"
 	case r.status == http.StatusMovedPermanently || r.code == "AuthorizationHeaderMalformed":
-		return strings.TrimSuffix("the bucket is in another region; set AWS_REGION to "+r.region, " to ")
+		return "the bucket is in another region; set AWS_REGION to " + cmp.Or(r.region, "that region")
 	case r.busy():
 		return fmt.Sprintf("the storage service is busy or failing (%s)", r)
 	case r.status >= http.StatusMultipleChoices:

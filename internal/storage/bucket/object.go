@@ -49,11 +49,7 @@ func (b *Bucket) read(ctx context.Context, key string, request func() error) err
 	if b.URL.Scheme != location.S3 || !slices.Contains([]string{"AccessDenied", "Forbidden", "BadRequest"}, refusal.code) {
 		return err
 	}
-	var page []*blob.ListObject
-	listErr := Retry(ctx, func() (err error) {
-		page, _, err = b.ListPage(ctx, blob.FirstPageToken, 1, &blob.ListOptions{Prefix: key})
-		return err
-	})
+	page, _, listErr := b.page(ctx, key, blob.FirstPageToken, 1)
 	switch forbidden, listing := refusal.status == http.StatusForbidden, replyOf(listErr); {
 	case forbidden && listErr == nil && (len(page) == 0 || page[0].Key != key):
 		return errUnlisted
@@ -65,4 +61,33 @@ func (b *Bucket) read(ctx context.Context, key string, request func() error) err
 		return listErr
 	}
 	return err
+}
+
+// FullPage is the most objects that every provider lists in one request.
+const FullPage = 1000
+
+// Walk calls visit for each object whose key starts with prefix, and stops at its first error.
+// It lists pageSize objects at a time, with retries.
+func (b *Bucket) Walk(ctx context.Context, prefix string, pageSize int, visit func(*blob.ListObject) error) error {
+	for token := blob.FirstPageToken; len(token) > 0; {
+		page, next, err := b.page(ctx, prefix, token, pageSize)
+		if err != nil {
+			return err
+		}
+		for _, object := range page {
+			if err := visit(object); err != nil {
+				return err
+			}
+		}
+		token = next
+	}
+	return nil
+}
+
+func (b *Bucket) page(ctx context.Context, prefix string, token []byte, size int) (page []*blob.ListObject, next []byte, err error) {
+	err = Retry(ctx, func() (err error) {
+		page, next, err = b.ListPage(ctx, token, size, &blob.ListOptions{Prefix: prefix})
+		return err
+	})
+	return page, next, err
 }

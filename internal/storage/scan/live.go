@@ -3,11 +3,9 @@ package scan
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path"
 
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
@@ -26,23 +24,7 @@ func Live(ctx context.Context, dir string, paths []string, hashes *HashCache) (t
 		}
 		return e, err
 	}
-	return scanWith(ctx, dir, describe, func(root *os.Root) (found []Found, _ error) {
-		cursor := NewCursor(root)
-		defer cursor.Close()
-		for _, name := range paths {
-			f := Found{Path: path.Clean(name)}
-			parent, base, err := cursor.Parent(f.Path)
-			if err == nil {
-				f.Info, err = parent.Lstat(base)
-			}
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return nil, fmt.Errorf("reading %s: %w", name, err)
-			} else if err == nil && f.Kind() != "" {
-				found = append(found, f)
-			}
-		}
-		return found, nil
-	})
+	return scan(ctx, dir, describe, func(root *os.Root) ([]Found, error) { return lookUp(root, paths, true) })
 }
 
 func describeStart(ctx context.Context, cursor *Cursor, f Found) (tree.Entry, error) {

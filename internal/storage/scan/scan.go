@@ -3,6 +3,7 @@ package scan
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -15,14 +16,9 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
-// Matching returns what the patterns select in dir, as Select would, and the
-// patterns that matched nothing. It follows no symlink, and leaves out sockets,
+// MatchingWithTimes returns what the patterns select in dir, as Select would, with each entry's modification time.
+// It also returns the patterns that matched nothing. It follows no symlink, and leaves out sockets,
 // pipes and devices. hashes may be nil.
-func Matching(ctx context.Context, dir string, patterns []string, hashes *HashCache) (t tree.Tree, unmatched []string, err error) {
-	return scanPatterns(ctx, dir, patterns, hashes.Describe)
-}
-
-// MatchingWithTimes is Matching, and also records when each entry was modified.
 func MatchingWithTimes(ctx context.Context, dir string, patterns []string, hashes *HashCache) (t tree.Tree, unmatched []string, err error) {
 	return scanPatterns(ctx, dir, patterns, func(ctx context.Context, cursor *Cursor, f Found) (tree.Entry, error) {
 		e, err := hashes.Describe(ctx, cursor, f)
@@ -36,7 +32,7 @@ func scanPatterns(ctx context.Context, dir string, patterns []string, describe d
 	if err != nil || len(patterns) == 0 {
 		return nil, nil, err
 	}
-	t, err = scanWith(ctx, dir, describe, func(root *os.Root) ([]Found, error) { return Find(ctx, root, globs) })
+	t, err = scan(ctx, dir, describe, func(root *os.Root) ([]Found, error) { return Find(ctx, root, globs) })
 	return t, globs.Unmatched(), err
 }
 
@@ -51,44 +47,42 @@ func Find(ctx context.Context, root *os.Root, p *tree.Patterns) (found []Found, 
 	return found, err
 }
 
-// All returns everything in dir. hashes may be nil.
+// All returns everything in dir, without modification times. hashes may be nil.
 func All(ctx context.Context, dir string, hashes *HashCache) (tree.Tree, error) {
-	t, _, err := Matching(ctx, dir, []string{"."}, hashes)
+	t, _, err := scanPatterns(ctx, dir, []string{"."}, hashes.Describe)
 	return t, err
 }
 
 // Paths returns exactly the given paths in dir: a directory among them
 // does not bring its contents. hashes may be nil.
 func Paths(ctx context.Context, dir string, paths []string, hashes *HashCache) (tree.Tree, error) {
-	return scan(ctx, dir, hashes, func(root *os.Root) ([]Found, error) {
-		cursor := NewCursor(root)
-		defer cursor.Close()
-		var found []Found
-		for _, name := range paths {
-			parent, base, err := cursor.Parent(path.Clean(name))
-			if err != nil {
-				return nil, err
-			}
-			info, err := parent.Lstat(base)
-			if err != nil {
-				return nil, fmt.Errorf("reading %s: %w", name, err)
-			}
-			if f := (Found{Path: path.Clean(name), Info: info}); f.Kind() != "" {
-				found = append(found, f)
-			}
-		}
-		return found, nil
-	})
+	return scan(ctx, dir, hashes.Describe, func(root *os.Root) ([]Found, error) { return lookUp(root, paths, false) })
 }
 
-func scan(ctx context.Context, dir string, hashes *HashCache, find func(*os.Root) ([]Found, error)) (tree.Tree, error) {
-	return scanWith(ctx, dir, hashes.Describe, find)
+func lookUp(root *os.Root, paths []string, skipMissing bool) (found []Found, _ error) {
+	cursor := NewCursor(root)
+	defer cursor.Close()
+	for _, name := range paths {
+		f := Found{Path: path.Clean(name)}
+		parent, base, err := cursor.Parent(f.Path)
+		if err == nil {
+			f.Info, err = parent.Lstat(base)
+		}
+		switch {
+		case skipMissing && errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return nil, fmt.Errorf("reading %s: %w", name, err)
+		case f.Kind() != "":
+			found = append(found, f)
+		}
+	}
+	return found, nil
 }
 
 // describer returns the Entry for what was found, or an empty one to leave it out.
 type describer func(context.Context, *Cursor, Found) (tree.Entry, error)
 
-func scanWith(ctx context.Context, dir string, describe describer, find func(*os.Root) ([]Found, error)) (tree.Tree, error) {
+func scan(ctx context.Context, dir string, describe describer, find func(*os.Root) ([]Found, error)) (tree.Tree, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err

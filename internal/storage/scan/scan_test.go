@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -52,7 +53,7 @@ func TestScanAndSelectAgree(t *testing.T) {
 		{"*.py *.csv dat link/y.csv empty/*", "a.py", "*.csv dat link/y.csv empty/*"},
 	} {
 		t.Run(c.patterns, func(t *testing.T) {
-			scanned, unmatched, err := Matching(t.Context(), dir, strings.Fields(c.patterns), nil)
+			scanned, unmatched, err := matching(t.Context(), dir, strings.Fields(c.patterns), nil)
 			testkit.Must(t, err)
 			testkit.Alike(t, treetest.Of(c.want), scanned)
 			testkit.Alike(t, strings.Fields(c.unmatched), unmatched)
@@ -66,7 +67,7 @@ func TestScanAndSelectAgree(t *testing.T) {
 
 func TestBadPatternsAreRefused(t *testing.T) {
 	for _, pattern := range []string{"", "/etc", "../x", "a/../../x", "a[", "{a"} {
-		if _, _, err := Matching(t.Context(), t.TempDir(), []string{pattern}, nil); err == nil {
+		if _, _, err := matching(t.Context(), t.TempDir(), []string{pattern}, nil); err == nil {
 			t.Errorf("%q was accepted", pattern)
 		}
 	}
@@ -80,7 +81,7 @@ func TestScanRefusesOnlySelectedEscapes(t *testing.T) {
 	if _, err := Paths(t.Context(), dir, []string{"out/secret"}, nil); err == nil {
 		t.Error("read through a symlink that leads outside")
 	}
-	got, unmatched, err := Matching(t.Context(), dir, []string{"ok", "out/secret"}, nil)
+	got, unmatched, err := matching(t.Context(), dir, []string{"ok", "out/secret"}, nil)
 	testkit.Must(t, err)
 	testkit.Alike(t, treetest.Of("ok=1"), got)
 	testkit.Alike(t, []string{"out/secret"}, unmatched)
@@ -169,4 +170,9 @@ func TestQuickRewritesAreSeen(t *testing.T) {
 		testkit.Must(t, err)
 		testkit.Alike(t, tree.DigestOf(content), got[0].Digest)
 	}
+}
+
+// matching is Matching without the modification times.
+func matching(ctx context.Context, dir string, patterns []string, hashes *HashCache) (tree.Tree, []string, error) {
+	return scanPatterns(ctx, dir, patterns, hashes.Describe)
 }

@@ -21,7 +21,6 @@ const (
 	sealedType = "application/vnd.roiergasias.content"
 	recordType = "application/json"
 	logType    = "text/plain; charset=utf-8"
-	listPage   = 1000
 )
 
 // bucketBackend keeps each key as an object, and waits out outages.
@@ -47,23 +46,14 @@ func (b *bucketBackend) stat(ctx context.Context, key string) (keyInfo, error) {
 
 func (b *bucketBackend) list(ctx context.Context, prefix string) ([]keyInfo, error) {
 	var keys []keyInfo
-	for token := blob.FirstPageToken; len(token) > 0; {
-		err := bucket.Retry(ctx, func() error {
-			page, next, err := b.bucket.ListPage(ctx, token, listPage, &blob.ListOptions{Prefix: prefix})
-			if err != nil {
-				return err
-			}
-			for _, o := range page {
-				if !strings.HasSuffix(o.Key, "/") { // Some services list their directories.
-					keys = append(keys, keyInfo{key: o.Key, size: o.Size, modified: o.ModTime})
-				}
-			}
-			token = next
-			return nil
-		})
-		if err != nil {
-			return nil, err
+	err := b.bucket.Walk(ctx, prefix, bucket.FullPage, func(o *blob.ListObject) error {
+		if !strings.HasSuffix(o.Key, "/") { // Some services list their directories.
+			keys = append(keys, keyInfo{key: o.Key, size: o.Size, modified: o.ModTime})
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return keys, nil
 }

@@ -127,10 +127,10 @@ func TestEveryPageIsListed(t *testing.T) {
 		got(run.Commit(t.Context(), Step{Name: "s", Index: &i}, Result{}))(t)
 	}
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		r.URL.RawQuery = strings.Replace(r.URL.RawQuery, fmt.Sprint("max-keys=", listPage), "max-keys=2", 1)
+		r.URL.RawQuery = strings.Replace(r.URL.RawQuery, fmt.Sprint("max-keys=", bucket.FullPage), "max-keys=2", 1)
 		next.ServeHTTP(w, r)
 	})
-	testkit.Alike(t, 7, len(got(run.Results(t.Context()))(t)))
+	testkit.Alike(t, 7, len(got(run.results(t.Context()))(t)))
 }
 
 func TestTheFirstCommitStandsWithoutConditionalWrites(t *testing.T) {

@@ -62,6 +62,6 @@ func TestAFullDiskSaysSoAndLosesNothing(t *testing.T) {
 	}
 	files{}.areIn(t, w.Dir())
 	testkit.Alike(t, 0, len(got(os.ReadDir(filepath.Join(s.String(), tempDir)))(t)))
-	testkit.Alike(t, nil, got(run.Results(ctx))(t))
+	testkit.Alike(t, nil, got(run.results(ctx))(t))
 	earlier.areStored(t, s, manifest)
 }

@@ -190,7 +190,7 @@ func (c *collector) stale(t time.Time) bool { return c.old(t) && c.now.Sub(t) >=
 
 func (c *collector) dropCache(ctx context.Context) error {
 	for _, dir := range []string{cacheDir, keysDir} {
-		uses, err := loadSound[lastUse](ctx, c.store, dir, nil)
+		uses, err := loadAll[lastUse](ctx, c.store, dir, nil, ErrDamaged) // A damaged entry is only a cache miss.
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -62,27 +61,17 @@ type LogInfo struct {
 	Size    int64
 }
 
-// Logs lists the logs of all the run's steps, by step name, index and attempt.
-func (r *Run) Logs(ctx context.Context) ([]LogInfo, error) { return r.logs(ctx, "") }
-
 // Attempts lists the logs of one step, the first attempt first.
 func (r *Run) Attempts(ctx context.Context, step Step) ([]LogInfo, error) {
-	return r.logs(ctx, step.key()+".")
-}
-
-func (r *Run) logs(ctx context.Context, prefix string) ([]LogInfo, error) {
-	keys, err := r.store.keys(ctx, r.dir(logsDir)+prefix)
+	prefix := r.dir(logsDir) + step.key() + "."
+	keys, err := r.store.keys(ctx, prefix)
 	var logs []LogInfo
 	for _, k := range keys {
-		name, number, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(k.key, r.dir(logsDir)), ".log"), ".")
-		step, ok := parseStep(name)
-		if attempt, err := strconv.Atoi(number); ok && err == nil {
+		if attempt, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(k.key, prefix), ".log")); err == nil {
 			logs = append(logs, LogInfo{step, attempt, k.size})
 		}
 	}
-	slices.SortFunc(logs, func(a, b LogInfo) int {
-		return cmp.Or(compareSteps(a.Step, b.Step), cmp.Compare(a.Attempt, b.Attempt))
-	})
+	slices.SortFunc(logs, func(a, b LogInfo) int { return a.Attempt - b.Attempt })
 	return logs, err
 }
 

@@ -81,18 +81,9 @@ func load[T any](ctx context.Context, s *Store, key string) (record T, err error
 	return record, s.failed("reading", key, err)
 }
 
-// loadAll returns the records under prefix by key, but for those that skip
-// names and those that vanish meanwhile. skip may be nil.
-func loadAll[T any](ctx context.Context, s *Store, prefix string, skip func(key string) bool) (map[string]T, error) {
-	return loadIgnoring[T](ctx, s, prefix, skip, ErrNotFound)
-}
-
-// loadSound is loadAll for the cache, where a damaged record is only a miss.
-func loadSound[T any](ctx context.Context, s *Store, prefix string, skip func(key string) bool) (map[string]T, error) {
-	return loadIgnoring[T](ctx, s, prefix, skip, ErrNotFound, ErrDamaged)
-}
-
-func loadIgnoring[T any](ctx context.Context, s *Store, prefix string, skip func(string) bool, ignored ...error) (map[string]T, error) {
+// loadAll returns the records under prefix, by key. It leaves out those that skip names, those that were
+// just deleted, and those that fail with one of the ignored errors. skip may be nil.
+func loadAll[T any](ctx context.Context, s *Store, prefix string, skip func(key string) bool, ignored ...error) (map[string]T, error) {
 	keys, err := s.keys(ctx, prefix)
 	if err != nil {
 		return nil, err
@@ -105,7 +96,7 @@ func loadIgnoring[T any](ctx context.Context, s *Store, prefix string, skip func
 		}
 		record, err := load[T](ctx, s, k.key)
 		if err != nil {
-			return ignore(err, ignored...)
+			return ignore(ignore(err, ErrNotFound), ignored...)
 		}
 		mu.Lock()
 		defer mu.Unlock()

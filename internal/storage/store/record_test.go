@@ -48,8 +48,8 @@ func TestAnyNameHasItsOwnRecords(t *testing.T) {
 			logs = append(logs, LogInfo{Step: step, Attempt: 1})
 			testkit.Alike(t, step.String(), results[len(results)-1].Values["v"])
 		}
-		testkit.Alike(t, results, got(run.Results(ctx))(t))
-		testkit.Alike(t, logs, got(run.Logs(ctx))(t))
+		testkit.Alike(t, results, got(run.results(ctx))(t))
+		testkit.Alike(t, logs, got(run.logs(ctx))(t))
 		testkit.Alike(t, logs[2:3], got(run.Attempts(ctx, steps[2]))(t))
 	})
 }

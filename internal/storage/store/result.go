@@ -1,11 +1,9 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -91,20 +89,4 @@ func (r *Run) SaveUnfinished(ctx context.Context, step Step, left Result) error 
 // Unfinished returns what a step's last failed or cancelled attempt left, or ErrNotFound.
 func (r *Run) Unfinished(ctx context.Context, step Step) (Result, error) {
 	return load[Result](ctx, r.store, r.stepKey(unfinishedDir, step))
-}
-
-// Results returns all the committed results, by step name and index.
-func (r *Run) Results(ctx context.Context) ([]Result, error) {
-	results, err := loadAll[Result](ctx, r.store, r.dir(resultsDir), nil)
-	return slices.SortedFunc(maps.Values(results), func(a, b Result) int { return compareSteps(a.Step, b.Step) }), err
-}
-
-func compareSteps(a, b Step) int {
-	index := func(s Step) int {
-		if s.Index == nil {
-			return -1
-		}
-		return *s.Index
-	}
-	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(index(a), index(b)))
 }

@@ -154,7 +154,7 @@ func (c *collector) mark(ctx context.Context) error {
 	for _, record := range records {
 		manifests = append(manifests, record.Code)
 	}
-	entries, err := loadSound[cacheEntry](ctx, c.store, cacheDir, gone)
+	entries, err := loadAll[cacheEntry](ctx, c.store, cacheDir, gone, ErrDamaged) // A damaged entry is only a cache miss.
 	if err != nil {
 		return err
 	}

@@ -11,14 +11,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/workflow/yamlsrc"
 )
 
-type (
-	// Error is one mistake, with its line and column.
-	Error = yamlsrc.Error
-	// Errors lists a file's mistakes in order.
-	Errors = yamlsrc.Errors
-)
-
-// Parse checks a whole version 0.1 file. Its error is of type Errors.
+// Parse checks a whole version 0.1 file. Its error is of type yamlsrc.Errors.
 func Parse(text []byte) (*File, error) {
 	source, errs := yamlsrc.Parse(text)
 	if len(source.Documents) == 0 {

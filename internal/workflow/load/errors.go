@@ -2,14 +2,14 @@ package load
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/width"
+	"github.com/charmbracelet/x/ansi"
 
+	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/workflow/yamlsrc"
 )
 
@@ -33,12 +33,12 @@ type Error struct {
 	Source  string // The line that Pos is on.
 }
 
-func (e Error) Error() string { return e.Pos.String() + ": " + redact(e.Problem) }
+func (e Error) Error() string { return e.Pos.String() + ": " + location.MaskPasswords(e.Problem) }
 
 // Snippet returns the source line, or the part of it near the mistake, over a line with a caret.
 func (e Error) Snippet() string {
 	const reach = 70
-	line := firstRunes(redact(e.Source), max(e.Pos.Column, 1)+reach)
+	line := firstRunes(location.MaskPasswords(e.Source), max(e.Pos.Column, 1)+reach)
 	at := min(max(e.Pos.Column-1, 0), len(line))
 	before, after := string(line[max(0, at-reach):at]), string(line[at:min(len(line), at+reach)])
 	if at > reach {
@@ -48,7 +48,7 @@ func (e Error) Snippet() string {
 		after += "..."
 	}
 	number := strconv.Itoa(e.Pos.Line)
-	return fmt.Sprintf("  %s | %s\n  %*s | %*s^", number, strings.Map(visible, before+after), len(number), "", columns(before), "")
+	return fmt.Sprintf("  %s | %s\n  %*s | %*s^", number, strings.Map(visible, before+after), len(number), "", ansi.StringWidth(strings.Map(visible, before)), "")
 }
 
 // firstRunes returns at least n, if there are so many. It spares converting all of a line, which can be the whole file.
@@ -85,16 +85,6 @@ func (d *Document) report(mistakes yamlsrc.Errors) Errors {
 	return errs
 }
 
-var password = regexp.MustCompile(`(://[^/:@\s]*:)(\S+)@`)
-
-// redact hides the password in a URL behind as many stars, so that columns still hold.
-func redact(text string) string {
-	return password.ReplaceAllStringFunc(text, func(match string) string {
-		parts := password.FindStringSubmatch(match)
-		return parts[1] + strings.Repeat("*", utf8.RuneCountInString(parts[2])) + "@"
-	})
-}
-
 // visible shows a tab, and keeps control characters away from the terminal.
 func visible(r rune) rune {
 	switch {
@@ -104,17 +94,4 @@ func visible(r rune) rune {
 		return utf8.RuneError
 	}
 	return r
-}
-
-// columns returns how wide text is in a terminal.
-func columns(text string) int {
-	total := 0
-	for _, r := range text {
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			total += 2
-		} else if !unicode.Is(unicode.Mn, r) {
-			total++
-		}
-	}
-	return total
 }

@@ -96,7 +96,7 @@ func (d *Document) decode(into any) {
 // readBare puts a manifest around a version 0.1 file.
 func (d *Document) readBare() {
 	file, err := legacy.Parse([]byte(d.source.Text))
-	if errs, ok := errors.AsType[legacy.Errors](err); ok {
+	if errs, ok := errors.AsType[yamlsrc.Errors](err); ok {
 		d.mistakes = errs
 		return
 	}
@@ -118,7 +118,7 @@ func (d *Document) readEmbedded() {
 	text := []byte(pair.Value.Value)
 	var err error
 	d.Legacy, err = legacy.Parse(text)
-	if errs, ok := errors.AsType[legacy.Errors](err); ok {
+	if errs, ok := errors.AsType[yamlsrc.Errors](err); ok {
 		d.unread[pathKey(path)] = true
 		inner, _ := yamlsrc.Parse(text)
 		for _, e := range errs[:min(len(errs), maxPlaced)] {

@@ -11,9 +11,9 @@ import (
 	"syscall"
 )
 
-// guardScript keeps the last line that it read, a list of process groups, and kills them when its input ends.
-// Each leads a session, in which `timeout` and shells with job control make further groups.
-// An entry pipeN stands for the session of whatever writes to that pipe.
+// guardScript remembers the last line that it read, a list of process groups, and kills them when its input ends.
+// Each group leads a session. `timeout` and shells with job control make more groups in that session.
+// An entry pipeN means the session of any process that writes to that pipe.
 const guardScript = `while read -r line; do groups=$line; done
 for group in $groups; do
 	case $group in pipe*)
@@ -66,9 +66,8 @@ func (g *Guard) Close() {
 	}
 }
 
-// expect names a program that is about to start by its output, since it may start others before its id is known.
-// Only a child that gives up that output within that instant escapes. The function that it returns takes that id,
-// or 0 if it did not start.
+// expect registers a program by its output pipe before it starts, since it may start children before we know its id.
+// Only a child that closes that pipe at once escapes. Call the returned function with the id, or 0 if the start failed.
 func (g *Guard) expect(output *os.File) (started func(group int)) {
 	pipe := "pipe"
 	if info, err := output.Stat(); err == nil {

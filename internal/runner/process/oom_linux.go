@@ -9,7 +9,7 @@ import (
 )
 
 // OOMKills counts the processes in our cgroup that the kernel has killed for lack of memory.
-// It is 0 where the cgroup does not tell.
+// It is 0 if the cgroup has no such counter.
 func OOMKills() int {
 	count, _ := readOOMKills(oomCounter())
 	return count

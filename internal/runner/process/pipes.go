@@ -120,7 +120,7 @@ func (p *pipes) close() {
 
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
-// pump goes on reading when dst fails: a closed terminal must not block a script.
+// pump keeps reading when dst fails: a closed terminal must not block a script.
 func pump(dst io.Writer, src *source) {
 	buffer := buffers.Get().(*[64 << 10]byte)
 	defer buffers.Put(buffer)

@@ -19,8 +19,8 @@ const (
 	pollInterval  = 10 * time.Millisecond
 )
 
-// Command is a program to run. Its stdin is empty, and it has a session of its own: a prompt for a
-// password fails at once, where in a mere process group it would hang.
+// Command is a program to run. Its stdin is empty. It has its own session, so a password prompt fails at once.
+// With only a process group, the prompt would hang.
 type Command struct {
 	Path string
 	// Args starts with the program's name.
@@ -61,7 +61,7 @@ type Exit struct {
 	// Code is the exit status or, as in a shell, 128 plus the number of the fatal signal.
 	Code   int
 	Signal syscall.Signal
-	// Stopped says that the program was told to stop, so that a Code of 0 does not mean that it finished.
+	// Stopped means that we asked the program to stop. A Code of 0 then does not mean that it finished.
 	Stopped bool
 }
 
@@ -102,7 +102,7 @@ func (c *Command) Run(ctx context.Context) (Exit, error) {
 		// A shell dies of SIGTERM at once, while the program that it ran may still be saving its work.
 		<-stopped
 	}
-	if exit.Stopped || !f.settle(c.Daemons, cmp.Or(c.linger, lingerTime)) {
+	if exit.Stopped || !f.cleanUp(c.Daemons, cmp.Or(c.linger, lingerTime)) {
 		f.forget()
 	}
 	if err != nil {
@@ -125,14 +125,14 @@ type family struct {
 	onLeftovers func()
 }
 
-// forget is for a family that has ended.
+// forget unregisters a family that has ended.
 func (f *family) forget() {
 	families.Delete(f)
 	f.guard.release(f.leader)
 }
 
-// settle ends what the program left running, or reports that daemons took it over.
-func (f *family) settle(daemons *Daemons, linger time.Duration) (kept bool) {
+// cleanUp ends what the program left running, or reports that daemons took it over.
+func (f *family) cleanUp(daemons *Daemons, linger time.Duration) (kept bool) {
 	drained := f.out.drainsIn(pollInterval)
 	if !drained {
 		f.out.readAhead()
@@ -186,7 +186,7 @@ func groupExists(group int) bool {
 	return !errors.Is(syscall.Kill(-group, 0), syscall.ESRCH)
 }
 
-// ownGroup is what is left of a family's groups where the system does not list processes.
+// ownGroup returns the leader's group, if it still exists. It is for systems that cannot list processes.
 func (f *family) ownGroup() []int {
 	if syscall.Kill(-f.leader, 0) != nil {
 		return nil

@@ -8,13 +8,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A child is born with the files that other steps are writing, and Linux refuses to run a file that is open
-// for writing. So one program starts at a time, and each closes those files before its exec: close-on-exec
-// lets go of them only some time after the parent has carried on.
+// A child inherits the files that other steps are writing, and Linux refuses to run a file that is open for writing.
+// So programs start one at a time, and each closes those files before its exec. Close-on-exec is too late:
+// it closes them some time after the parent has continued.
 var starting sync.Mutex
 
-// The reaper of orphans leaves alone the programs that Run waits for. It holds starting while it
-// looks, so that it cannot meet one that is not yet among the leaders.
+// The reaper of orphans must skip the programs that Run waits for. It holds the lock starting while it
+// looks, so it never sees a program that is not yet in leaders.
 var leaders sync.Map
 
 // Descriptors from maxClosed on are left to close-on-exec, since each costs a system call.

@@ -42,7 +42,7 @@ func (j *job) downloadObject(ctx context.Context) error {
 	empty := err == io.EOF //nolint:errorlint // A wrapped EOF is a broken connection.
 	if empty {
 		var folder bool
-		if folder, err = j.holdsObjects(ctx); folder {
+		if folder, err = j.hasObjectsUnder(ctx); folder {
 			return bucket.ErrFolder
 		}
 		if bucket.IsDenied(err) {
@@ -53,7 +53,7 @@ func (j *job) downloadObject(ctx context.Context) error {
 		err = j.save(content, location.PlaceFile(j.key, j.name))
 	}
 	if err == nil && !empty {
-		j.result.Ambiguous, _ = j.holdsObjects(bucket.WithRetryTimeout(ctx, briefRetries))
+		j.result.Ambiguous, _ = j.hasObjectsUnder(bucket.WithRetryTimeout(ctx, briefRetries))
 	}
 	return err
 }
@@ -93,7 +93,7 @@ func (j *job) downloadPrefix(ctx context.Context) error {
 }
 
 func (j *job) fetchListed(ctx context.Context, key, name string) error {
-	err := bucket.ErrFolder // Consoles stand an empty object with a final slash for a folder.
+	err := bucket.ErrFolder // Web consoles mark a folder with an empty object that ends in a slash.
 	if !strings.HasSuffix(key, "/") {
 		err = j.fetch(ctx, key, name)
 	}

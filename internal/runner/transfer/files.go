@@ -14,7 +14,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/location"
 )
 
-// copyChunk is how much is copied between looks at the context.
+// copyChunk is how much is copied between checks of the context.
 const copyChunk = 64 << 20
 
 func (j *job) downloadFiles(ctx context.Context) error {
@@ -54,7 +54,7 @@ func (j *job) uploadFiles(ctx context.Context) error {
 		return err
 	}
 	if j.result.Files == 0 {
-		return errEmpty // As it would be for a bucket, so that a laptop run foretells the cluster's.
+		return errEmpty // As for a bucket, so that a laptop and a cluster give the same result.
 	}
 	j.result.Directory = true
 	j.findOtherFiles(ctx, target.FS())

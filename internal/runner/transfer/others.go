@@ -58,7 +58,7 @@ func (j *job) owns(key string) bool {
 	return false
 }
 
-var errEnough = errors.New("enough were found")
+var errStopListing = errors.New("enough were found")
 
 // findOtherObjects notes what else lies under the prefix that a directory went to.
 // The upload has succeeded by now, so a listing that fails only ends the search.
@@ -77,7 +77,7 @@ func (j *job) findOtherObjects(ctx context.Context) {
 			j.result.Others.Add(name)
 		}
 		if j.result.Others.Count+len(empty) >= others.Limit {
-			return errEnough
+			return errStopListing
 		}
 		return nil
 	})
@@ -95,16 +95,16 @@ func (j *job) findOtherFiles(ctx context.Context, target fs.FS) {
 	})
 }
 
-// holdsObjects reports whether anything lies under the job's key, taken as a prefix.
-func (j *job) holdsObjects(ctx context.Context) (bool, error) {
+// hasObjectsUnder reports whether anything lies under the job's key, taken as a prefix.
+func (j *job) hasObjectsUnder(ctx context.Context) (bool, error) {
 	prefix := location.AsPrefix(j.key)
 	err := j.bucket.Walk(ctx, prefix, 2, func(object *blob.ListObject) error {
 		if object.Key == prefix {
 			return nil // The folder's own marker.
 		}
-		return errEnough
+		return errStopListing
 	})
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, errStopListing) {
 		return true, nil
 	}
 	return false, err

@@ -31,7 +31,7 @@ type Options struct {
 	Credentials bucket.Credentials
 	// BaseDir is what a relative file:// URL starts from. If empty, such a URL is refused.
 	BaseDir string
-	// Progress, if set, is told the totals so far after each file, by one goroutine at a time.
+	// Progress, if set, receives the totals so far after each file, by one goroutine at a time.
 	Progress func(Totals)
 	// Together lists the uploads that go with this one. Their files do not count as others.
 	Together []Pair
@@ -43,7 +43,7 @@ type Totals struct {
 	Bytes int64
 }
 
-// Result says what was copied, and what else was found at the URL. What may not be listed is not found.
+// Result says what was copied, and what else was found at the URL. Finding that needs permission to list.
 type Result struct {
 	Totals
 	// Directory says that a directory was uploaded, not a single file.

@@ -38,7 +38,7 @@ func (j *job) upload(ctx context.Context) error {
 func (j *job) uploadFile(ctx context.Context) error {
 	err := j.send(ctx, j.name, location.PlaceFile(j.name, j.key))
 	if err == nil && !location.IsDirectory(j.key) {
-		j.result.Ambiguous, _ = j.holdsObjects(bucket.WithRetryTimeout(ctx, briefRetries))
+		j.result.Ambiguous, _ = j.hasObjectsUnder(bucket.WithRetryTimeout(ctx, briefRetries))
 	}
 	return err
 }

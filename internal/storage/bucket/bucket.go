@@ -1,5 +1,5 @@
 // Package bucket reaches object storage: S3 and its compatibles, Google Cloud Storage, Azure Blob
-// Storage and plain directories. It opens a bucket with given credentials, waits out outages, and
+// Storage and plain directories. It opens a bucket with given credentials, retries through outages, and
 // puts the providers' errors into plain words.
 package bucket
 

@@ -22,7 +22,7 @@ import (
 	"google.golang.org/api/googleapi"
 )
 
-// finalError is an error that Retry has put into words, and will not wait on again.
+// finalError is an error with a plain message. Retry does not retry it.
 type finalError struct {
 	message string
 	cause   error
@@ -38,7 +38,7 @@ func noCredentials(advice string, cause error) error {
 // IsNotFound reports whether the object is missing. Unlike gcerrors.Code it is false when access
 // is denied, and when the provider says that the whole bucket is missing.
 func IsNotFound(err error) bool {
-	if errors.Is(err, errUnlisted) {
+	if errors.Is(err, errNotInListing) {
 		return true
 	}
 	r := replyOf(err)
@@ -109,7 +109,7 @@ func (r reply) busy() bool {
 		[]string{"SlowDown", "RequestTimeout", "IncompleteBody", "InternalError", "ConditionalRequestConflict", "OperationAborted"}, r.code)
 }
 
-// transient reports whether waiting may mend the error.
+// transient reports whether a retry may succeed.
 func transient(err error) bool {
 	if _, final := errors.AsType[*finalError](err); final {
 		return false

@@ -42,7 +42,7 @@ func openGCS(ctx context.Context, name string, creds Credentials) (*blob.Bucket,
 	if err != nil {
 		return nil, err
 	}
-	// By default the SDK retries for ever, in silence.
+	// By default the SDK retries forever, without a message.
 	client.SetRetry(storage.WithMaxAttempts(2), storage.WithBackoff(gax.Backoff{Initial: 100 * time.Millisecond}))
 	return gcsblob.OpenBucket(ctx, nil, name, &gcsblob.Options{Client: client})
 }

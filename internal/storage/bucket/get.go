@@ -13,12 +13,12 @@ import (
 	"gocloud.dev/blob"
 )
 
-// ErrFolder means that an object only stands for a directory, as an empty blob does in an Azure
-// account with a hierarchical namespace, and as SeaweedFS's answer for a directory does.
+// ErrFolder means that an object only marks a directory. Azure accounts with a hierarchical
+// namespace have such objects, and so does SeaweedFS.
 var ErrFolder = errors.New("it is a folder")
 
 // Get streams length bytes of an object from offset on, or with a negative length the rest. After
-// a broken connection it goes on where it was, and fails if the object was replaced in between.
+// a broken connection it resumes where it was, and fails if the object was replaced in between.
 func (b *Bucket) Get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
 	r := &resumingReader{ctx: ctx, bucket: b, key: key, offset: offset, left: length}
 	if err := b.read(ctx, key, r.open); err != nil {

@@ -39,10 +39,10 @@ func (b *Bucket) Remove(ctx context.Context, key string) error {
 	return err
 }
 
-var errUnlisted = errors.New("no such object")
+var errNotInListing = errors.New("no such object")
 
-// read retries a request for a key, and finds out why S3 refused it. S3 denies access to a missing object unless the
-// caller may list the bucket, and its reply to HEAD has no body to name a cause. A listing of that one key tells both.
+// read retries a request for a key, and finds out why S3 refused it. S3 answers "access denied" for a missing
+// object unless the caller may list the bucket, and its reply to HEAD names no cause. Listing that key shows the cause.
 func (b *Bucket) read(ctx context.Context, key string, request func() error) error {
 	err := Retry(ctx, request)
 	refusal := replyOf(err)
@@ -52,7 +52,7 @@ func (b *Bucket) read(ctx context.Context, key string, request func() error) err
 	page, _, listErr := b.page(ctx, key, blob.FirstPageToken, 1)
 	switch forbidden, listing := refusal.status == http.StatusForbidden, replyOf(listErr); {
 	case forbidden && listErr == nil && (len(page) == 0 || page[0].Key != key):
-		return errUnlisted
+		return errNotInListing
 	case forbidden && listErr == nil:
 		return Retry(ctx, request) // Somebody may have written it just now.
 	case forbidden && listing.code == "AccessDenied":

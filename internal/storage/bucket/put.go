@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	smallestPart = 8 << 20
-	mostParts    = 10000 // S3's limit, and the lowest of the three providers'.
+	minPartSize  = 8 << 20
+	maxParts     = 10000 // S3's limit, and the lowest of the three providers'.
 	partsAtOnce  = 4
 	abortTimeout = 5 * time.Second
 	noSuchUpload = "NoSuchUpload"
@@ -60,21 +60,21 @@ func (b *Bucket) Create(ctx context.Context, key, contentType string, data []byt
 }
 
 func (b *Bucket) write(ctx context.Context, key string, content *io.SectionReader, options *blob.WriterOptions) error {
-	ctx, abandon := context.WithCancel(ctx)
-	defer abandon()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	w, err := b.NewWriter(ctx, key, options)
 	if err != nil {
 		return err
 	}
 	if _, err := io.CopyN(w, content, content.Size()); err != nil {
-		abandon() // Otherwise Close would publish what was written so far.
+		cancel() // Otherwise Close would publish what was written so far.
 		_ = w.Close()
 		return err
 	}
 	return w.Close()
 }
 
-func partSize(size int64) int64 { return max(smallestPart, (size+mostParts-1)/mostParts) }
+func partSize(size int64) int64 { return max(minPartSize, (size+maxParts-1)/maxParts) }
 
 type s3Upload struct {
 	client                   *s3.Client
@@ -84,7 +84,7 @@ type s3Upload struct {
 }
 
 func (u s3Upload) run(ctx context.Context) error {
-	if u.size <= smallestPart {
+	if u.size <= minPartSize {
 		return Retry(ctx, func() error {
 			_, err := u.client.PutObject(ctx, &s3.PutObjectInput{
 				Bucket: u.bucket, Key: u.key, ContentType: u.contentType, Body: io.NewSectionReader(u.content, 0, u.size),
@@ -92,8 +92,8 @@ func (u s3Upload) run(ctx context.Context) error {
 			return err
 		})
 	}
-	// An upload is gone once a lifecycle rule has aborted it, and also once it is complete, which we do
-	// not know if the reply was lost. An object of the right size may be an older one, so send it again.
+	// "No such upload" means that a lifecycle rule aborted it, or that it completed and the reply was lost.
+	// An object of the right size may be an older one, so send it again in both cases.
 	err := u.inParts(ctx)
 	if replyOf(err).code == noSuchUpload {
 		err = u.inParts(ctx)

@@ -11,8 +11,8 @@ import (
 const DefaultRetryTimeout = 3 * time.Minute
 
 const (
-	firstPause   = 200 * time.Millisecond
-	longestPause = 10 * time.Second
+	firstPause = 200 * time.Millisecond
+	maxPause   = 10 * time.Second
 )
 
 type (
@@ -33,14 +33,14 @@ func WithNotice(ctx context.Context, notice func(cause error, pause time.Duratio
 
 // Retry calls do until it succeeds, backing off while the storage service is unreachable, failing
 // or throttling. Any other error returns at once. A provider's error comes back in plain words,
-// without the object's name, and still answers to errors.Is, gcerrors.Code and IsNotFound.
+// without the object's name, and still works with errors.Is, gcerrors.Code and IsNotFound.
 func Retry(ctx context.Context, do func() error) error {
 	timeout, ok := ctx.Value(timeoutKey{}).(time.Duration)
 	if !ok {
 		timeout = DefaultRetryTimeout
 	}
 	var deadline time.Time
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	for pause := firstPause; ; pause = min(2*pause, maxPause) {
 		err := do()
 		switch {
 		case err == nil:

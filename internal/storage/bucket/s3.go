@@ -44,7 +44,7 @@ func openS3(ctx context.Context, name string, creds Credentials) (*blob.Bucket, 
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		o.Logger = logging.Nop{}
-		// The SDK only smooths over a hiccup; Retry does the waiting, and tells the user.
+		// The SDK retries only briefly. Retry handles longer outages, and tells the user.
 		o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
 			r.MaxAttempts, r.MaxBackoff, r.RateLimiter = 2, 100*time.Millisecond, ratelimit.None
 		})
@@ -82,7 +82,7 @@ func awsConfig(ctx context.Context, creds Credentials) (aws.Config, error) {
 		return cfg, fmt.Errorf("reading the AWS configuration: %w", err)
 	}
 	if identity == nil {
-		// Found out later, the chain's last timeout would look like an outage worth waiting for.
+		// Check now: later, a timeout of the credential chain would look like an outage and be retried.
 		if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
 			return cfg, noCredentials("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", err)
 		}

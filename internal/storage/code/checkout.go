@@ -7,7 +7,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/git"
 )
 
-// checkout knows what git tracks under a directory. It asks git once, and only if that matters.
+// checkout knows what git tracks under a directory. It asks git once, and only when needed.
 // A nil checkout tracks nothing.
 type checkout struct {
 	dir     string

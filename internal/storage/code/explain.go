@@ -2,12 +2,12 @@ package code
 
 import "fmt"
 
-// String gives the cause and the cure, for a message.
+// String gives the cause and the fix, for a message.
 func (e Exclusion) String() string {
-	if e.Cure == "" {
+	if e.Fix == "" {
 		return fmt.Sprintf("the code leaves out %s (%s); get it with download", e.Path, e.Rule)
 	}
-	return fmt.Sprintf("the code leaves out %s (%s); add the line %s to .roiignore, or get it with download", e.Path, e.Rule, e.Cure)
+	return fmt.Sprintf("the code leaves out %s (%s); add the line %s to .roiignore, or get it with download", e.Path, e.Rule, e.Fix)
 }
 
 // WhyHidden returns a function that says why a pattern matches no code in dir, or returns "".

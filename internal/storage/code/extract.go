@@ -11,7 +11,7 @@ import (
 	"path"
 )
 
-// Extract unpacks an archive into dir, which it creates if need be, over any files of the same
+// Extract unpacks an archive into dir, which it creates if needed, over any files of the same
 // names. It writes nothing outside dir, and no more than MaxSize bytes in MaxFiles files.
 func Extract(r io.Reader, dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {

@@ -24,16 +24,16 @@ type Exclusion struct {
 	Path string
 	// Rule says why, in words: "data/ in .gitignore", or ".env is never code".
 	Rule string
-	// Cure is a line that makes Path code when it is added at the end of the directory's .roiignore,
+	// Fix is a line that makes Path code when it is added at the end of the directory's .roiignore,
 	// such as "!data/train.csv". It is empty if no line there would.
-	Cure string
+	Fix string
 }
 
 // Hidden finds something under dir that pattern matches and that is not code. The pattern is a glob as in
 // inputs, or a relative path; one that matches a directory matches all that it holds.
 //
 // It serves hints and warnings, so it is quick rather than complete: it searches the nearest entries first,
-// gives up after maxSearched, and passes over what it cannot read.
+// gives up after maxSearched, and skips what it cannot read.
 func Hidden(dir, pattern string) (_ Exclusion, found bool) {
 	pattern = path.Clean(pattern)
 	if !filepath.IsLocal(pattern) {
@@ -119,7 +119,7 @@ func (s *search) entries(dir searched) (entries []fs.DirEntry) {
 		return entries
 	}
 	defer file.Close()
-	listed, _ := file.ReadDir(maxSearchedInDir) // What it could read will do.
+	listed, _ := file.ReadDir(maxSearchedInDir) // A partial list is enough.
 	slices.SortFunc(listed, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return append(entries, listed...)
 }
@@ -143,9 +143,9 @@ var specialInIgnoreFile = regexp.MustCompile(`[*?[\\]| $`)
 func (s *search) explain(name string, kind fs.FileMode, p *pattern) Exclusion {
 	file, _ := filepath.Rel(s.root.Name(), p.file) // Both are absolute.
 	e := Exclusion{Path: name, Rule: p.text + " in " + file}
-	deeperHasLastWord := path.Base(file) == roiignore && filepath.IsLocal(file) && file != roiignore
-	if !deeperHasLastWord && !strings.ContainsAny(name, "\r\n") && (kind.IsRegular() || checkLink(s.root, name) == nil) {
-		e.Cure = "!" + specialInIgnoreFile.ReplaceAllString(name, `\$0`)
+	deeperFileWins := path.Base(file) == roiignore && filepath.IsLocal(file) && file != roiignore
+	if !deeperFileWins && !strings.ContainsAny(name, "\r\n") && (kind.IsRegular() || checkLink(s.root, name) == nil) {
+		e.Fix = "!" + specialInIgnoreFile.ReplaceAllString(name, `\$0`)
 	}
 	return e
 }

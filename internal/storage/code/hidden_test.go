@@ -14,11 +14,11 @@ func TestHiddenNamesTheRuleAndACureThatWorks(t *testing.T) {
 		"data/raw/train.csv": "", "run[1].log": "", "notes/a.md": "", "lib/a.py": "", "lib/w.bin": "", "mount": "-> /mnt/data",
 		"src/a.py": "", "src/__pycache__/a.pyc": "", ".env": "", "venv/pyvenv.cfg": "", "venv/lib/b.so": "",
 	}
-	data := code.Exclusion{Path: "data/raw/train.csv", Rule: "data/ in .gitignore", Cure: "!data/raw/train.csv"}
+	data := code.Exclusion{Path: "data/raw/train.csv", Rule: "data/ in .gitignore", Fix: "!data/raw/train.csv"}
 	for pattern, want := range map[string]code.Exclusion{
 		"data": data, "./data/": data, "data/raw/train.csv": data, "**/*.csv": data, "d*/*/*.{csv,tsv}": data,
-		"run[1].log":    {Path: "run[1].log", Rule: "*.log in .gitignore", Cure: `!run\[1].log`},
-		"notes/*":       {Path: "notes/a.md", Rule: "notes in .roiignore", Cure: "!notes/a.md"},
+		"run[1].log":    {Path: "run[1].log", Rule: "*.log in .gitignore", Fix: `!run\[1].log`},
+		"notes/*":       {Path: "notes/a.md", Rule: "notes in .roiignore", Fix: "!notes/a.md"},
 		"lib":           {Path: "lib/w.bin", Rule: "*.bin in lib/.roiignore"},
 		"mount/a.csv":   {Path: "mount", Rule: "/mount in .gitignore"},
 		".env":          {Path: ".env", Rule: ".env is never code"},
@@ -30,10 +30,10 @@ func TestHiddenNamesTheRuleAndACureThatWorks(t *testing.T) {
 		if got != want || found != (want.Path != "") {
 			t.Errorf("%s: got %+v, %v; want %+v", pattern, got, found, want)
 		}
-		if got.Cure != "" {
-			selected, err := code.Select(write(t, dir, map[string]string{".roiignore": files[".roiignore"] + got.Cure}))
+		if got.Fix != "" {
+			selected, err := code.Select(write(t, dir, map[string]string{".roiignore": files[".roiignore"] + got.Fix}))
 			if testkit.Must(t, err); !slices.Contains(selected, got.Path) {
-				t.Errorf("%s: after %s the code is %q", pattern, got.Cure, selected)
+				t.Errorf("%s: after %s the code is %q", pattern, got.Fix, selected)
 			}
 		}
 	}

@@ -25,8 +25,8 @@ type rules struct {
 	git, roi []*pattern
 	// gitOut and roiOut are the patterns that exclude the path or a directory above it.
 	gitOut, roiOut *pattern
-	// asked says that a ! pattern in .roiignore names the path or a directory above it.
-	asked bool
+	// explicit says that a ! pattern in .roiignore names the path or a directory above it.
+	explicit bool
 	// checkout is nil outside of git.
 	checkout *checkout
 }
@@ -49,7 +49,7 @@ func rulesAbove(dir string) (rules, error) {
 			return rules{}, err
 		}
 		if r = r.at(chain[i-1], true); r.excluded() {
-			// A directory that its repository ignores is no part of it, and still has code.
+			// If the repository ignores the whole directory, treat it as outside the repository.
 			return rules{}, nil
 		}
 	}
@@ -62,7 +62,7 @@ func (r rules) excluded() bool { return r.gitOut != nil || r.roiOut != nil }
 // enter adds the ignore files of dir.
 func (r rules) enter(dir string) (rules, error) {
 	if git.IsTop(dir) {
-		// A submodule or a nested clone answers only to its own git.
+		// A submodule or a nested clone follows only its own .gitignore files.
 		if r.gitOut != nil && r.checkout.tracks(dir) {
 			r.gitOut = nil
 		}
@@ -84,16 +84,16 @@ func (r rules) enter(dir string) (rules, error) {
 // at returns the rules for an entry of the directory that r is about. The path is absolute.
 func (r rules) at(path string, isDir bool) rules {
 	path = bytewise(path)
-	overruled := false
+	negatedLater := false
 	for _, p := range slices.Backward(r.roiInForce()) {
 		switch {
 		case !p.matches(path, isDir):
 		case p.negated && (!r.excluded() || p.route != nil):
-			r.gitOut, r.roiOut, r.asked = nil, nil, true
+			r.gitOut, r.roiOut, r.explicit = nil, nil, true
 			return r
 		case p.negated:
-			overruled = true
-		case overruled:
+			negatedLater = true
+		case negatedLater:
 			return r
 		default:
 			r.roiOut = p

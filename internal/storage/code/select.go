@@ -17,7 +17,7 @@ var neverCode = []string{".git", ".env", ".roiergasias", "__pycache__"}
 
 // Select returns the files and symlinks under dir that are code, as sorted, slash-separated, relative paths.
 // It leaves out what .gitignore files exclude, unless git tracks it. A .roiignore reads like a .gitignore,
-// and has the last word. Virtualenvs and the names in neverCode are never code.
+// and takes priority. Virtualenvs and the names in neverCode are never code.
 func Select(dir string) ([]string, error) {
 	s, err := Survey(dir)
 	if err != nil {
@@ -32,8 +32,8 @@ type Selection struct {
 	Files []string
 
 	root *os.Root
-	// unasked lists, for each checkout, its files that no ! pattern in .roiignore asks for.
-	unasked map[*checkout][]string
+	// implicit lists, for each checkout, its files that no ! pattern in .roiignore asks for.
+	implicit map[*checkout][]string
 }
 
 // Survey is Select for a caller that also wants the warnings.
@@ -43,7 +43,7 @@ func Survey(dir string) (*Selection, error) {
 		return nil, err
 	}
 	defer root.Close()
-	s := &Selection{root: root, unasked: map[*checkout][]string{}}
+	s := &Selection{root: root, implicit: map[*checkout][]string{}}
 	if err := s.walk(".", inherited); err != nil {
 		return nil, err
 	}
@@ -83,8 +83,8 @@ func (s *Selection) walk(dir string, outer rules) error {
 	} else if err != nil {
 		return fmt.Errorf("%w; if it is not code, add it to .roiignore", err)
 	}
-	if _, known := s.unasked[inner.checkout]; !known && inner.checkout != nil {
-		s.unasked[inner.checkout] = nil
+	if _, known := s.implicit[inner.checkout]; !known && inner.checkout != nil {
+		s.implicit[inner.checkout] = nil
 	}
 	for _, entry := range entries {
 		if err := s.visit(path.Join(dir, entry.Name()), entry.Type(), inner); err != nil {
@@ -138,8 +138,8 @@ func (s *Selection) visit(name string, kind fs.FileMode, outer rules) error {
 		return fmt.Errorf("%s holds more than %d files; add what is not code to .roiignore", s.root.Name(), MaxFiles)
 	}
 	s.Files = append(s.Files, name)
-	if r.checkout != nil && !r.asked {
-		s.unasked[r.checkout] = append(s.unasked[r.checkout], full)
+	if r.checkout != nil && !r.explicit {
+		s.implicit[r.checkout] = append(s.implicit[r.checkout], full)
 	}
 	return nil
 }
@@ -150,7 +150,7 @@ func (r rules) worthEntering(dir string) bool {
 	return all || len(names) > 0 || r.roiOut == nil && r.checkout.tracks(dir)
 }
 
-// isFileOrLink is false for sockets, pipes and devices, which git passes over too.
+// isFileOrLink is false for sockets, pipes and devices, which git skips too.
 func isFileOrLink(kind fs.FileMode) bool { return kind.IsRegular() || kind == fs.ModeSymlink }
 
 // excludedBy returns the pattern that keeps a file or symlink out of the code, or nil.

@@ -23,7 +23,7 @@ type Put func(dir string, files tree.Tree) (manifest tree.Digest, stored tree.Tr
 // as it is now, and one that is gone is left out, so the tree that it returns may differ from files.
 func Store(ctx context.Context, dir string, files tree.Tree, hashes *scan.HashCache, put Put) (tree.Digest, tree.Tree, error) {
 	manifest, stored, err := put(dir, files)
-	restless := map[string]bool{}
+	changing := map[string]bool{}
 	for try := 1; errors.Is(err, scan.ErrChanged); try++ {
 		if try == maxTries {
 			return "", nil, fmt.Errorf("%w; if it is not code, add it to .roiignore", err)
@@ -33,37 +33,37 @@ func Store(ctx context.Context, dir string, files tree.Tree, hashes *scan.HashCa
 			return "", nil, err
 		}
 		for _, name := range tree.Diff(before, files).Changed {
-			restless[name] = true
+			changing[name] = true
 		}
-		manifest, stored, err = storeFromCopies(ctx, dir, files, restless, put)
+		manifest, stored, err = storeFromCopies(ctx, dir, files, changing, put)
 	}
 	return manifest, stored, err
 }
 
-// storeFromCopies stores copies of the restless files, which cannot change. It copies the small files too,
+// storeFromCopies stores copies of the files that keep changing. It copies the small files too,
 // since the store packs those together and reads a whole pack from one directory.
-func storeFromCopies(ctx context.Context, dir string, files tree.Tree, restless map[string]bool, put Put) (tree.Digest, tree.Tree, error) {
+func storeFromCopies(ctx context.Context, dir string, files tree.Tree, changing map[string]bool, put Put) (tree.Digest, tree.Tree, error) {
 	temporary, err := os.MkdirTemp("", "roiergasias-code-")
 	if err != nil {
 		return "", nil, err
 	}
 	defer os.RemoveAll(temporary)
-	var steady tree.Tree
+	var unchanging tree.Tree
 	for _, e := range files {
-		if e.Kind != tree.File || e.Size > tree.MaxPacked && !restless[e.Path] {
-			steady = append(steady, e)
+		if e.Kind != tree.File || e.Size > tree.MaxPacked && !changing[e.Path] {
+			unchanging = append(unchanging, e)
 		} else if err := copyFile(path.Join(dir, e.Path), path.Join(temporary, e.Path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", nil, fmt.Errorf("copying %s: %w", e.Path, err)
 		}
 	}
 	copies, err := scan.Live(ctx, temporary, files.Paths(), nil)
 	if err == nil {
-		_, steady, err = put(dir, steady)
+		_, unchanging, err = put(dir, unchanging)
 	}
 	if err != nil {
 		return "", nil, err
 	}
-	return put(temporary, tree.Overlay(steady, copies))
+	return put(temporary, tree.Overlay(unchanging, copies))
 }
 
 func copyFile(from, to string) error {

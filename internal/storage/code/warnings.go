@@ -21,7 +21,7 @@ const (
 // Warnings says where the selection may lack files, because git could not be asked what it tracks.
 func (s *Selection) Warnings() []string {
 	var warnings []string
-	for c := range s.unasked {
+	for c := range s.implicit {
 		if c.err != nil {
 			warnings = append(warnings, fmt.Sprintf("the code leaves out all that .gitignore names, even files that git tracks, because %.200s; "+
 				"make `git status` work in %s, or list such files as !PATH in .roiignore", c.err, c.dir))
@@ -36,7 +36,7 @@ func (s *Selection) Warnings() []string {
 func (s *Selection) ShippingWarnings() []string {
 	warnings := s.Warnings()
 	private := map[string][]string{}
-	for c, files := range s.unasked {
+	for c, files := range s.implicit {
 		for file, rule := range c.privatelyIgnored(files) {
 			source := rule.File
 			if strings.HasSuffix(source, "/info/exclude") {
@@ -48,7 +48,7 @@ func (s *Selection) ShippingWarnings() []string {
 	}
 	for _, source := range slices.Sorted(maps.Keys(private)) {
 		warnings = append(warnings, fmt.Sprintf("the code that goes to the cluster includes %s, which git ignores only through %s; "+
-			"to leave a file out, add it to .roiignore, or to keep it, add it there as !PATH", some(private[source]), source))
+			"to leave a file out, add it to .roiignore, or to keep it, add it there as !PATH", listNames(private[source]), source))
 	}
 	return warnings[:min(len(warnings), maxWarnings)]
 }
@@ -56,14 +56,14 @@ func (s *Selection) ShippingWarnings() []string {
 // privatelyIgnored returns those of the files that git ignores through another file than a .gitignore. Paths are absolute.
 func (c *checkout) privatelyIgnored(files []string) map[string]git.Rule {
 	// This asks git through a copy of c, since a failure here leaves no file out and needs no warning.
-	asked := *c
+	lookup := *c
 	var untracked []string
 	for _, file := range files {
-		if !asked.tracks(file) {
+		if !lookup.tracks(file) {
 			untracked = append(untracked, strings.TrimPrefix(file, withSlash(c.dir)))
 		}
 	}
-	if len(untracked) == 0 || asked.err != nil {
+	if len(untracked) == 0 || lookup.err != nil {
 		return nil
 	}
 	if !git.IsTop(c.dir) {
@@ -71,7 +71,7 @@ func (c *checkout) privatelyIgnored(files []string) map[string]git.Rule {
 			return nil // A rule that covers the workflow's whole directory says nothing about any one file.
 		}
 	}
-	rules, _ := git.Ignored(c.dir, untracked) // What it could tell will do.
+	rules, _ := git.Ignored(c.dir, untracked) // A partial answer is enough.
 	private := map[string]git.Rule{}
 	for name, rule := range rules {
 		// The global file may be named .gitignore too, but git gives its absolute path.
@@ -82,7 +82,7 @@ func (c *checkout) privatelyIgnored(files []string) map[string]git.Rule {
 	return private
 }
 
-func some(names []string) string {
+func listNames(names []string) string {
 	slices.Sort(names)
 	quoted := make([]string, len(names))
 	for i, name := range names {

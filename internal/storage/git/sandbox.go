@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Sandbox is the template of a throw-away repository that stands in for the user's checkout. It has its own
+// Sandbox is the template of a throw-away repository that steps see in place of the user's checkout. It has its own
 // HEAD, refs, index and config, and only reads the checkout's objects. So a git that finds it knows the
 // commit, branches and tags, and cannot change the checkout. A nil Sandbox places nothing.
 type Sandbox struct {
@@ -59,7 +59,7 @@ func NewSandbox(dir, project, worktree string) (*Sandbox, error) {
 		}
 	}
 	if c.tree != "" {
-		// Without an index git still reads the commit, and takes every file for untracked.
+		// Without an index git still reads the commit, and treats every file as untracked.
 		_, _ = run(dir, "", "--git-dir=.", "--work-tree=.", "-c", "core.splitIndex=false", "-c", "core.hooksPath="+os.DevNull, "read-tree", c.tree)
 	}
 	return &Sandbox{dir: dir}, nil

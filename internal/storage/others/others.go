@@ -49,7 +49,7 @@ func (f Files) String() string {
 }
 
 // Find counts the files in dir that are wanted, and looks only into the directories that are.
-// It passes over what it cannot read, and follows no symlink.
+// It skips what it cannot read, and follows no symlink.
 func Find(ctx context.Context, dir fs.FS, wanted func(name string, isDir bool) bool) Files {
 	var found Files
 	_ = fs.WalkDir(dir, ".", func(name string, entry fs.DirEntry, err error) error {

@@ -40,7 +40,7 @@ func (c *HashCache) digest(ctx context.Context, cursor *Cursor, f Found) (tree.D
 	if digest, ok := c.lookup(before); ok {
 		return digest, nil
 	}
-	settled := c != nil && before.settle()
+	reliable := c != nil && before.awaitReliable()
 	file, err := cursor.Open(f.Path)
 	if err != nil {
 		return "", err
@@ -57,7 +57,7 @@ func (c *HashCache) digest(ctx context.Context, cursor *Cursor, f Found) (tree.D
 	if c.stampOf(info) != before {
 		return "", ErrChanged
 	}
-	if settled {
+	if reliable {
 		c.add(before, digest)
 	}
 	return digest, nil

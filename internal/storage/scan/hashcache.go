@@ -68,7 +68,7 @@ func (c *HashCache) Save() error {
 		return err
 	}
 	head := hashCacheHeader + string(tree.DigestOf(body.Bytes())) + "\n"
-	// The checksum exposes a torn write, so the file needs no lock or rename.
+	// The checksum detects a partial write, so the file needs no lock or rename.
 	err := errors.Join(
 		os.MkdirAll(filepath.Dir(c.path), 0o755),
 		os.WriteFile(c.path, append([]byte(head), body.Bytes()...), 0o644),
@@ -80,7 +80,7 @@ func (c *HashCache) Save() error {
 // Remember records the digest of a file that the caller has written, and that
 // nobody else can write before Remember returns.
 func (c *HashCache) Remember(info fs.FileInfo, digest tree.Digest) {
-	if s := c.stampOf(info); c != nil && s.settle() {
+	if s := c.stampOf(info); c != nil && s.awaitReliable() {
 		c.add(s, digest)
 	}
 }

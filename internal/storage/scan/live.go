@@ -10,9 +10,9 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
-// Live is Paths for a directory that other programs may be writing to. It leaves out a file that
-// is gone. Of a file that changes while it is read, it describes the bytes that it got, up to the size
-// that the file had before. That description stays true of a file that only grows, such as a log.
+// Live is Paths for a directory that other programs may be writing to. It leaves out files that are gone.
+// If a file changes while it is read, Live describes the bytes that it read, up to the old size.
+// That stays correct for a file that only grows, such as a log.
 func Live(ctx context.Context, dir string, paths []string, hashes *HashCache) (tree.Tree, error) {
 	describe := func(ctx context.Context, cursor *Cursor, f Found) (tree.Entry, error) {
 		e, err := hashes.Describe(ctx, cursor, f)

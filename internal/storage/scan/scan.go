@@ -116,7 +116,7 @@ func scan(ctx context.Context, dir string, describe describer, find func(*os.Roo
 	return tree.New(slices.DeleteFunc(entries, func(e tree.Entry) bool { return e.Path == "" }))
 }
 
-// checkLimits refuses before a byte is read what Validate would refuse after hours of hashing.
+// checkLimits applies the limits of Validate early, before hours are spent on hashing.
 func checkLimits(found []Found) error {
 	files := 0
 	for _, f := range found {

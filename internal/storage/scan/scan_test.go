@@ -117,7 +117,7 @@ func TestHashCacheLastsUntilTheFileChanges(t *testing.T) {
 	name := filepath.Join(dir, "f")
 	info, err := os.Lstat(name)
 	testkit.Must(t, err)
-	time.Sleep(stampOf(info).unsettled() + time.Millisecond)
+	time.Sleep(stampOf(info).untilReliable() + time.Millisecond)
 	digest := func() tree.Digest {
 		got, err := All(t.Context(), dir, LoadHashCache(saved))
 		testkit.Must(t, err)
@@ -151,12 +151,12 @@ func TestFreshStampsAreNotTrusted(t *testing.T) {
 		"in the future":            {now.Add(time.Hour), false},
 		"a moment ago, in seconds": {now.Truncate(time.Second), false},
 	} {
-		if got := (stamp{Size: 1, Changed: c.changed.UnixNano()}).settle(); got != c.want {
+		if got := (stamp{Size: 1, Changed: c.changed.UnixNano()}).awaitReliable(); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
 	large := stamp{Size: 1 << 40, Changed: time.Now().UnixNano()}
-	if !large.settle() || large.unsettled() > 0 {
+	if !large.awaitReliable() || large.untilReliable() > 0 {
 		t.Error("a large file's stamp was not waited for")
 	}
 }

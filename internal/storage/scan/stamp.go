@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// stamp is what must stay the same for a file's digest to hold. It includes the
-// change time, which unlike the modification time no program can set back.
+// stamp identifies a version of a file: its digest is valid while the stamp stays the same.
+// It includes the change time, which no program can set back.
 type stamp struct {
 	File              fileID
 	Size              int64
@@ -41,8 +41,8 @@ const (
 	coarseTick = 2*time.Second + fineTick
 )
 
-// unsettled returns for how much longer a write could leave s as it is.
-func (s stamp) unsettled() time.Duration {
+// untilReliable returns how long a write could still go unnoticed, because the clock has not ticked yet.
+func (s stamp) untilReliable() time.Duration {
 	tick := fineTick
 	if s.Changed%int64(time.Second) == 0 {
 		tick = coarseTick
@@ -50,10 +50,10 @@ func (s stamp) unsettled() time.Duration {
 	return time.Until(time.Unix(0, s.Changed).Add(tick))
 }
 
-// settle reports whether any later write will change s. It waits for that if
-// waiting is quicker than hashing the file once more, at about a byte a nanosecond.
-func (s stamp) settle() bool {
-	wait := s.unsettled()
+// awaitReliable reports whether every later write will change s. It waits until that is true, if waiting
+// is quicker than hashing the file again (about a byte a nanosecond).
+func (s stamp) awaitReliable() bool {
+	wait := s.untilReliable()
 	if wait > 0 && wait <= coarseTick && int64(wait) < s.Size {
 		time.Sleep(wait)
 		return true

@@ -17,13 +17,13 @@ import (
 )
 
 const (
-	// sealedType is the seal of an object: another tool that overwrites it sets another type.
+	// sealedType is the content type that seals an object. Another tool that overwrites the object sets another type.
 	sealedType = "application/vnd.roiergasias.content"
 	recordType = "application/json"
 	logType    = "text/plain; charset=utf-8"
 )
 
-// bucketBackend keeps each key as an object, and waits out outages.
+// bucketBackend keeps each key as an object, and retries through outages.
 type bucketBackend struct {
 	bucket *bucket.Bucket
 	// readingAhead lets one reader at a time hold the buffers of a readAhead.
@@ -67,18 +67,18 @@ func (b *bucketBackend) writeSealed(ctx context.Context, key string, data []byte
 }
 
 func (b *bucketBackend) writeFile(ctx context.Context, key string, file source) error {
-	// A failed read ends the upload with its own cause, which an SDK would bury and retry.
+	// A failed read cancels the upload with its own cause. An SDK would hide that cause and retry.
 	ctx, fail := context.WithCancelCause(ctx)
-	steady := newSteadyFile(file, fail)
+	checked := newCheckedFile(file, fail)
 	var summing sync.WaitGroup
-	summing.Go(func() { steady.sum(ctx) })
+	summing.Go(func() { checked.sum(ctx) })
 	defer summing.Wait()
 	defer fail(nil)
-	return b.bucket.Put(ctx, key, sealedType, steady, file.entry.Size)
+	return b.bucket.Put(ctx, key, sealedType, checked, file.entry.Size)
 }
 
-// create looks before it writes, unless the service is known to honour the
-// condition. On one that does not, only two writes at the same moment can both succeed.
+// create first checks that the key is free, unless the service is known to support conditional writes.
+// Without those, two writes at the same moment can both succeed.
 func (b *bucketBackend) create(ctx context.Context, key string, data []byte) (bool, error) {
 	if !b.conditional.Load() {
 		if _, err := b.stat(ctx, key); !errors.Is(err, ErrNotFound) {
@@ -92,8 +92,8 @@ func (b *bucketBackend) create(ctx context.Context, key string, data []byte) (bo
 	return err == nil, ignore(err, bucket.ErrExists)
 }
 
-// tryCreate sees whether the service refuses the write. One that ignores the condition stores the same bytes again.
-func (b *bucketBackend) tryCreate(ctx context.Context, key string, data []byte) {
+// probeCreate finds out whether the service supports conditional writes. If not, it stores the same bytes again.
+func (b *bucketBackend) probeCreate(ctx context.Context, key string, data []byte) {
 	if errors.Is(b.bucket.Create(bucket.WithRetryTimeout(ctx, 0), key, recordType, data), bucket.ErrExists) {
 		b.conditional.Store(true)
 	}
@@ -131,7 +131,7 @@ func (b *bucketBackend) open(ctx context.Context, key string, offset, length int
 	openRange := func(ctx context.Context, offset, length int64) (io.ReadCloser, error) {
 		return b.openRange(ctx, key, offset, length)
 	}
-	if length < leastReadAhead {
+	if length < minReadAhead {
 		return openRange(ctx, offset, length)
 	}
 	if _, err := b.stat(ctx, key); err != nil {

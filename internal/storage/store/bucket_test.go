@@ -74,7 +74,7 @@ func TestABrokenDownloadGoesOnWhereItWas(t *testing.T) {
 
 func TestALargeObjectIsReadInRanges(t *testing.T) {
 	s, server := s3Store(t)
-	f := files{"big": noise(1, leastReadAhead+rangeSize+1)}
+	f := files{"big": noise(1, minReadAhead+rangeSize+1)}
 	manifest, stored := f.put(t, begin(t, s, "run"))
 	var ranges atomic.Int32
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {

@@ -9,9 +9,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
-// Keep makes the run refer to a manifest that another run stored, so that GC
-// leaves its files, and returns its tree. The error is ErrDamaged if any of them
-// is gone or altered.
+// Keep makes the run refer to a manifest that another run stored, so that GC keeps its files.
+// It returns the manifest's tree, or ErrDamaged if a file is missing or altered.
 func (r *Run) Keep(ctx context.Context, manifest tree.Digest) (tree.Tree, error) {
 	t, err := r.store.Tree(ctx, manifest)
 	if err != nil || len(t) == 0 {
@@ -39,8 +38,8 @@ func (r *Run) KeepResult(ctx context.Context, result Result) error {
 	return nil
 }
 
-// Check returns a DamagedError unless the store holds all the bytes of t. It
-// reads them only where there is a sign that something else wrote them.
+// Check returns a DamagedError unless the store holds all the bytes of t. It reads an object
+// only if its seal is broken or a reader has reported it as damaged.
 func (s *Store) Check(ctx context.Context, t tree.Tree) error {
 	if err := t.Validate(); err != nil {
 		return err
@@ -58,21 +57,21 @@ func (s *Store) check(ctx context.Context, objects []object, suspects suspects) 
 	})
 }
 
-// lacking returns the objects that are missing or damaged.
-func (s *Store) lacking(ctx context.Context, objects []object, suspects suspects) ([]object, error) {
+// missing returns the objects that are missing or damaged.
+func (s *Store) missing(ctx context.Context, objects []object, suspects suspects) ([]object, error) {
 	var mu sync.Mutex
-	var lacking []object
+	var missing []object
 	err := each(ctx, requestsAtOnce, objects, func(ctx context.Context, o object) error {
 		err := s.checkObject(ctx, o, suspects)
 		if errors.Is(err, ErrDamaged) {
 			mu.Lock()
 			defer mu.Unlock()
-			lacking = append(lacking, o)
+			missing = append(missing, o)
 			return nil
 		}
 		return err
 	})
-	return lacking, err
+	return missing, err
 }
 
 func (s *Store) checkObject(ctx context.Context, o object, suspects suspects) error {
@@ -85,11 +84,11 @@ func (s *Store) checkObject(ctx context.Context, o object, suspects suspects) er
 	case info.sealed && !suspects.has(o.key):
 		return nil
 	}
-	return s.scrub(ctx, o)
+	return s.verifyObject(ctx, o)
 }
 
-// scrub reads an object through, to see that its files' bytes are right.
-func (s *Store) scrub(ctx context.Context, o object) error {
+// verifyObject reads an object and checks the digest of each file in it.
+func (s *Store) verifyObject(ctx context.Context, o object) error {
 	body, err := s.open(ctx, o.key, o.start(), o.end()-o.start())
 	at := o.start()
 	if err == nil {
@@ -109,7 +108,7 @@ func (s *Store) scrub(ctx context.Context, o object) error {
 }
 
 // suspects holds the notices that readers left about objects with wrong bytes.
-// They matter for damage that leaves the seal, such as a failing disk's.
+// They catch damage that does not break the seal, such as that from a failing disk.
 type suspects map[string]bool
 
 func suspectsIn(notices []keyInfo) suspects {
@@ -128,9 +127,9 @@ func (s *Store) altered(ctx context.Context, key, path string) error {
 	return &DamagedError{Store: s.name, Key: key, Path: path}
 }
 
-// clearSuspicion removes the notices about objects that were written anew. One
-// that stays only costs a scrub.
-func (s *Store) clearSuspicion(ctx context.Context, written []object, suspects suspects) {
+// clearNotices removes the notices about objects that were written again.
+// If that fails, the next check only reads the object once more.
+func (s *Store) clearNotices(ctx context.Context, written []object, suspects suspects) {
 	for _, o := range written {
 		if suspects.has(o.key) {
 			_ = s.remove(ctx, damagedKey(o.key))

@@ -20,7 +20,7 @@ type Checkpoint struct {
 	// Private means that the attempt has its own copy of the files, beside this record. Nothing else
 	// refers to those, so they can be deleted as soon as they are replaced.
 	Private bool `json:"private,omitempty"`
-	// Pin is set by release 0.2.0, whose checkpoints lie among the shared objects. It names the pin that keeps them.
+	// Pin is set by release 0.2.0, which kept checkpoints among the shared objects. It names the pin that keeps them from GC.
 	Pin string `json:"pin,omitempty"`
 }
 
@@ -34,9 +34,9 @@ type Basis struct {
 // Validate checks a checkpoint before it is written and after it is read.
 func (c Checkpoint) Validate() error { return checkDigests(c.Manifest) }
 
-// SaveCheckpoint stores t, which lies in dir, and only then makes it the step's checkpoint and deletes
-// the one before. It changes nothing if a later attempt has saved one. If a file changes meanwhile the
-// error is scan.ErrChanged.
+// SaveCheckpoint stores the files of t from dir. Then it makes them the step's checkpoint and deletes
+// the previous one. It changes nothing if a later attempt has saved a checkpoint.
+// If a file changes while it is stored, the error is scan.ErrChanged.
 func (r *Run) SaveCheckpoint(ctx context.Context, step Step, attempt int, dir string, t tree.Tree, basis Basis) error {
 	unshared := func(context.Context, tree.Digest, []string) (suspects, error) { return nil, nil }
 	manifest, stored, err := r.private(step, attempt).put(ctx, dir, t, nil, unshared)
@@ -110,7 +110,7 @@ func (r *Run) prune(ctx context.Context, step Step, attempt int, keep []string) 
 	}))
 }
 
-// unpin may fail: the pin then lasts as long as the run.
+// unpin ignores errors. The pin then lasts as long as the run.
 func (r *Run) unpin(ctx context.Context, c Checkpoint) {
 	if strings.HasSuffix(c.Pin, ".json") && !strings.Contains(c.Pin, "/") {
 		_ = r.store.remove(ctx, r.dir(pinsDir)+c.Pin)

@@ -22,7 +22,7 @@ import (
 // then takes the key's name.
 type dirBackend struct {
 	root string
-	// shared means that other UIDs write here too, and that the machine may fail alone.
+	// shared means a volume: other UIDs write here too, and data must survive the loss of this machine.
 	shared bool
 }
 
@@ -53,8 +53,8 @@ func orNotFound(err error) error {
 	return err
 }
 
-// seal returns the microseconds that we give the modification time of an
-// object. Any other write would, all but surely, leave different ones.
+// seal returns the microseconds that we put into an object's modification time.
+// A write by another program almost certainly changes them.
 func seal(key string) time.Duration {
 	return time.Duration(1+crc32.ChecksumIEEE([]byte(key))%999_999) * time.Microsecond
 }
@@ -103,7 +103,7 @@ func (d *dirBackend) create(_ context.Context, key string, data []byte) (bool, e
 	return err == nil, ignore(err, fs.ErrExist)
 }
 
-func (d *dirBackend) tryCreate(context.Context, string, []byte) {}
+func (d *dirBackend) probeCreate(context.Context, string, []byte) {}
 
 func (d *dirBackend) writeSealed(_ context.Context, key string, data []byte) error {
 	return d.publishSealed(key, bytes.NewReader(data))
@@ -153,8 +153,8 @@ func (d *dirBackend) createFile(key string) (file *os.File, err error) {
 	return file, err
 }
 
-// inParent calls do, and makes the directory of name if do misses it. That may
-// take several tries, since remove prunes empty directories.
+// inParent calls do. If the directory of name is missing, it creates that and calls do again.
+// This may take several tries, since remove deletes empty directories.
 func (d *dirBackend) inParent(name string, do func() error) error {
 	err := do()
 	for try := 0; try < 10 && errors.Is(err, fs.ErrNotExist); try++ {
@@ -169,7 +169,7 @@ func (d *dirBackend) mkdir(dir string) error {
 	if !d.shared {
 		return os.MkdirAll(dir, 0o777)
 	}
-	// Another UID must never meet the directory before it has its mode.
+	// Another UID must not see the directory before its mode is set.
 	temp := filepath.Join(filepath.Dir(dir), "."+rand.Text())
 	if err := d.inParent(temp, func() error { return os.Mkdir(temp, 0o777) }); err != nil {
 		return err

@@ -17,7 +17,7 @@ var (
 )
 
 // DamagedError means that stored content was deleted or altered. Storing the
-// same content again mends it.
+// same content again fixes it.
 type DamagedError struct {
 	// Store and Key say where the content should be.
 	Store, Key string
@@ -28,14 +28,14 @@ type DamagedError struct {
 }
 
 func (e *DamagedError) Error() string {
-	what, fate := "a list of files", "was altered in"
+	what, problem := "a list of files", "was altered in"
 	if e.Path != "" {
 		what = fmt.Sprintf("file %q", e.Path)
 	}
 	if e.Missing {
-		fate = "is missing from"
+		problem = "is missing from"
 	}
-	return fmt.Sprintf("%s %s store %s (%s); run the step that made it again", what, fate, e.Store, e.Key)
+	return fmt.Sprintf("%s %s store %s (%s); run the step that made it again", what, problem, e.Store, e.Key)
 }
 
 // Is makes e match ErrDamaged.

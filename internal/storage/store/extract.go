@@ -21,10 +21,9 @@ type ExtractOptions struct {
 	Progress  Progress
 }
 
-// Extract writes a stored tree into a user's directory, which it makes if need
-// be, and leaves the rest of that alone. A file that is there already with the
-// right content is no obstacle. Anything else in the way gives an ExistsError
-// before anything is written.
+// Extract writes a stored tree into a user's directory, which it creates if needed. It leaves other files
+// alone, and skips a file that already has the right content. If anything else is in the way, it returns
+// an ExistsError before it writes anything.
 func (s *Store) Extract(ctx context.Context, t tree.Tree, dir string, opts ExtractOptions) error {
 	if err := t.Validate(); err != nil {
 		return err
@@ -51,11 +50,11 @@ func (s *Store) Extract(ctx context.Context, t tree.Tree, dir string, opts Extra
 		}
 	}
 	f := &fetcher{root: root, stores: []*Store{s}, forUser: true}
-	defer setOtherTimes(root, t)
+	defer setLinkAndDirTimes(root, t)
 	return f.fetch(ctx, found.needed, opts.Progress)
 }
 
-// findings is how a user's directory stands to a tree.
+// findings says how a user's directory differs from a tree.
 type findings struct {
 	needed    tree.Tree
 	notDirs   []string // in the place of a directory
@@ -88,7 +87,7 @@ func survey(ctx context.Context, root *os.Root, t tree.Tree) (findings, error) {
 				return findings{}, err
 			case info.IsDir():
 				return findings{}, fmt.Errorf("%s in %s is a directory, where a file should go; move it away", e.Path, root.Name())
-			case holds(ctx, nil, cursor, scan.Found{Path: e.Path, Info: info}, e):
+			case hasContent(ctx, nil, cursor, scan.Found{Path: e.Path, Info: info}, e):
 				continue
 			default:
 				found.differing = append(found.differing, e.Path)
@@ -110,8 +109,8 @@ func dirsOf(t tree.Tree) map[string]bool {
 	return dirs
 }
 
-// holds reports whether f has the bytes or the target of e, whatever its mode.
-func holds(ctx context.Context, hashes *scan.HashCache, cursor *scan.Cursor, f scan.Found, e tree.Entry) bool {
+// hasContent reports whether f has the bytes or the target of e, whatever its mode.
+func hasContent(ctx context.Context, hashes *scan.HashCache, cursor *scan.Cursor, f scan.Found, e tree.Entry) bool {
 	if f.Kind() != e.Kind || e.Kind == tree.File && f.Info.Size() != e.Size {
 		return false
 	}

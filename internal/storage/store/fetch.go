@@ -43,19 +43,19 @@ func (f *fetcher) fetch(ctx context.Context, entries tree.Tree, progress Progres
 	f.meter = newMeter(progress, entries.Size())
 	var jobs []object
 	for _, o := range objectsOf(entries) {
-		jobs = append(jobs, o.stretches()...)
+		jobs = append(jobs, o.ranges()...)
 	}
 	return each(ctx, transfersAtOnce, jobs, func(ctx context.Context, o object) error {
 		cursor := scan.NewCursor(f.root)
 		defer cursor.Close()
 		if o.packed() {
-			return f.fetchStretch(ctx, cursor, o)
+			return f.fetchRange(ctx, cursor, o)
 		}
 		return f.fetchBlob(ctx, cursor, o)
 	})
 }
 
-// layOut makes all that needs no store: directories, symlinks and empty files.
+// layOut creates the entries that have no bytes in the store: directories, symlinks and empty files.
 func (f *fetcher) layOut(entries tree.Tree) error {
 	for _, dir := range slices.Sorted(maps.Keys(dirsOf(entries))) {
 		if err := ignore(f.root.Mkdir(dir, 0o777), fs.ErrExist); err != nil {
@@ -78,11 +78,11 @@ func (f *fetcher) layOut(entries tree.Tree) error {
 	return nil
 }
 
-func (f *fetcher) fetchStretch(ctx context.Context, cursor *scan.Cursor, o object) error {
+func (f *fetcher) fetchRange(ctx context.Context, cursor *scan.Cursor, o object) error {
 	buffer := packBuffers.Get().(*[maxPack]byte)
 	defer packBuffers.Put(buffer)
 	data := buffer[:o.end()-o.start()]
-	if err := f.fromAny(o, func(s *Store) error { return s.readStretch(ctx, o, data) }); err != nil {
+	if err := f.fromAny(o, func(s *Store) error { return s.readRange(ctx, o, data) }); err != nil {
 		return err
 	}
 	for _, e := range o.files {
@@ -103,9 +103,9 @@ func (f *fetcher) fetchBlob(ctx context.Context, cursor *scan.Cursor, o object) 
 		}
 		return errors.Join(f.write(cursor, first, body), body.Close())
 	})
-	for _, twin := range o.files[1:] {
+	for _, duplicate := range o.files[1:] {
 		if err == nil {
-			err = f.copy(ctx, cursor, first.Path, twin)
+			err = f.copy(ctx, cursor, first.Path, duplicate)
 		}
 	}
 	return err
@@ -121,7 +121,7 @@ func (f *fetcher) copy(ctx context.Context, cursor *scan.Cursor, from string, e 
 	return f.write(cursor, e, source{file: file, entry: e}.stream(ctx, f.meter))
 }
 
-// fromAny tries the stores in turn, for as long as each lacks the object.
+// fromAny tries each store in turn, until one has the object undamaged.
 func (f *fetcher) fromAny(o object, read func(*Store) error) error {
 	if len(f.stores) == 0 {
 		return fmt.Errorf("there is no store to fetch %s from", o.files[0].Path)
@@ -134,7 +134,7 @@ func (f *fetcher) fromAny(o object, read func(*Store) error) error {
 			return err
 		}
 		if failure == nil || !damage.Missing || failure.Missing {
-			failure = damage // That a store altered it says more than that the next never had it.
+			failure = damage // Prefer "altered" to "missing": it is the more useful message.
 		}
 	}
 	return failure
@@ -175,7 +175,7 @@ func (f *fetcher) place(cursor *scan.Cursor, e tree.Entry, create func(dir *os.R
 	return nil
 }
 
-// finish gives a workspace's file its exact mode, and notes how it was left.
+// finish sets the exact mode of a workspace's file, and records the file for the hash cache.
 func (f *fetcher) finish(file *os.File, e tree.Entry) error {
 	info, err := file.Stat()
 	if err == nil && info.Mode() != modeOf(e) && file.Chmod(modeOf(e)) == nil {

@@ -55,7 +55,7 @@ func FuzzRecord(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, check := range []func(*testing.T, []byte){
 			stable[RunRecord], stable[Result], stable[Checkpoint], stable[cacheEntry],
-			stable[keyRecord], stable[pinRecord], stable[condemnation],
+			stable[keyRecord], stable[pinRecord], stable[deletionNotice],
 		} {
 			check(t, data)
 		}

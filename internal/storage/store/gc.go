@@ -11,23 +11,21 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
-// strayAge is the least age of leftovers whose owner is unknown.
-const strayAge = 24 * time.Hour
+// orphanAge is the minimum age at which files without a known owner are removed.
+const orphanAge = 24 * time.Hour
 
 // GCOptions says what GC may remove.
 type GCOptions struct {
 	// Origin is the cluster or laptop that Exists can answer for. The runs and
 	// cache entries of every other origin are kept.
 	Origin string
-	// Exists reports whether a run of Origin still exists. It must go by what it
-	// learns after its first call, since a run may be newer than an earlier list.
-	// It must say true when it cannot see the run's namespace, and for a deleted
-	// run that an existing one reuses. Calls come one at a time. Nil keeps every run.
+	// Exists reports whether a run of Origin still exists. It must not use a list from before its first call,
+	// since a run may be newer than that. It must return true if it cannot see the run's namespace, and for
+	// a deleted run that an existing one reuses. Calls come one at a time. Nil keeps every run.
 	Exists func(context.Context, RunRecord) (bool, error)
 	// Keep names more manifests to keep, such as the code of existing CronWorkflows.
 	Keep []tree.Digest
-	// OlderThan is the least age of what is removed. A cache entry's age counts
-	// from its last use.
+	// OlderThan is the minimum age of what is removed. A cache entry's age counts from its last use.
 	OlderThan time.Duration
 	// DryRun only reports.
 	DryRun bool
@@ -35,7 +33,7 @@ type GCOptions struct {
 
 // GCReport says what GC removed, or on a dry run would remove.
 type GCReport struct {
-	// Runs are the deleted runs whose records, results and logs went.
+	// Runs are the deleted runs whose records, results and logs were removed.
 	Runs         []RunRecord
 	CacheEntries int
 	// Objects counts stored files, packs of small files and manifests.
@@ -49,13 +47,13 @@ type GCReport struct {
 
 // GC removes the records of runs that were deleted at one origin, that origin's
 // stale cache entries, and then the files that nothing refers to. It is safe
-// beside running steps and beside another GC.
+// to run while steps or another GC are running.
 func (s *Store) GC(ctx context.Context, opts GCOptions) (GCReport, error) {
 	c := &collector{
 		store: s, opts: opts, now: time.Now(),
 		dropped: map[string]bool{}, visited: map[string]bool{}, live: map[string]bool{},
 	}
-	for _, phase := range []func(context.Context) error{c.dropRuns, c.dropStrays, c.dropCache, c.sweep, c.dropLitter} {
+	for _, phase := range []func(context.Context) error{c.dropRuns, c.dropOrphans, c.dropCache, c.dropObjects, c.dropLeftovers} {
 		if err := phase(ctx); err != nil {
 			return c.report, err
 		}
@@ -71,7 +69,7 @@ type collector struct {
 	report GCReport
 
 	keptRuns map[string]bool // by UID
-	dropped  map[string]bool // records, and directories of pins, that went or on a dry run would have
+	dropped  map[string]bool // records, and directories of pins, that a dry run would have removed
 	visited  map[string]bool // pins and manifests that are marked; neither kind ever changes
 	live     map[string]bool // objects that something refers to
 }
@@ -145,20 +143,20 @@ func (c *collector) dropRun(ctx context.Context, uid string) error {
 	run := c.store.Run(uid)
 	size, err := run.drop(ctx, c.opts.DryRun)
 	c.report.Bytes += size
-	c.pretendGone(run.recordKey(), run.dir(pinsDir))
+	c.hideInDryRun(run.recordKey(), run.dir(pinsDir))
 	return err
 }
 
-// pretendGone hides keys from a dry run's marking. A real run marks whatever is
-// there, since a key may have been written anew.
-func (c *collector) pretendGone(keys ...string) {
+// hideInDryRun makes a dry run treat keys as removed. A real run looks at what is there,
+// since a key may have been written again.
+func (c *collector) hideInDryRun(keys ...string) {
 	for _, key := range keys {
 		c.dropped[key] = c.opts.DryRun
 	}
 }
 
-// dropStrays removes what a dying pod wrote after its run's record had gone.
-func (c *collector) dropStrays(ctx context.Context) error {
+// dropOrphans removes what a terminating pod wrote after its run's record was removed.
+func (c *collector) dropOrphans(ctx context.Context) error {
 	latest := map[string]time.Time{}
 	for _, dir := range []string{pinsDir, resultsDir, unfinishedDir, logsDir, checkpointsDir} {
 		keys, err := c.store.keys(ctx, dir)
@@ -186,7 +184,7 @@ func (c *collector) dropStrays(ctx context.Context) error {
 	return nil
 }
 
-func (c *collector) stale(t time.Time) bool { return c.old(t) && c.now.Sub(t) >= strayAge }
+func (c *collector) stale(t time.Time) bool { return c.old(t) && c.now.Sub(t) >= orphanAge }
 
 func (c *collector) dropCache(ctx context.Context) error {
 	for _, dir := range []string{cacheDir, keysDir} {
@@ -198,7 +196,7 @@ func (c *collector) dropCache(ctx context.Context) error {
 		for key, use := range uses {
 			if c.ours(use.Origin) && c.old(use.Used) && !c.keptRuns[use.Run] {
 				stale = append(stale, keyInfo{key: key})
-				c.pretendGone(key)
+				c.hideInDryRun(key)
 			}
 		}
 		if dir == cacheDir {
@@ -211,8 +209,8 @@ func (c *collector) dropCache(ctx context.Context) error {
 	return nil
 }
 
-// dropLitter removes the temporary files and notices of processes that were killed.
-func (c *collector) dropLitter(ctx context.Context) error {
+// dropLeftovers removes the temporary files and notices of processes that were killed.
+func (c *collector) dropLeftovers(ctx context.Context) error {
 	for _, prefix := range []string{tempDir, noticesDir} {
 		keys, err := c.store.keys(ctx, prefix)
 		if err != nil {

@@ -15,14 +15,14 @@ import (
 )
 
 const (
-	// minLease is the longest that a killed GC holds up a writer, in a store that is quick to mark.
+	// minLease is how long a killed GC can block a writer. The lease is longer if marking is slow.
 	minLease = 2 * time.Minute
-	// condemnAtOnce bounds the size of a notice, which every writer reads.
-	condemnAtOnce = 5000
+	// deleteAtOnce bounds the size of a notice, which every writer reads.
+	deleteAtOnce = 5000
 )
 
-// sweep removes the objects that nothing refers to.
-func (c *collector) sweep(ctx context.Context) error {
+// dropObjects removes the objects that nothing refers to.
+func (c *collector) dropObjects(ctx context.Context) error {
 	objects, err := c.objects(ctx)
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func (c *collector) sweep(ctx context.Context) error {
 			return nil
 		}
 		if !c.opts.DryRun {
-			garbage, err = c.condemnAndDelete(ctx, garbage[:min(len(garbage), condemnAtOnce)], lease)
+			garbage, err = c.announceAndDelete(ctx, garbage[:min(len(garbage), deleteAtOnce)], lease)
 		}
 		for _, k := range garbage {
 			removed[k.key] = true
@@ -53,7 +53,7 @@ func (c *collector) sweep(ctx context.Context) error {
 	}
 }
 
-// objects lists the content in the store, and nothing that we did not name.
+// objects lists the content in the store. It leaves out keys that are not named by a digest.
 func (c *collector) objects(ctx context.Context) ([]keyInfo, error) {
 	var objects []keyInfo
 	for _, dir := range []string{manifestsDir, packsDir, blobsDir} {
@@ -82,46 +82,46 @@ func (c *collector) count(objects []keyInfo, removed map[string]bool) {
 	}
 }
 
-// condemnAndDelete is GC's half of the protocol with writers. A writer pins and
-// then looks for notices; we post a notice and then look for pins. So either we
-// see its pin and spare the object, or it sees our notice and waits until we are done.
-func (c *collector) condemnAndDelete(ctx context.Context, garbage []keyInfo, lease time.Duration) ([]keyInfo, error) {
+// announceAndDelete is GC's half of the protocol with writers. A writer saves a pin and then looks for notices.
+// GC saves a notice and then looks for pins. So either GC sees the pin and keeps the object, or the writer
+// sees the notice and waits until GC is done.
+func (c *collector) announceAndDelete(ctx context.Context, garbage []keyInfo, lease time.Duration) ([]keyInfo, error) {
 	// The other half of the lease is for requests still on their way.
 	deadline := time.Now().Add(lease / 2)
-	notice, keys := condemnedPrefix+strings.ToLower(rand.Text())+".json", make([]string, len(garbage))
+	notice, keys := deletingPrefix+strings.ToLower(rand.Text())+".json", make([]string, len(garbage))
 	for i, k := range garbage {
 		keys[i] = k.key
 	}
-	err := c.store.save(ctx, notice, condemnation{keys, lease})
+	err := c.store.save(ctx, notice, deletionNotice{keys, lease})
 	if err == nil {
 		err = c.mark(ctx)
 	}
-	// Ctrl-C abandons no request, and none is repeated: we must know that all have ended.
-	steady, cancel := context.WithTimeout(bucket.WithRetryTimeout(context.WithoutCancel(ctx), 0), lease)
+	// Deletions are neither cancelled by Ctrl-C nor retried, because we must know that all have ended.
+	uninterrupted, cancel := context.WithTimeout(bucket.WithRetryTimeout(context.WithoutCancel(ctx), 0), lease)
 	defer cancel()
 	var removed []keyInfo
 	if garbage = slices.DeleteFunc(garbage, func(k keyInfo) bool { return c.live[k.key] }); err == nil {
-		var unsure error
-		if removed, unsure = c.deleteUntil(ctx, steady, garbage, deadline); unsure != nil {
-			return removed, unsure // The notice stays, for a request that failed may yet take effect.
+		var deleteErr error
+		if removed, deleteErr = c.deleteUntil(ctx, uninterrupted, garbage, deadline); deleteErr != nil {
+			return removed, deleteErr // Keep the notice: a request that failed may still take effect.
 		}
 		if err = context.Cause(ctx); err == nil && len(removed) == 0 && len(garbage) > 0 {
 			err = errors.New("the store answers too slowly to remove files safely; try again")
 		}
 	}
-	return removed, errors.Join(err, c.store.delete(steady, notice))
+	return removed, errors.Join(err, c.store.delete(uninterrupted, notice))
 }
 
 // deleteUntil starts no deletion after the deadline, or once ctx has ended.
-func (c *collector) deleteUntil(ctx, steady context.Context, garbage []keyInfo, deadline time.Time) ([]keyInfo, error) {
+func (c *collector) deleteUntil(ctx, uninterrupted context.Context, garbage []keyInfo, deadline time.Time) ([]keyInfo, error) {
 	var mu sync.Mutex
 	var removed []keyInfo
-	err := each(steady, requestsAtOnce, garbage, func(steady context.Context, k keyInfo) error {
-		// The monotonic clock stands still while a laptop sleeps, so ask the wall clock too.
+	err := each(uninterrupted, requestsAtOnce, garbage, func(uninterrupted context.Context, k keyInfo) error {
+		// The monotonic clock stops while a laptop sleeps, so check the wall clock too.
 		if now := time.Now(); ctx.Err() != nil || now.After(deadline) || now.Round(0).After(deadline.Round(0)) {
 			return nil
 		}
-		if err := c.store.delete(steady, k.key); err != nil {
+		if err := c.store.delete(uninterrupted, k.key); err != nil {
 			return err
 		}
 		mu.Lock()
@@ -132,8 +132,8 @@ func (c *collector) deleteUntil(ctx, steady context.Context, garbage []keyInfo, 
 	return removed, err
 }
 
-// mark adds to c.live all that is referred to now. Pins come first: a record or
-// a cache entry is written while a pin holds its files, and may outlast the pin.
+// mark adds every object that is in use to c.live. It reads the pins first: a record or a cache entry
+// is written while a pin protects its files, and the pin may be removed afterwards.
 func (c *collector) mark(ctx context.Context) error {
 	gone := func(key string) bool { return c.dropped[key] || c.dropped[path.Dir(key)+"/"] || c.visited[key] }
 	pins, err := loadAll[pinRecord](ctx, c.store, pinsDir, gone)

@@ -220,14 +220,14 @@ func (c *client) list(_ context.Context, prefix string) (keys []keyInfo, _ error
 }
 
 func (c *client) write(_ context.Context, key string, data []byte) error {
-	if strings.HasPrefix(key, condemnedPrefix) {
+	if strings.HasPrefix(key, deletingPrefix) {
 		c.condemned = true
 	}
 	c.request(key, func() { c.data[key], c.written[key] = slices.Clone(data), time.Now() })
 	return nil
 }
 
-func (c *client) tryCreate(context.Context, string, []byte) {}
+func (c *client) probeCreate(context.Context, string, []byte) {}
 
 func (c *client) create(ctx context.Context, key string, data []byte) (bool, error) {
 	return true, c.write(ctx, key, data) // Only one run writes each record.

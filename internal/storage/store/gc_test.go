@@ -150,7 +150,7 @@ func TestLeftoversGoAfterADay(t *testing.T) {
 	files{"late": "1"}.put(t, run)
 	testkit.Must(t, s.write(ctx, tempDir+"half", []byte("x")))
 	testkit.Alike(t, 0, got(s.GC(ctx, GCOptions{}))(t).Bytes)
-	age(t, s, time.Now().Add(-strayAge-time.Minute))
+	age(t, s, time.Now().Add(-orphanAge-time.Minute))
 	got(s.GC(ctx, GCOptions{}))(t)
 	testkit.Alike(t, 0, len(got(s.keys(ctx, "v1/"))(t)))
 }

@@ -30,8 +30,8 @@ const (
 	noticesDir = "v1/notices/"
 	tempDir    = "v1/tmp/"
 
-	condemnedPrefix = noticesDir + "condemned-"
-	damagedPrefix   = noticesDir + "damaged-"
+	deletingPrefix = noticesDir + "condemned-"
+	damagedPrefix  = noticesDir + "damaged-"
 )
 
 // Step names a step of a run, or one combination of its matrix.

@@ -43,8 +43,8 @@ func (r *Run) NewLog(ctx context.Context, step Step, spoolDir string) (*Log, err
 // Write appends to the log. It is safe for concurrent use, also beside Flush.
 func (l *Log) Write(p []byte) (int, error) { return l.file.Write(p) }
 
-// Flush makes what was written so far outlast this machine. For a bucket that
-// sends the whole log again, if it has grown.
+// Flush makes what was written so far survive the loss of this machine.
+// For a bucket it sends the whole log again, if it has grown.
 func (l *Log) Flush(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()

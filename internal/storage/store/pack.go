@@ -17,10 +17,9 @@ const (
 	meanTail = 1 << 20 // how far past minPack a pack ends, on average
 )
 
-// pack returns t with a place in a pack for each small file that has none. A
-// pack is its files' bytes, end to end. It is named by their digests, so whether
-// a store holds it is known without reading them. The same digests decide where
-// packs end, so one changed file changes about one pack.
+// pack assigns a pack and an offset to each small file of t that has none. A pack is its files' bytes,
+// one after another. Its name comes from their digests, so we can ask a store for it without reading them.
+// The digests also decide where a pack ends, so one changed file changes about one pack.
 func pack(t tree.Tree) (packed tree.Tree, packs map[tree.Digest]bool) {
 	places := map[tree.Digest]tree.Entry{}
 	for _, e := range t {
@@ -71,7 +70,7 @@ func place(members []tree.Entry, places map[tree.Digest]tree.Entry) tree.Digest 
 	return name
 }
 
-// object is a blob or a pack, or a stretch of a pack, with the files that need
+// object is a blob or a pack, or a range of a pack, with the files that need
 // it in the order of their offsets. Files with the same bytes share an offset.
 type object struct {
 	key   string
@@ -105,8 +104,8 @@ func (o object) end() int64 {
 	return end
 }
 
-// stretches splits a pack into ranges that fit in memory, whatever offsets a manifest claims.
-func (o object) stretches() []object {
+// ranges splits a pack into ranges that fit in memory, whatever offsets a manifest claims.
+func (o object) ranges() []object {
 	var parts []object
 	first := 0
 	for i, e := range o.files {

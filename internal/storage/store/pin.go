@@ -15,16 +15,15 @@ type pinRecord struct {
 	Keys []string `json:"keys"`
 }
 
-// condemnation lists objects that a GC may be deleting.
-type condemnation struct {
+// deletionNotice lists objects that a GC may be deleting.
+type deletionNotice struct {
 	Keys []string `json:"keys"`
-	// Lease is how long after writing this the GC is sure to have stopped.
+	// Lease is the longest that the GC can keep deleting after it wrote this.
 	Lease time.Duration `json:"lease"`
 }
 
-// pin is the writer's half of the protocol with GC. It records the keys, then
-// waits for any GC that has condemned one of them. From then on none is deleted,
-// so what the caller finds in the store, or puts there, stays.
+// pin is the writer's half of the protocol with GC. It records the keys, then waits for any GC that has
+// announced the deletion of one of them. After that, GC deletes none of these keys.
 func (r *Run) pin(ctx context.Context, manifest tree.Digest, keys []string) (suspects, error) {
 	if !r.begun {
 		return nil, errors.New("a run must Begin before it stores files")
@@ -37,7 +36,7 @@ func (r *Run) pin(ctx context.Context, manifest tree.Digest, keys []string) (sus
 		return nil, err
 	}
 	for _, notice := range notices {
-		if strings.HasPrefix(notice.key, condemnedPrefix) {
+		if strings.HasPrefix(notice.key, deletingPrefix) {
 			if err := r.store.awaitGC(ctx, notice.key, keys); err != nil {
 				return nil, err
 			}
@@ -47,16 +46,16 @@ func (r *Run) pin(ctx context.Context, manifest tree.Digest, keys []string) (sus
 }
 
 func (s *Store) awaitGC(ctx context.Context, notice string, keys []string) error {
-	c, err := load[condemnation](ctx, s, notice)
+	c, err := load[deletionNotice](ctx, s, notice)
 	if err != nil {
-		// Only a machine that lost power leaves a torn notice, and its GC is over.
+		// A notice is only damaged if its machine lost power, and then its GC has ended.
 		return ignore(err, ErrNotFound, ErrDamaged)
 	}
 	slices.Sort(c.Keys)
 	if !slices.ContainsFunc(keys, func(key string) bool { _, found := slices.BinarySearch(c.Keys, key); return found }) {
 		return nil
 	}
-	// Counting from now needs no agreement between clocks.
+	// The lease counts from now, so the clocks of the two machines need not agree.
 	for pause, end := 5*time.Millisecond, time.Now().Add(c.Lease); time.Now().Before(end); pause = min(2*pause, time.Second) {
 		select {
 		case <-ctx.Done():
@@ -67,6 +66,6 @@ func (s *Store) awaitGC(ctx context.Context, notice string, keys []string) error
 			return s.failed("reading", notice, ignore(err, ErrNotFound))
 		}
 	}
-	_ = s.remove(ctx, notice) // Its GC died. This spares the next writer the wait.
+	_ = s.remove(ctx, notice) // Its GC died. Now the next writer need not wait.
 	return nil
 }

@@ -5,9 +5,8 @@ import (
 	"time"
 )
 
-// Progress is told how many bytes of a transfer are done. Calls come one at a
-// time: at the start, at the end, and at most ten a second between. There are
-// none if no bytes have to move.
+// Progress receives how many bytes of a transfer are done. Calls come one at a time: at the start, at the end,
+// and at most ten a second in between. It is not called if there is nothing to transfer.
 type Progress func(done, total int64)
 
 const progressEvery = 100 * time.Millisecond
@@ -17,9 +16,9 @@ type meter struct {
 	report Progress
 	total  int64
 
-	mu   sync.Mutex
-	done int64
-	told time.Time
+	mu       sync.Mutex
+	done     int64
+	reported time.Time
 }
 
 func newMeter(report Progress, total int64) *meter {
@@ -27,7 +26,7 @@ func newMeter(report Progress, total int64) *meter {
 		return nil
 	}
 	report(0, total)
-	return &meter{report: report, total: total, told: time.Now()}
+	return &meter{report: report, total: total, reported: time.Now()}
 }
 
 func (m *meter) add(n int64) {
@@ -40,8 +39,8 @@ func (m *meter) add(n int64) {
 	if n = min(n, m.total-m.done); n == 0 {
 		return
 	}
-	if m.done += n; m.done == m.total || time.Since(m.told) >= progressEvery {
+	if m.done += n; m.done == m.total || time.Since(m.reported) >= progressEvery {
 		m.report(m.done, m.total)
-		m.told = time.Now()
+		m.reported = time.Now()
 	}
 }

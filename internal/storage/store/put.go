@@ -18,7 +18,7 @@ const transfersAtOnce = 6
 
 var packBuffers = sync.Pool{New: func() any { return new([maxPack]byte) }}
 
-// Put stores the files of t, which lie in dir, and keeps them for as long as the
+// Put stores the files of t, which are in dir, and keeps them for as long as the
 // run is kept. It reads and sends only what the store lacks or holds damaged.
 //
 // It returns the digest of the manifest, which is empty for an empty tree, and t
@@ -46,25 +46,25 @@ func (s *Store) put(ctx context.Context, dir string, t tree.Tree, progress Progr
 	if err != nil {
 		return "", nil, err
 	}
-	lacking, err := s.lacking(ctx, objects, suspects)
+	missing, err := s.missing(ctx, objects, suspects)
 	if err != nil {
 		return "", nil, err
 	}
 	// A pack that came with t may hold other files too, so we cannot make it again.
-	if repack, ok := unplace(placed, lacking, ownPacks); ok {
+	if repack, ok := clearLostPacks(placed, missing, ownPacks); ok {
 		return s.put(ctx, dir, repack, progress, pin)
 	}
 
-	contents := slices.DeleteFunc(slices.Clone(lacking), func(o object) bool { return o.key == manifest.key })
+	contents := slices.DeleteFunc(slices.Clone(missing), func(o object) bool { return o.key == manifest.key })
 	err = s.upload(ctx, dir, contents, progress)
-	if err == nil && len(contents) < len(lacking) {
+	if err == nil && len(contents) < len(missing) {
 		// The manifest goes last, so that nobody finds one whose files are still to come.
 		err = s.failed("writing", manifest.key, s.writeSealed(ctx, manifest.key, data))
 	}
 	if err != nil {
 		return "", nil, err
 	}
-	s.clearSuspicion(ctx, lacking, suspects)
+	s.clearNotices(ctx, missing, suspects)
 	return manifest.files[0].Digest, placed, nil
 }
 
@@ -73,11 +73,11 @@ func manifestObject(data []byte) object {
 	return object{manifestKey(digest), []tree.Entry{{Digest: digest, Size: int64(len(data))}}}
 }
 
-// unplace returns t with places only in the borrowed packs that the store
-// holds, and whether it lacks any.
-func unplace(t tree.Tree, lacking []object, ownPacks map[tree.Digest]bool) (tree.Tree, bool) {
+// clearLostPacks reports whether the store lacks a pack that came with t. If so, it returns t
+// without the places in those packs and in its own, ready to be packed again.
+func clearLostPacks(t tree.Tree, missing []object, ownPacks map[tree.Digest]bool) (tree.Tree, bool) {
 	lost := map[tree.Digest]bool{}
-	for _, o := range lacking {
+	for _, o := range missing {
 		if name := o.files[0].Pack; o.packed() && !ownPacks[name] {
 			lost[name] = true
 		}

@@ -152,9 +152,9 @@ func TestALargeFileIsStreamed(t *testing.T) {
 	testkit.Must(t, s.Extract(t.Context(), stored, t.TempDir(), ExtractOptions{}))
 	file := got(os.Open(filepath.Join(dir, "big")))(t)
 	defer file.Close()
-	steady := newSteadyFile(source{file: file, entry: stored[0]}, func(error) {})
-	go steady.sum(t.Context())
-	testkit.Alike(t, size, got(io.Copy(io.Discard, io.NewSectionReader(steady, 0, size)))(t))
+	checked := newCheckedFile(source{file: file, entry: stored[0]}, func(error) {})
+	go checked.sum(t.Context())
+	testkit.Alike(t, size, got(io.Copy(io.Discard, io.NewSectionReader(checked, 0, size)))(t))
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > size/8 {
 		t.Errorf("allocated %d MiB", allocated>>20)

@@ -56,8 +56,8 @@ type verifiedFile struct {
 	io.Closer
 }
 
-// readStretch reads a stretch of a pack into data, and verifies each file in it.
-func (s *Store) readStretch(ctx context.Context, o object, data []byte) error {
+// readRange reads a range of a pack into data, and verifies each file in it.
+func (s *Store) readRange(ctx context.Context, o object, data []byte) error {
 	body, err := s.open(ctx, o.key, o.start(), int64(len(data)))
 	if err != nil {
 		return s.readFailed(o.key, o.files[0].Path, err)
@@ -75,7 +75,7 @@ func (s *Store) readStretch(ctx context.Context, o object, data []byte) error {
 	return nil
 }
 
-// readFailed is failed for content, whose absence is damage.
+// readFailed is like failed, but for content: a missing object is a DamagedError.
 func (s *Store) readFailed(key, path string, err error) error {
 	switch {
 	case errors.Is(err, ErrNotFound):
@@ -86,7 +86,7 @@ func (s *Store) readFailed(key, path string, err error) error {
 	return s.failed("reading", key, err)
 }
 
-// checkDigests keeps whatever a record claims from becoming a path.
+// checkDigests refuses malformed digests, so that a bad record cannot choose a path.
 func checkDigests(digests ...tree.Digest) error {
 	for _, d := range digests {
 		if d != "" && !d.Valid() {

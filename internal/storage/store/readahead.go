@@ -10,8 +10,8 @@ import (
 const (
 	rangeSize    = maxPack
 	rangesAtOnce = 4
-	// leastReadAhead is the shortest read for which that pays.
-	leastReadAhead = rangesAtOnce * rangeSize
+	// minReadAhead is the shortest read that gains from this.
+	minReadAhead = rangesAtOnce * rangeSize
 )
 
 // readAhead yields the bytes of an object in order, while it fetches the next ranges.
@@ -70,8 +70,8 @@ func (r *readAhead) Close() error {
 	return nil
 }
 
-// readUpTo fills buffer and returns the part that it filled. Unlike io.ReadFull
-// it keeps an early end, which is io.EOF, apart from a broken connection.
+// readUpTo fills buffer and returns the part that it filled. Unlike io.ReadFull, it returns
+// io.EOF for an early end, so that the caller can tell it from a broken connection.
 func readUpTo(r io.Reader, buffer []byte) (filled []byte, err error) {
 	n := 0
 	for n < len(buffer) && err == nil {

@@ -45,7 +45,7 @@ func encode(record any) ([]byte, error) {
 func decode[T any](data []byte) (T, error) {
 	var none T
 	var e envelope[T]
-	// Unmarshal goes on past a field of another type, so the version is set even then.
+	// Unmarshal continues after a field of another type, so the version is set even then.
 	err := json.Unmarshal(data, &e)
 	if e.Version > formatVersion {
 		return none, fmt.Errorf("format %d is %w", e.Version, ErrNewerFormat)
@@ -114,7 +114,7 @@ func (s *Store) save(ctx context.Context, key string, record any) error {
 	return s.failed("writing", key, err)
 }
 
-// saveFirst saves record unless key exists, and returns the one that stands.
+// saveFirst saves record unless key exists, and returns the record that is then stored.
 func saveFirst[T any](ctx context.Context, s *Store, key string, record T) (T, error) {
 	data, err := encode(record)
 	created := false

@@ -60,8 +60,8 @@ func (r Result) Validate() error {
 	return checkDigests(r.Outputs, r.Uploads)
 }
 
-// Commit records a step's result, unless it has one, and returns the one that
-// stands. So a late write from a pod that was given up replaces nothing.
+// Commit records a step's result, unless it has one, and returns the stored result.
+// So a late write from an abandoned pod replaces nothing.
 func (r *Run) Commit(ctx context.Context, step Step, result Result) (Result, error) {
 	result.Step = step
 	return saveFirst(ctx, r.store, r.stepKey(resultsDir, step), result)

@@ -52,7 +52,7 @@ type Run struct {
 func (s *Store) Run(uid string) *Run { return &Run{store: s, uid: uid} }
 
 // Begin records a run and returns it for writing. Every pod of a run calls it:
-// the first record stands, and a later one only adds Reuses and a missing Code or Origin.
+// the first record is kept, and a later one only adds Reuses and a missing Code or Origin.
 func (s *Store) Begin(ctx context.Context, record RunRecord) (*Run, error) {
 	if record.Created.IsZero() {
 		record.Created = time.Now().UTC()
@@ -86,8 +86,8 @@ func (s *Store) Begin(ctx context.Context, record RunRecord) (*Run, error) {
 // StageFor is how long staged files are kept if nothing takes them over.
 const StageFor = 7 * 24 * time.Hour
 
-// Stage returns a stand-in run, for code that is stored before its run has a
-// UID. Once it has one, Begin it with Code set, then DeleteRun the stand-in.
+// Stage returns a temporary run, for code that is stored before its real run has a UID.
+// Later, Begin the real run with Code set, then DeleteRun the temporary one.
 func (s *Store) Stage(ctx context.Context) (*Run, error) {
 	return s.Begin(ctx, RunRecord{UID: "staged-" + strings.ToLower(rand.Text()), Expires: time.Now().Add(StageFor).UTC()})
 }
@@ -120,7 +120,7 @@ func (s *Store) DeleteRun(ctx context.Context, uid string) error {
 }
 
 // drop removes the run's keys and returns their size. The record goes last, so
-// that a drop that is cut short is taken up again.
+// that the next GC finishes a drop that was interrupted.
 func (r *Run) drop(ctx context.Context, dryRun bool) (size int64, err error) {
 	for _, prefix := range []string{r.dir(resultsDir), r.dir(unfinishedDir), r.dir(checkpointsDir), r.dir(logsDir), r.dir(pinsDir), r.recordKey()} {
 		keys, err := r.store.keys(ctx, prefix)

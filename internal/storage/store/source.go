@@ -24,18 +24,17 @@ func (s source) stream(ctx context.Context, m *meter) io.Reader {
 	return verify(ctx, io.NewSectionReader(s.file, 0, s.entry.Size), s.entry, m, func() error { return scan.ErrChanged })
 }
 
-const steadyBlocks = 8 // more than the parts that are sent at once
+const cachedBlocks = 8 // more than the parts that are sent at once
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// steadyFile lets an upload read a file in any order, and more than once, yet
-// never read the whole of it unless it has the bytes of its digest. One pass in
-// order notes a checksum of each block, of the last only once the digest holds;
-// every other read waits for that checksum, and must match it. File times would
-// not do: a write through mmap may leave them.
-type steadyFile struct {
+// checkedFile lets an upload read a file in any order and more than once, and fails the upload if the
+// file no longer matches its digest. The method sum reads the file once in order and records a checksum
+// of each block. It records the last one only if the digest matches. ReadAt waits for a block's checksum
+// and compares it. File times are not enough, because a write through mmap may not change them.
+type checkedFile struct {
 	source
-	fail func(error) // told of a read that fails
+	fail func(error) // called when a read fails
 
 	mu     sync.Mutex
 	summed *sync.Cond // sums has grown, or err is set
@@ -50,14 +49,14 @@ type loadedBlock struct {
 	data  []byte
 }
 
-func newSteadyFile(file source, fail func(error)) *steadyFile {
-	s := &steadyFile{source: file, fail: fail, read: make([]bool, (file.entry.Size+blockSize-1)/blockSize)}
+func newCheckedFile(file source, fail func(error)) *checkedFile {
+	s := &checkedFile{source: file, fail: fail, read: make([]bool, (file.entry.Size+blockSize-1)/blockSize)}
 	s.summed = sync.NewCond(&s.mu)
 	return s
 }
 
-// sum is the pass in order, which runs beside the upload.
-func (s *steadyFile) sum(ctx context.Context) {
+// sum reads the file in order. It runs while the upload does.
+func (s *checkedFile) sum(ctx context.Context) {
 	block := blocks.Get().(*[blockSize]byte)
 	defer blocks.Put(block)
 	stream := s.stream(ctx, nil)
@@ -77,7 +76,7 @@ func (s *steadyFile) sum(ctx context.Context) {
 	}
 }
 
-func (s *steadyFile) ReadAt(p []byte, offset int64) (n int, err error) {
+func (s *checkedFile) ReadAt(p []byte, offset int64) (n int, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for n < len(p) {
@@ -95,7 +94,7 @@ func (s *steadyFile) ReadAt(p []byte, offset int64) (n int, err error) {
 	return n, nil
 }
 
-func (s *steadyFile) block(index int64) ([]byte, error) {
+func (s *checkedFile) block(index int64) ([]byte, error) {
 	for index >= int64(len(s.sums)) {
 		if s.err != nil {
 			return nil, s.err
@@ -108,7 +107,7 @@ func (s *steadyFile) block(index int64) ([]byte, error) {
 		return b.data, nil
 	}
 	var data []byte
-	if len(s.recent) == steadyBlocks {
+	if len(s.recent) == cachedBlocks {
 		data = s.recent[0].data
 		s.recent = slices.Delete(s.recent, 0, 1)
 	}

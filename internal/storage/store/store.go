@@ -29,8 +29,8 @@ type Store struct {
 	marked atomic.Bool
 }
 
-// backend is the little that a Store needs of a directory or a bucket. Writes
-// are atomic, and a missing key gives an error that is ErrNotFound.
+// backend is what a Store needs from a directory or a bucket.
+// Writes are atomic, and a missing key gives ErrNotFound.
 type backend interface {
 	// open reads length bytes, or with a negative length all, from offset on.
 	open(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error)
@@ -40,8 +40,8 @@ type backend interface {
 	write(ctx context.Context, key string, data []byte) error
 	// create is write, unless the key exists.
 	create(ctx context.Context, key string, data []byte) (created bool, err error)
-	// tryCreate learns what it can to make create quicker, from a key that holds data already.
-	tryCreate(ctx context.Context, key string, data []byte)
+	// probeCreate tests whether create can skip its check. key must already hold data.
+	probeCreate(ctx context.Context, key string, data []byte)
 	// writeSealed and writeFile store content, and seal it.
 	writeSealed(ctx context.Context, key string, data []byte) error
 	writeFile(ctx context.Context, key string, file source) error
@@ -94,7 +94,7 @@ func open(ctx context.Context, b backend, name string) (*Store, error) {
 	s := &Store{backend: b, name: name}
 	_, err := load[struct{}](ctx, s, formatKey)
 	s.marked.Store(err == nil)
-	// A torn file hides nothing, since every record carries its version too.
+	// A damaged file can be ignored, since every record has its version too.
 	if err := ignore(err, ErrNotFound, ErrDamaged); err != nil {
 		return nil, errors.Join(err, b.close())
 	}
@@ -109,7 +109,7 @@ func (s *Store) prepare(ctx context.Context) error {
 	}
 	if err == nil {
 		s.marked.Store(true)
-		s.tryCreate(ctx, formatKey, data)
+		s.probeCreate(ctx, formatKey, data)
 	}
 	return err
 }

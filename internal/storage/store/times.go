@@ -19,9 +19,9 @@ func setTime(dir *os.Root, name string, modified int64) {
 	}
 }
 
-// setOtherTimes dates symlinks and directories, once nothing more is written. A directory that
-// holds anything is as new as the newest thing in it.
-func setOtherTimes(root *os.Root, t tree.Tree) {
+// setLinkAndDirTimes sets the times of symlinks and directories, after all files are written.
+// A directory that is not empty gets the time of the newest thing in it.
+func setLinkAndDirTimes(root *os.Root, t tree.Tree) {
 	dirs := map[string]int64{}
 	for _, e := range t {
 		dir := path.Dir(e.Path)

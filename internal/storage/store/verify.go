@@ -14,8 +14,8 @@ const blockSize = 256 << 10
 
 var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
 
-// verifier yields the bytes of one entry. If they are wrong it fails instead of
-// yielding the last of them, so no reader ever takes wrong bytes for whole.
+// verifier reads the bytes of one entry. If they do not match its digest, the last Read fails and
+// returns nothing, so no reader can take wrong bytes for a complete file.
 type verifier struct {
 	ctx      context.Context
 	from     io.Reader

@@ -13,9 +13,9 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
-// Workspace is a directory in which steps run, one after another. It touches
-// nothing outside that directory, whatever a step leaves in it. No step may be
-// running during Sync.
+// Workspace is the runner's working directory, in which steps run one after another. It is not storage:
+// it is in this package because it shares the code that fetches files with Extract.
+// It touches nothing outside that directory, whatever a step leaves in it. No step may run during Sync.
 type Workspace struct {
 	dir    string
 	stores []*Store
@@ -23,7 +23,7 @@ type Workspace struct {
 	synced tree.Tree
 }
 
-// NewWorkspace makes dir if need be, and takes charge of all that is in it. Files
+// NewWorkspace creates dir if needed. Sync may delete anything in it. Files
 // come from the first of the stores that holds them; a nil store is left out.
 func NewWorkspace(dir string, stores ...*Store) (*Workspace, error) {
 	dir, err := filepath.Abs(dir)
@@ -60,7 +60,7 @@ func (w *Workspace) Sync(ctx context.Context, t tree.Tree, progress Progress) er
 	}
 	w.synced = t
 	err = f.fetch(ctx, slices.DeleteFunc(slices.Clone(t), func(e tree.Entry) bool { return kept[e.Path] }), progress)
-	setOtherTimes(root, t)
+	setLinkAndDirTimes(root, t)
 	for _, file := range f.written {
 		w.hashes.Remember(file.info, file.digest)
 	}
@@ -122,7 +122,7 @@ func (w *Workspace) prune(ctx context.Context, f *fetcher, t tree.Tree) (kept ma
 // keep reports whether found can serve as e, and corrects its mode and time if so.
 func (w *Workspace) keep(ctx context.Context, f *fetcher, cursor *scan.Cursor, found scan.Found, e tree.Entry) bool {
 	// Through a hard link, the next step or our chmod would change another file too.
-	if found.Info.Sys().(*syscall.Stat_t).Nlink > 1 || !holds(ctx, &w.hashes, cursor, found, e) {
+	if found.Info.Sys().(*syscall.Stat_t).Nlink > 1 || !hasContent(ctx, &w.hashes, cursor, found, e) {
 		return false
 	}
 	rightTime := e.Modified == 0 || e.Modified == found.Info.ModTime().UnixNano()
@@ -135,8 +135,8 @@ func (w *Workspace) keep(ctx context.Context, f *fetcher, cursor *scan.Cursor, f
 }
 
 // Scan returns what the patterns select, ready for Put, and the patterns that
-// matched nothing. Put will not send again a file that Sync brought, and the
-// next Sync will neither fetch nor read again a file that Scan saw.
+// matched nothing. Put does not upload a file that Sync fetched, and the
+// next Sync neither fetches nor reads a file that Scan saw.
 func (w *Workspace) Scan(ctx context.Context, patterns []string) (t tree.Tree, unmatched []string, err error) {
 	if len(patterns) == 0 {
 		return nil, nil, nil
@@ -157,7 +157,7 @@ func (w *Workspace) Scan(ctx context.Context, patterns []string) (t tree.Tree, u
 	return t, unmatched, err
 }
 
-// Added returns the paths that were made since Sync. It reads no file, and passes over directories it cannot read.
+// Added returns the paths that were made since Sync. It reads no file, and skips directories it cannot read.
 func (w *Workspace) Added() map[string]bool {
 	added := map[string]bool{}
 	_ = fs.WalkDir(os.DirFS(w.dir), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -170,7 +170,7 @@ func (w *Workspace) Added() map[string]bool {
 }
 
 // Undeclared returns, sorted, the files and symlinks that were made or changed
-// since Sync and are not in declared. It passes over directories it cannot read.
+// since Sync and are not in declared. It skips directories it cannot read.
 func (w *Workspace) Undeclared(ctx context.Context, declared tree.Tree) ([]string, error) {
 	root, err := w.Open()
 	if err != nil {
@@ -184,7 +184,7 @@ func (w *Workspace) Undeclared(ctx context.Context, declared tree.Tree) ([]strin
 		if _, ok := declared.Find(found.Path); ok || found.Info.IsDir() {
 			return found.Info.Mode()&0o500 == 0o500, nil
 		}
-		if e, ok := w.synced.Find(found.Path); !ok || !holds(ctx, &w.hashes, cursor, found, e) {
+		if e, ok := w.synced.Find(found.Path); !ok || !hasContent(ctx, &w.hashes, cursor, found, e) {
 			names = append(names, found.Path)
 		}
 		return false, context.Cause(ctx)

@@ -38,7 +38,7 @@ func below(set map[string]bool, name string) bool {
 	return false
 }
 
-// Without returns t less the entries at the given paths, which must be sorted.
+// Without returns t without the entries at the given paths, which must be sorted.
 func (t Tree) Without(paths []string) Tree {
 	if len(paths) == 0 {
 		return t

@@ -39,7 +39,7 @@ func Including(patterns []string) []string {
 // Select returns the entries that match a pattern or lie in a directory that
 // does, and the patterns that matched nothing. Patterns are doublestar globs;
 // a leading "./" and a trailing "/" make no difference, and "." is everything.
-// What a pattern with a leading "!" matches is left out, wherever that pattern stands.
+// What a pattern with a leading "!" matches is left out, wherever it is in the list.
 func (t Tree) Select(patterns []string) (selected Tree, unmatched []string, err error) {
 	globs, err := Compile(patterns)
 	if err != nil {

@@ -89,9 +89,8 @@ func (e Entry) validateFile() error {
 
 var emptyDigest = DigestOf(nil)
 
-// validateTarget allows ".." only at the start of a target. There it climbs
-// real directories; after a name it could climb out of wherever another
-// symlink leads, perhaps one that a later Overlay brings.
+// validateTarget allows ".." only at the start of a target, where it climbs real directories.
+// After a name, it could climb out of the target of another symlink, even one that a later Overlay adds.
 func (e Entry) validateTarget() error {
 	if err := checkText("target", e.Target); err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 )
 
 // Check plans the workflow for target. Its error is of type Errors, and holds every mistake
-// in the file, whether of form or of meaning.
+// in the file, both those from reading it and those from planning it.
 func (d *Document) Check(target plan.Target) (*plan.Plan, error) {
 	scheduled := d.Cron != nil || d.Workflow.Annotations[v1alpha1.ScheduledTimeAnnotation] != ""
 	p, err := plan.Compile(d.Spec(), plan.Options{Target: target, Scheduled: scheduled})
@@ -32,7 +32,7 @@ func (d *Document) Check(target plan.Target) (*plan.Plan, error) {
 	return p, err
 }
 
-// place finds problems in the file, leaving out those that only follow from a mistake of form.
+// place gives each problem its position in the file. It leaves out problems with values that could not be read.
 func (d *Document) place(base []any, problems problem.List) yamlsrc.Errors {
 	var placed yamlsrc.Errors
 	for _, p := range problems {

@@ -75,7 +75,7 @@ func TestAFloodOfMistakesIsCutShort(t *testing.T) {
 
 func TestAHugeMapIsRefusedUnreadAndLikeOneThatIsJustTooLarge(t *testing.T) {
 	for field, limit := range map[string]int{"params": 256, "env": 256, "files": 1000} {
-		for _, entries := range []int{limit + 1, floodEntries} {
+		for _, entries := range []int{limit + 1, hugeMapEntries} {
 			var text strings.Builder
 			text.WriteString("spec:\n  " + field + ":\n")
 			for i := range entries {
@@ -93,7 +93,7 @@ func TestAHugeMapIsRefusedUnreadAndLikeOneThatIsJustTooLarge(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if read := len(d.Spec().Params) + len(d.Spec().Env) + len(d.Spec().Files); entries == floodEntries && read > 1 {
+			if read := len(d.Spec().Params) + len(d.Spec().Env) + len(d.Spec().Files); entries == hugeMapEntries && read > 1 {
 				t.Errorf("%d entries of %s were read", read, field)
 			}
 		}

@@ -17,7 +17,7 @@ const (
 
 // choose returns the one workflow among the file's documents, or nil with a mistake recorded.
 func (d *Document) choose() *yaml.Node {
-	documents := unlisted(d.source.Documents)
+	documents := expandLists(d.source.Documents)
 	if len(documents) == 0 {
 		if len(d.source.Documents) > 0 {
 			d.mistakes.Add(d.source.Documents[0], "this list holds no workflow")
@@ -41,8 +41,8 @@ func (d *Document) choose() *yaml.Node {
 	return nil
 }
 
-// unlisted replaces each List, as kubectl get prints one, with its items.
-func unlisted(documents []*yaml.Node) []*yaml.Node {
+// expandLists replaces each List, as kubectl get prints one, with its items.
+func expandLists(documents []*yaml.Node) []*yaml.Node {
 	var all []*yaml.Node
 	for _, document := range documents {
 		if items, ok := yamlsrc.Lookup(document, "items"); ok && strings.HasSuffix(textAt(document, "kind"), "List") {
@@ -59,7 +59,7 @@ func isWorkflow(n *yaml.Node) bool {
 	return kind == workflowKind || kind == cronKind || kind == "" && has(n, "spec", "steps") || isLegacy(n)
 }
 
-// isLegacy tells a version 0.1 file, which may have any other keys beside its two, from a manifest.
+// isLegacy reports whether n is a version 0.1 file. Such a file may have any keys besides version and task.
 func isLegacy(n *yaml.Node) bool {
 	return has(n, "version") && has(n, "task") ||
 		has(n, "version", "task") && !has(n, "apiVersion", "kind", "spec", "steps")

@@ -67,7 +67,7 @@ func (c *converter) list(n *yaml.Node, t reflect.Type, path []any) any {
 	list := make([]any, len(n.Content))
 	for i, item := range yamlsrc.Items(n) {
 		if list[i] = c.value(item, t.Elem(), child(path, i)); list[i] == nil && len(*c.mistakes) > maxPlaced {
-			return nil // The rest would only add to a flood.
+			return nil // There are enough mistakes to show.
 		}
 	}
 	return list
@@ -96,7 +96,7 @@ func (c *converter) object(n *yaml.Node, t reflect.Type, path []any) map[string]
 			object[key] = untyped(pair.Value) // A directive for the strategic merge, such as $patch.
 		case !known:
 			c.unknownField(n, pair, fields, path, object)
-		case t.PkgPath() == specType.PkgPath() && c.refuseFlood(pair):
+		case t.PkgPath() == specType.PkgPath() && c.refuseHugeMap(pair):
 		case !yamlsrc.IsNull(pair.Value):
 			object[key] = c.value(pair.Value, field, child(path, key))
 		}
@@ -104,27 +104,28 @@ func (c *converter) object(n *yaml.Node, t reflect.Type, path []any) map[string]
 	return object
 }
 
-// floodEntries is the size from which a map is refused unread. The plan refuses smaller ones, with all other mistakes.
-const floodEntries = 2000
+// hugeMapEntries is the size from which a map is refused without reading it.
+// The planner refuses smaller maps that pass their limit, together with all other mistakes.
+const hugeMapEntries = 2000
 
-// refuseFlood reports a field of ours that holds a map far past its limit. To read it, and to check each
-// step against it, would be most of the cost of the refusal.
-func (c *converter) refuseFlood(field yamlsrc.Pair) bool {
+// refuseHugeMap reports a field of our API whose map is far past its limit.
+// Reading such a map, and checking each step against it, would be slow.
+func (c *converter) refuseHugeMap(field yamlsrc.Pair) bool {
 	limit, limited := plan.MaxEntries(field.Key.Value)
 	if !limited {
 		return false
 	}
 	entries := len(yamlsrc.Pairs(field.Value))
-	if entries < floodEntries {
+	if entries < hugeMapEntries {
 		return false
 	}
 	c.mistakes.Add(field.Key, "%s has %d entries, and the limit is %d", field.Key.Value, entries, limit)
-	c.unread["spec"] = true // What refers to its entries would seem wrong.
+	c.unread["spec"] = true // Otherwise every reference to its entries would be reported too.
 	return true
 }
 
 // unknownField reports a key, and reads its value as the field that was probably meant,
-// so that one slip does not show up again wherever that field is used.
+// so that one typo does not show up again wherever that field is used.
 func (c *converter) unknownField(n *yaml.Node, pair yamlsrc.Pair, fields *fields, path []any, object map[string]any) {
 	key := pair.Key.Value
 	if len(*c.mistakes) > maxPlaced {

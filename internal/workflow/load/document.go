@@ -20,7 +20,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/workflow/yamlsrc"
 )
 
-// DefaultFile is the file that a directory stands for.
+// DefaultFile is the file that is read when the path is a directory.
 const DefaultFile = "workflow.yaml"
 
 // Document is a workflow file. It may still hold mistakes: call Check before using it.
@@ -51,7 +51,7 @@ type Document struct {
 }
 
 // File reads the workflow at path, which may be a directory that holds DefaultFile.
-// It fails only if no workflow can be made out; lesser mistakes wait for Check, to come all at once.
+// It fails only if it finds no workflow. Check reports all other mistakes together.
 func File(path string) (*Document, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, DefaultFile)
@@ -71,7 +71,7 @@ func File(path string) (*Document, error) {
 // streamDirs matches the directories in which a process's open files have their names.
 var streamDirs = regexp.MustCompile(`^/(dev|dev/fd|proc/[^/]+/fd)$`)
 
-// Bytes is File for data that was already read. name stands for its path.
+// Bytes is File for data that was already read. name is used as its path.
 func Bytes(name string, data []byte) (*Document, error) {
 	dir, err := filepath.Abs(filepath.Dir(name))
 	if err != nil {
@@ -127,7 +127,7 @@ func (d *Document) SetParams(assignments []string) error {
 		}
 		if _, declared := params[name]; declared {
 			params[name] = value
-		} else if len(d.mistakes) == 0 { // Otherwise Check fails, perhaps over the reason why it is missing.
+		} else if len(d.mistakes) == 0 { // Otherwise Check fails, and its error may explain the missing param.
 			return d.unknownParam(name)
 		}
 	}

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	maxShown  = 50  // More mistakes than this are one mistake, repeated.
-	maxPlaced = 200 // Explaining a mistake can cost a pass over the file.
+	maxShown  = 50  // Beyond this, it is usually the same mistake repeated.
+	maxPlaced = 200 // Explaining a mistake can mean reading the whole file.
 )
 
 // Position is a place in a file. Line and Column count from 1, in characters.
@@ -51,7 +51,7 @@ func (e Error) Snippet() string {
 	return fmt.Sprintf("  %s | %s\n  %*s | %*s^", number, strings.Map(visible, before+after), len(number), "", ansi.StringWidth(strings.Map(visible, before)), "")
 }
 
-// firstRunes returns at least n, if there are so many. It spares converting all of a line, which can be the whole file.
+// firstRunes returns at least the first n runes of text. It avoids converting a whole line, which can be the whole file.
 func firstRunes(text string, n int) []rune {
 	return []rune(text[:min(len(text), n*utf8.UTFMax)])
 }

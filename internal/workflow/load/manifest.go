@@ -29,13 +29,13 @@ func (d *Document) readManifest() {
 		d.Workflow = &v1alpha1.Workflow{}
 		d.decode(d.Workflow)
 		d.Workflow.TypeMeta = typeMeta(workflowKind)
-		d.forgetEarlierRun()
-		d.tidyMetadata(&d.Workflow.ObjectMeta, maxWorkflowName)
+		d.clearRunControls()
+		d.cleanMetadata(&d.Workflow.ObjectMeta, maxWorkflowName)
 	case cronKind:
 		d.Cron = &v1alpha1.CronWorkflow{}
 		d.decode(d.Cron)
 		d.Cron.TypeMeta = typeMeta(cronKind)
-		d.tidyMetadata(&d.Cron.ObjectMeta, maxCronName)
+		d.cleanMetadata(&d.Cron.ObjectMeta, maxCronName)
 	default:
 		return
 	}

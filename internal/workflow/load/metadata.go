@@ -19,9 +19,9 @@ const (
 	maxCronName     = 52
 )
 
-// forgetEarlierRun drops what people did to the run that kubectl get printed. A copy must not
-// start out cancelled, or pass its gates unasked.
-func (d *Document) forgetEarlierRun() {
+// clearRunControls clears cancel, suspend and approved in a file that kubectl get printed.
+// A copy of a run must not start cancelled, or with its steps already approved.
+func (d *Document) clearRunControls() {
 	spec := &d.Workflow.Spec
 	if d.Workflow.UID != "" && (spec.Cancel || spec.CancelFinally || spec.Suspend || len(spec.Approved) > 0) {
 		spec.Cancel, spec.CancelFinally, spec.Suspend, spec.Approved = false, false, false, nil
@@ -29,8 +29,8 @@ func (d *Document) forgetEarlierRun() {
 	}
 }
 
-// tidyMetadata keeps what a user writes, drops what the cluster adds, and sees to a valid name.
-func (d *Document) tidyMetadata(meta *metav1.ObjectMeta, maxName int) {
+// cleanMetadata keeps what a user writes, drops what the cluster adds, and checks the name.
+func (d *Document) cleanMetadata(meta *metav1.ObjectMeta, maxName int) {
 	nameField := "name"
 	if meta.Name == "" {
 		nameField, meta.Name = "generateName", strings.TrimRight(meta.GenerateName, "-.")

@@ -111,7 +111,7 @@ func (c *converter) custom(n *yaml.Node, t reflect.Type, path []any) any {
 	return value
 }
 
-// untyped converts with YAML's own typing, but for what JSON lacks: dates and infinities stay text.
+// untyped converts with YAML's own types. Dates and infinities stay text, because JSON lacks them.
 func untyped(n *yaml.Node) any {
 	switch n.Kind {
 	case yaml.MappingNode:

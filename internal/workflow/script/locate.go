@@ -15,7 +15,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
-// probe is a script in which a numbered marker variable stands for each reference.
+// probe is a script in which each reference is replaced by a numbered marker variable.
 // Markers are found by name, since the parser's offsets drift inside backticks.
 type probe struct {
 	marker   *regexp.Regexp
@@ -116,7 +116,7 @@ func unparsable(run string, first ref.Use, err error) *ref.Error {
 		offset, cause = lineStart(run, int(parseErr.Pos.Line())), parseErr.Text
 	}
 	return &ref.Error{Offset: offset, Problem: "the script must parse before its references can be quoted: " +
-		cause + "; mend it, or use env to pass the values as variables"}
+		cause + "; fix it, or use env to pass the values as variables"}
 }
 
 // lineStart returns the offset of the first word on a line, counted from 1.

@@ -40,7 +40,7 @@ func Rewrite(run string, shell []string) (Script, []ref.Error) {
 		return Script{}, sorted(errs)
 	}
 	if len(errs) > 0 {
-		return Script{}, errs // The shell's parser would only stumble over the same text.
+		return Script{}, errs // The shell's parser would only report the same text again.
 	}
 	places, err := locate(run, uses)
 	if err != nil {

@@ -43,16 +43,22 @@ func (p *Plan) planResumes(wf, earlier *v1alpha1.Workflow, keys []key, kept []Ke
 		if change == "" && codeChanged {
 			change = "the code changed"
 		}
-		switch {
-		case step.Sweep() && !sameAxes(step, was, p, before):
-			// An index stands for another combination now.
-		case wf.Spec.Resume:
-			k.Resume.Checkpoints = allCheckpoints(offer)
-		case change == "" && len(offer.Checkpoints) > 0:
-			k.Resume.Checkpoints, k.Resume.Withheld = offer.Checkpoints, offer.Withheld
-		case len(allCheckpoints(offer)) > 0:
-			k.Resume.Withheld, k.NoCheckpoint = allCheckpoints(offer), cmp.Or(change, "something changed in an earlier retry")
+		// If a sweep's axes changed, an index stands for another combination now.
+		if !step.Sweep() || sameAxes(step, was, p, before) {
+			k.offerCheckpoints(offer, change, wf.Spec.Resume)
 		}
+	}
+}
+
+// offerCheckpoints gives the step its checkpoints if nothing changed, or with force. Otherwise it withholds them.
+func (k *Kept) offerCheckpoints(offer v1alpha1.Resume, change string, force bool) {
+	switch all := allCheckpoints(offer); {
+	case force:
+		k.Resume.Checkpoints = all
+	case change == "" && len(offer.Checkpoints) > 0:
+		k.Resume.Checkpoints, k.Resume.Withheld = offer.Checkpoints, offer.Withheld
+	case len(all) > 0:
+		k.Resume.Withheld, k.NoCheckpoint = all, cmp.Or(change, "something changed in an earlier retry")
 	}
 }
 

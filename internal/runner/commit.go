@@ -39,6 +39,7 @@ func (s *stepRun) collect(ctx context.Context) error {
 		return fmt.Errorf("could not pass on its outputs: %w", err)
 	}
 	s.warnOfCoveredCode(outputs.code)
+	s.warnOfReplacedLinks(outputs)
 	s.result.Removed, s.result.Unchanged = outputs.removed, s.inputs.unchanged(outputs.files)
 	s.warnOfIdleExclusion("outputs", s.step.Outputs, outputs.files)
 

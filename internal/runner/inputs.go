@@ -14,6 +14,8 @@ import (
 // inputs is what a step starts with.
 type inputs struct {
 	files tree.Tree
+	// all is what it would start with if it had no inputs field.
+	all tree.Tree
 	// code and ancestors are where the files come from.
 	code      tree.Tree
 	ancestors []*ancestor
@@ -84,7 +86,7 @@ func (s *stepRun) gather(ctx context.Context) (*inputs, error) {
 			s.warn("%s", protocol.UnmatchedInput(pattern, s.step.Hidden[pattern]))
 		}
 	}
-	return &inputs{files: s.dated(files), code: s.code, ancestors: ancestors}, nil
+	return &inputs{files: s.dated(files), all: all, code: s.code, ancestors: ancestors}, nil
 }
 
 // narrow applies the step's inputs. A link whose target they leave out brings the target's bytes.

@@ -131,3 +131,19 @@ func (s *stepRun) warnOfIdleExclusion(field string, patterns []string, selected 
 		}
 	}
 }
+
+// warnOfReplacedLinks finds a link to a directory that the step got as a copy, and passes on only in part.
+func (s *stepRun) warnOfReplacedLinks(outputs made) {
+	for _, link := range s.inputs.all {
+		if link.Kind != tree.Symlink || len(outputs.files.Within(link.Path)) == 0 {
+			continue
+		}
+		lost := func(e tree.Entry) bool {
+			return !outputs.files.Has(e.Path) && !slices.Contains(outputs.removed, e.Path)
+		}
+		if slices.ContainsFunc(s.inputs.files.Within(link.Path), lost) {
+			s.warn("it got the link %s as a directory and passes on only part of it, so later steps get only that part; "+
+				"add %[1]s to its outputs", list([]string{link.Path}))
+		}
+	}
+}

@@ -60,16 +60,20 @@ func TestACacheHitKeepsTheOrderOfFiles(t *testing.T) {
 
 func TestWhatAScriptMayNotMeanIsWarnedOf(t *testing.T) {
 	const later, twoDirs = `, {name: z, run: ':'}`, `{name: a, run: 'mkdir x y; echo 1 > x/m; echo 2 > y/%s', upload: [%s]}`
+	const linked = `{name: a, run: 'mkdir d; touch d/f; ln -s d l', outputs: [d, l]}, {name: b, inputs: [l], run: touch l/new, `
 	for steps, warning := range map[string]string{
 		`{name: a, run: echo 1 > code}` + later:                                      "it changed code, which its outputs do not cover",
 		`{name: a, run: echo 1 > code}`:                                              "",
 		`{name: a, run: printf 0 > code}` + later:                                    "",
-		`{name: a, run: 'echo 1 | tee f > code', outputs: [., "!code"]}` + later:        "",
+		`{name: a, run: 'echo 1 | tee f > code', outputs: [., "!code"]}` + later:     "",
 		`{name: a, run: echo > f, outputs: [f]}, {name: b, run: echo 2 > f}` + later: "b: it changed f",
 
 		`{name: a, run: 'mkdir d; touch d/f d/a.log', outputs: [d, "!*.log"]}`:                                `does not leave out d/a.log; write "!**/*.log"`,
 		`{name: a, run: 'mkdir d; touch d/f d/a.log', outputs: [d, "!./*.log"]}`:                              "",
 		`{name: a, run: 'mkdir d; touch d/f d/a.log', outputs: [d]}, {name: b, run: ':', inputs: ["!*.log"]}`: "in its inputs applies only to the top",
+
+		linked + `outputs: [l/new]}`: "it got the link l as a directory",
+		linked + `outputs: [l]}`:     "",
 
 		`{name: a, run: 'echo "v=$(false)" >> $ROI_VALUES'}`:                     "its value v is empty",
 		`{name: a, run: 'echo "v=" >> $ROI_VALUES'}`:                             "",

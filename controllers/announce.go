@@ -63,7 +63,7 @@ func (r *StepRunReconciler) saveThenAnnounce(ctx context.Context, before, sr *v1
 }
 
 // announce tells of an ending, or of a new reason to wait.
-func (c cluster) announce(object client.Object, before, after *v1alpha1.State) {
+func (c clients) announce(object client.Object, before, after *v1alpha1.State) {
 	routine := []string{v1alpha1.ReasonAwaitingApproval, v1alpha1.ReasonSuspended, v1alpha1.ReasonQueued,
 		v1alpha1.ReasonStopping, v1alpha1.ReasonCancelled}
 	switch {

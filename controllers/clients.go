@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -19,18 +20,18 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
 
-// cluster is what every reconciler reads and writes through.
-type cluster struct {
+// clients is what every reconciler reads and writes through.
+type clients struct {
 	client.Client
 	// live reads past the cache, before a step that cannot be taken back.
-	live   client.Reader
-	events record.EventRecorder
-	clock  clock.PassiveClock
+	uncached client.Reader
+	events   record.EventRecorder
+	clock    clock.PassiveClock
 }
 
 // saveStatus writes the status if it changed. saved is false if the object has changed or gone meanwhile:
 // its watch then brings another pass, and this one must act no further on what it decided.
-func (c cluster) saveStatus(ctx context.Context, before, after client.Object) (saved bool, err error) {
+func (c clients) saveStatus(ctx context.Context, before, after client.Object) (saved bool, err error) {
 	if equality.Semantic.DeepEqual(before, after) {
 		return true, nil
 	}
@@ -42,7 +43,7 @@ func (c cluster) saveStatus(ctx context.Context, before, after client.Object) (s
 }
 
 // remove deletes exactly this object, not a later one of the same name, and then its children.
-func (c cluster) remove(ctx context.Context, object client.Object) error {
+func (c clients) remove(ctx context.Context, object client.Object) error {
 	err := c.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground),
 		client.Preconditions{UID: new(object.GetUID())})
 	if apierrors.IsConflict(err) {
@@ -51,19 +52,26 @@ func (c cluster) remove(ctx context.Context, object client.Object) error {
 	return client.IgnoreNotFound(err)
 }
 
+// cachedStepRuns lists the StepRuns of a Workflow without copying them, so they must not be changed.
+func (c clients) cachedStepRuns(ctx context.Context, namespace string, owner types.UID) ([]v1alpha1.StepRun, error) {
+	var list v1alpha1.StepRunList
+	err := c.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{byOwner: string(owner)}, client.UnsafeDisableDeepCopy)
+	return list.Items, err
+}
+
 // maxNote keeps an event short; the status has the whole message.
 const maxNote = 1024
 
-func (c cluster) inform(object client.Object, reason, message string) {
+func (c clients) inform(object client.Object, reason, message string) {
 	c.events.Event(object, corev1.EventTypeNormal, reason, clip.Head(message, maxNote))
 }
 
-func (c cluster) warn(object client.Object, reason, message string) {
+func (c clients) warn(object client.Object, reason, message string) {
 	c.events.Event(object, corev1.EventTypeWarning, reason, clip.Head(message, maxNote))
 }
 
-// wakeAt asks for another pass at a time, unless that is zero.
-func (c cluster) wakeAt(t time.Time) ctrl.Result {
+// requeueAt asks for another pass at a time, unless that is zero.
+func (c clients) requeueAt(t time.Time) ctrl.Result {
 	if t.IsZero() {
 		return ctrl.Result{}
 	}

@@ -13,7 +13,7 @@ import (
 
 // buildConfigMap returns what a segment's pod reads. Scripts and values travel here, because
 // Kubernetes rewrites $$ and $(NAME) in a container's command, args and env.
-func buildConfigMap(sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec) (*corev1.ConfigMap, error) {
+func buildConfigMap(sr *v1alpha1.StepRun, files map[string]string) (*corev1.ConfigMap, error) {
 	configMap := &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: sr.Name, Namespace: sr.Namespace, Labels: childLabels(sr, nil), OwnerReferences: ownedBy(sr, "StepRun"),
@@ -24,8 +24,8 @@ func buildConfigMap(sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec) (*corev1.
 	if file := sr.Spec.WorkflowYAML; file != nil {
 		configMap.Data[legacyKey(file)] = file.YAML
 	}
-	if len(spec.Files) > 0 {
-		archive, err := code.ArchiveFiles(spec.Files)
+	if len(files) > 0 {
+		archive, err := code.ArchiveFiles(files)
 		if err != nil {
 			return nil, fmt.Errorf("spec.files: %w", err)
 		}

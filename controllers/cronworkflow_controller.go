@@ -25,7 +25,7 @@ import (
 // +kubebuilder:rbac:groups=roiergasias.io,resources=workflows,verbs=list;watch;create;delete
 
 // CronWorkflowReconciler starts Workflows on a schedule and keeps their history short.
-type CronWorkflowReconciler struct{ cluster }
+type CronWorkflowReconciler struct{ clients }
 
 func (r *CronWorkflowReconciler) setup(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
@@ -48,8 +48,8 @@ func (r *CronWorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request
 	if err := r.List(ctx, &runs, client.InNamespace(cron.Namespace), client.MatchingFields{byOwner: string(cron.UID)}); err != nil {
 		return ctrl.Result{}, err
 	}
-	past := review(cron, runs.Items)
-	wake, scheduleErr := r.schedule(ctx, cron, past)
+	past := updateHistory(cron, runs.Items)
+	requeue, scheduleErr := r.schedule(ctx, cron, past)
 	// The status remembers a run's time and success before the run is deleted.
 	if saved, err := r.saveStatus(ctx, before, cron); !saved {
 		return ctrl.Result{}, errors.Join(scheduleErr, err)
@@ -58,20 +58,20 @@ func (r *CronWorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request
 	if is.Reason != reasonScheduled && is.Reason != v1alpha1.ReasonSuspended && (was == nil || was.Message != is.Message) {
 		r.warn(cron, is.Reason, is.Message)
 	}
-	for _, wf := range past.surplus(&cron.Spec) {
+	for _, wf := range past.overLimit(&cron.Spec) {
 		scheduleErr = errors.Join(scheduleErr, r.remove(ctx, wf))
 	}
 	if scheduleErr != nil {
 		return ctrl.Result{}, scheduleErr
 	}
-	return r.wakeAt(wake), nil
+	return r.requeueAt(requeue), nil
 }
 
 // Reasons of the Ready condition, besides Invalid and Suspended.
 const (
-	reasonScheduled = "Scheduled"
-	reasonMissed    = "MissedSchedule"
-	reasonNotMade   = "FailedCreate"
+	reasonScheduled    = "Scheduled"
+	reasonMissed       = "MissedSchedule"
+	reasonFailedCreate = "FailedCreate"
 )
 
 // schedule starts what is due, sets the Ready condition, and returns the next time.
@@ -88,7 +88,7 @@ func (r *CronWorkflowReconciler) schedule(ctx context.Context, cron *v1alpha1.Cr
 	t := nextTurn(cron, schedule, past.active, r.clock.Now())
 	if !t.start.IsZero() {
 		if t, err = r.startDue(ctx, cron, schedule); err != nil {
-			r.setReady(cron, metav1.ConditionFalse, reasonNotMade, err.Error())
+			r.setReady(cron, metav1.ConditionFalse, reasonFailedCreate, err.Error())
 			return time.Time{}, err
 		}
 	}
@@ -118,14 +118,14 @@ func checkCron(spec *v1alpha1.CronWorkflowSpec) (*cronspec.Schedule, error) {
 // startDue decides again past the cache, which could hide a run that goes on, or that this time has had its run.
 func (r *CronWorkflowReconciler) startDue(ctx context.Context, cron *v1alpha1.CronWorkflow, schedule *cronspec.Schedule) (turn, error) {
 	current := &v1alpha1.CronWorkflow{}
-	if err := r.live.Get(ctx, client.ObjectKeyFromObject(cron), current); err != nil || current.ResourceVersion != cron.ResourceVersion {
+	if err := r.uncached.Get(ctx, client.ObjectKeyFromObject(cron), current); err != nil || current.ResourceVersion != cron.ResourceVersion {
 		return turn{}, client.IgnoreNotFound(err) // Saving the status will conflict, and the watch brings another pass.
 	}
 	var runs v1alpha1.WorkflowList
-	if err := r.live.List(ctx, &runs, client.InNamespace(cron.Namespace), client.MatchingLabels{v1alpha1.CronWorkflowLabel: cron.Name}); err != nil {
+	if err := r.uncached.List(ctx, &runs, client.InNamespace(cron.Namespace), client.MatchingLabels{v1alpha1.CronWorkflowLabel: cron.Name}); err != nil {
 		return turn{}, err
 	}
-	t := nextTurn(cron, schedule, review(cron, runs.Items).active, r.clock.Now())
+	t := nextTurn(cron, schedule, updateHistory(cron, runs.Items).active, r.clock.Now())
 	if t.start.IsZero() {
 		return t, nil
 	}

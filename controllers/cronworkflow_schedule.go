@@ -74,8 +74,8 @@ func scheduledTime(wf *v1alpha1.Workflow) time.Time {
 	return scheduled
 }
 
-// review sorts a CronWorkflow's runs, and brings its status up to date with them.
-func review(cron *v1alpha1.CronWorkflow, runs []v1alpha1.Workflow) history {
+// updateHistory sorts a CronWorkflow's runs, and brings its status up to date with them.
+func updateHistory(cron *v1alpha1.CronWorkflow, runs []v1alpha1.Workflow) history {
 	slices.SortFunc(runs, func(a, b v1alpha1.Workflow) int { return scheduledTime(&a).Compare(scheduledTime(&b)) })
 	status := &cron.Status
 	status.Active = nil
@@ -111,8 +111,8 @@ func later(recorded *metav1.Time, t time.Time) *metav1.Time {
 	return &metav1.Time{Time: t}
 }
 
-// surplus returns the finished runs past the history limits.
-func (h history) surplus(spec *v1alpha1.CronWorkflowSpec) []*v1alpha1.Workflow {
+// overLimit returns the finished runs past the history limits.
+func (h history) overLimit(spec *v1alpha1.CronWorkflowSpec) []*v1alpha1.Workflow {
 	oldest := func(runs []*v1alpha1.Workflow, keep int32) []*v1alpha1.Workflow {
 		return runs[:max(len(runs)-int(keep), 0)]
 	}

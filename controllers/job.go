@@ -12,8 +12,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/plan/podspec"
 )
 
-// buildJob returns a segment's Job. spec is that of its Workflow.
-func buildJob(sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec, runner delivery) (*batchv1.Job, error) {
+func buildJob(sr *v1alpha1.StepRun, runner runnerDelivery) (*batchv1.Job, error) {
 	template, err := podspec.Decode(sr.Spec.JobTemplate)
 	if err != nil {
 		return nil, err
@@ -48,7 +47,7 @@ func buildJob(sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec, runner delivery
 	addSharedMemory(&pod.Spec)
 	// Only a version 0.1 template can still have a command of its own.
 	if len(main.Command) == 0 {
-		addRunner(&pod.Spec, sr, spec, runner)
+		addRunner(&pod.Spec, sr, runner)
 		job.Spec.PodFailurePolicy = failurePolicy(main.Name, !runner.mounted)
 	}
 	return job, nil

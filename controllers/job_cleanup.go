@@ -21,55 +21,54 @@ import (
 // +kubebuilder:rbac:groups="",resources=pods;pods/status,verbs=patch
 
 const (
-	// sidecarGrace is how long a sidecar may outlive the runner, to end by itself.
+	// sidecarGrace is how long a sidecar may keep running after the runner has exited.
 	sidecarGrace = 5 * time.Second
-	// lostAfter is how long a pod may stay past the end of its grace period before its node counts as dead.
+	// lostAfter is how long a pod may stay after the end of its grace period before its node counts as dead.
 	lostAfter = 30 * time.Second
 	// strandedAfter is how long a kubelet has to replace the sandbox of a pod that was starting.
 	strandedAfter = 30 * time.Second
 )
 
-// todo is what the operator must do for a segment because Kubernetes will not.
-type todo struct {
-	stopJob bool
-	// lingering pods have sidecars that outlive the runner, and lost ones are on a dead node, or stranded.
-	lingering, lost []*corev1.Pod
-	// untracked pods lack the trackedCondition.
-	untracked []*corev1.Pod
-	wake      time.Time
+// A cleanup lists what the operator must do to a Job and its pods, because Kubernetes will not.
+type cleanup struct {
+	stopJob   bool
+	lingering []*corev1.Pod // their sidecars still run after the runner has exited
+	lost      []*corev1.Pod // they are on a dead node, or stranded
+	untracked []*corev1.Pod // they lack the trackedCondition
+	requeue   time.Time
 }
 
-func chores(sr *v1alpha1.StepRun, seen *facts) todo {
-	var t todo
+func (w *jobWorkload) planCleanup() cleanup {
+	var actions cleanup
 	due := func(at time.Time) bool {
-		if seen.now.Before(at) {
-			t.wake = earliest(t.wake, at)
+		if w.now.Before(at) {
+			actions.requeue = earliest(actions.requeue, at)
 		}
-		return !seen.now.Before(at)
+		return !w.now.Before(at)
 	}
-	for i := range seen.pods {
-		switch pod := &seen.pods[i]; {
+	for i := range w.pods {
+		switch pod := &w.pods[i]; {
 		case podEnded(pod):
 		case pod.DeletionTimestamp != nil:
 			if due(pod.DeletionTimestamp.Add(lostAfter)) {
-				t.lost = append(t.lost, pod)
+				actions.lost = append(actions.lost, pod)
 			}
 		case strandedSince(pod) != nil:
 			if due(strandedSince(pod).Add(strandedAfter)) {
-				t.lost = append(t.lost, pod)
+				actions.lost = append(actions.lost, pod)
 			}
 		case lingers(pod):
 			if due(mainState(pod).Terminated.FinishedAt.Add(sidecarGrace)) {
-				t.lingering = append(t.lingering, pod)
+				actions.lingering = append(actions.lingering, pod)
 			}
 		case podCondition(pod, trackedCondition, corev1.ConditionTrue) == nil:
-			t.untracked = append(t.untracked, pod)
+			actions.untracked = append(actions.untracked, pod)
 		}
 	}
-	if job := seen.job; job != nil && !jobEnded(job) && job.DeletionTimestamp == nil {
-		t.stopJob = (sr.Spec.Stop != "" || sr.Status.Phase.Final()) && !endsByItself(job, seen.pods)
+	if job := w.job; job != nil && !jobEnded(job) && job.DeletionTimestamp == nil {
+		actions.stopJob = (w.sr.Spec.Stop != "" || w.sr.Status.Phase.Final()) && !endsByItself(job, w.pods)
 	}
-	return t
+	return actions
 }
 
 // strandedSince returns when a pod lost its sandbox after it got its first container and before the steps' one
@@ -99,43 +98,48 @@ func endsByItself(job *batchv1.Job, pods []corev1.Pod) bool {
 		if exit := mainState(pod).Terminated; pod.Status.Phase != corev1.PodFailed && exit != nil && exit.ExitCode == 0 {
 			return true
 		}
-		if pod.Status.Phase == corev1.PodFailed && !forgiven(job, pod) {
+		if pod.Status.Phase == corev1.PodFailed && !ignoredByJob(job, pod) {
 			failures++
 		}
 	}
 	return failures > int(ptr.Deref(job.Spec.BackoffLimit, 0))
 }
 
-// passedDeadline ends a Job's or a pod's containers as SIGTERM does, and leaves the object to look at.
-var passedDeadline = client.RawPatch(types.MergePatchType, []byte(`{"spec":{"activeDeadlineSeconds":1}}`))
+// expireDeadline ends a Job's or a pod's containers as SIGTERM does, and leaves the object to look at.
+var expireDeadline = client.RawPatch(types.MergePatchType, []byte(`{"spec":{"activeDeadlineSeconds":1}}`))
 
-var tracked = client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":{"conditions":[{"type":"`+trackedCondition+`","status":"True"}]}}`))
+var markTracked = client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":{"conditions":[{"type":"`+trackedCondition+`","status":"True"}]}}`))
 
-func (r *StepRunReconciler) carryOut(ctx context.Context, job *batchv1.Job, t todo) error {
+func (w *jobWorkload) cleanUp(ctx context.Context) (time.Time, error) {
+	actions, job := w.planCleanup(), w.job
 	var errs []error
 	switch {
-	case !t.stopJob:
+	case !actions.stopJob:
 	case jobSuspended(job):
 		// A deadline does not count while a Job is suspended, and suspend is the queue's to set.
-		errs = append(errs, r.remove(ctx, job))
+		errs = append(errs, w.remove(ctx, job))
 	case ptr.Deref(job.Spec.ActiveDeadlineSeconds, 0) != 1:
-		errs = append(errs, r.Patch(ctx, job, passedDeadline))
+		errs = append(errs, w.Patch(ctx, job, expireDeadline))
 	}
-	for _, pod := range t.lingering {
-		errs = append(errs, r.Patch(ctx, pod, passedDeadline))
+	for _, pod := range actions.lingering {
+		errs = append(errs, w.Patch(ctx, pod, expireDeadline))
 	}
-	for _, pod := range t.untracked {
-		errs = append(errs, r.Status().Patch(ctx, pod, tracked))
+	for _, pod := range actions.untracked {
+		errs = append(errs, w.Status().Patch(ctx, pod, markTracked))
 	}
-	for _, pod := range t.lost {
-		errs = append(errs, r.giveUp(ctx, pod))
+	for _, pod := range actions.lost {
+		errs = append(errs, w.failLostPod(ctx, pod))
 	}
-	return errors.Join(slices.DeleteFunc(errs, apierrors.IsNotFound)...)
+	if err := errors.Join(slices.DeleteFunc(errs, apierrors.IsNotFound)...); err != nil {
+		return time.Time{}, err
+	}
+	retry, err := w.freeQuota(ctx)
+	return earliest(actions.requeue, retry), err
 }
 
-// giveUp fails a pod whose kubelet is gone, as Kubernetes does only once the Node is deleted. Until a pod has
+// failLostPod fails a pod whose kubelet is gone, as Kubernetes does only once the Node is deleted. Until a pod has
 // failed, a Job with a podFailurePolicy starts no other. Should it still run, the store refuses its late commit.
-func (r *StepRunReconciler) giveUp(ctx context.Context, pod *corev1.Pod) error {
+func (w *jobWorkload) failLostPod(ctx context.Context, pod *corev1.Pod) error {
 	before, cause := pod.DeepCopy(), "node "+pod.Spec.NodeName+" was lost"
 	if strandedSince(pod) != nil {
 		cause = "node " + pod.Spec.NodeName + " restarted while the pod was starting"
@@ -143,9 +147,9 @@ func (r *StepRunReconciler) giveUp(ctx context.Context, pod *corev1.Pod) error {
 	pod.Status.Phase = corev1.PodFailed
 	pod.Status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.DisruptionTarget })
 	pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{
-		Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(r.clock.Now()),
+		Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(w.now),
 		Reason: v1alpha1.ReasonNodeLost, Message: cause,
 	})
-	_, err := r.saveStatus(ctx, before, pod)
+	_, err := w.saveStatus(ctx, before, pod)
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
@@ -16,84 +17,106 @@ import (
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=create;delete
 // +kubebuilder:rbac:groups="",resources=events,verbs=list
 
-// unbuildable is a refusal that no second try can mend.
-type unbuildable struct{ error }
+var errCreatedBefore = errors.New("the Job was created before")
 
-var errMadeBefore = errors.New("the Job was made before")
-
-// findOrCreateJob trusts no cache: a stale one could hide the Job, or hide that it already ran and is gone.
-func (r *StepRunReconciler) findOrCreateJob(ctx context.Context, sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec, seen *facts) (proceed bool, err error) {
-	if sr.Status.JobUID == "" && sr.Spec.Stop == "" {
-		// A ConfigMap too many does no harm, so only the Job waits for the live read.
-		current := &v1alpha1.StepRun{}
-		read := make(chan error, 1)
-		go func() { read <- r.live.Get(ctx, client.ObjectKeyFromObject(sr), current) }()
-		job, err := r.prepareJob(ctx, sr, spec)
-		if err := <-read; err != nil || current.ResourceVersion != sr.ResourceVersion {
-			return false, client.IgnoreNotFound(err)
-		}
-		if err == nil {
-			err = r.Create(ctx, job)
-		}
-		switch {
-		case err == nil:
-			seen.job = job
-			return true, nil
-		case errors.Is(err, errMadeBefore):
-		case malformed(err):
-			seen.refusal = unbuildable{err}
-		case errors.As(err, &unbuildable{}) || mayPass(err):
-			seen.refusal = err
-		case !apierrors.IsAlreadyExists(err):
-			return false, err
-		default:
-			seen.refusal = errors.New("a Job that is not this segment's has its name")
+func (w *jobWorkload) build(ctx context.Context, files map[string]string) (proceed bool, err error) {
+	if w.job, err = findJob(ctx, w.Client, w.sr); err != nil || w.job != nil || w.sr.Status.Phase.Final() {
+		return err == nil, err
+	}
+	if w.sr.Status.JobUID == "" && w.sr.Spec.Stop == "" {
+		if proceed, err := w.createJob(ctx, files); !proceed || w.job != nil {
+			return proceed, err
 		}
 	}
-	// Even a refusal may be of a second try, by a quota that the first one filled.
-	if seen.job, err = r.findJob(ctx, r.live, sr); seen.job != nil {
-		seen.refusal = nil
+	// A stale cache could hide the Job. Even a refusal can mean that it exists, if it filled the quota itself.
+	if w.job, err = findJob(ctx, w.uncached, w.sr); w.job != nil {
+		w.refusal = nil
 	}
 	return err == nil, err
 }
 
-// prepareJob returns the Job to create, once the ConfigMap exists: a kubelet that misses that backs off.
-func (r *StepRunReconciler) prepareJob(ctx context.Context, sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec) (*batchv1.Job, error) {
-	job, err := r.servedJob(ctx, sr, spec)
+// createJob sets job or refusal, unless the Job was created before.
+func (w *jobWorkload) createJob(ctx context.Context, files map[string]string) (proceed bool, err error) {
+	// A stale StepRun could hide that its Job has run and is gone, so read it uncached.
+	// An extra ConfigMap does no harm, so only the Job waits for that read.
+	current, read := &v1alpha1.StepRun{}, make(chan error, 1)
+	go func() { read <- w.uncached.Get(ctx, client.ObjectKeyFromObject(w.sr), current) }()
+	job, err := w.prepareJob(ctx, files)
+	if err := <-read; err != nil || current.ResourceVersion != w.sr.ResourceVersion {
+		return false, client.IgnoreNotFound(err)
+	}
+	if err == nil {
+		err = w.Create(ctx, job)
+	}
+	switch {
+	case err == nil:
+		w.job = job
+	case malformed(err):
+		w.refusal = permanentError{err}
+	case errors.As(err, &permanentError{}) || refusedForNow(err):
+		w.refusal = err
+	case apierrors.IsAlreadyExists(err):
+		w.refusal = errors.New("another Job already has the name of this segment's Job")
+	case !errors.Is(err, errCreatedBefore):
+		return false, err
+	}
+	return true, nil
+}
+
+// prepareJob creates the ConfigMap and returns the Job to create. A kubelet that finds no ConfigMap would back off.
+func (w *jobWorkload) prepareJob(ctx context.Context, files map[string]string) (*batchv1.Job, error) {
+	job, err := w.buildSupportedJob(ctx)
 	if err != nil {
-		return nil, unbuildable{err}
+		return nil, permanentError{err}
 	}
-	configMap, err := buildConfigMap(sr, spec)
+	configMap, err := buildConfigMap(w.sr, files)
 	if err != nil {
-		return nil, unbuildable{err}
+		return nil, permanentError{err}
 	}
-	// A quota counts a second try as one more ConfigMap, or refuses it. The operator may not read
-	// ConfigMaps, so it asks with a dry run of a delete whether the first try made one.
-	if sr.Status.Reason == v1alpha1.ReasonJobRefused && r.Delete(ctx, configMap, client.DryRunAll) == nil {
-		return job, r.checkNeverMade(ctx, sr, job)
+	// A quota counts a second create as one more ConfigMap, or refuses it. The operator may not read
+	// ConfigMaps, so it uses a dry run of a delete to learn whether this one exists.
+	if w.sr.Status.Reason == v1alpha1.ReasonJobRefused && w.Delete(ctx, configMap, client.DryRunAll) == nil {
+		return job, w.checkNeverCreated(ctx, job)
 	}
-	if err = r.Create(ctx, configMap); apierrors.IsAlreadyExists(err) {
-		err = r.checkNeverMade(ctx, sr, job)
+	if err = w.Create(ctx, configMap); apierrors.IsAlreadyExists(err) {
+		err = w.checkNeverCreated(ctx, job)
 	}
 	return job, err
 }
 
-// checkNeverMade is for a second try. The first may have made the Job and died before recording that, and
-// the Job may have run and been deleted since. Then only the Job controller's events are left to tell of it.
-func (r *StepRunReconciler) checkNeverMade(ctx context.Context, sr *v1alpha1.StepRun, job *batchv1.Job) error {
-	if sr.Status.Reason == v1alpha1.ReasonJobRefused {
-		// The search reads all of the namespace's events, which is too much for each try against a full quota.
-		// Only a refusal of the real Job may end the run.
-		if err := r.Create(ctx, job.DeepCopy(), client.DryRunAll); err != nil && !malformed(err) {
+// buildSupportedJob mounts the runner as an image volume if the operator is set to, and the API server supports it.
+// That is not the default: if a node's runtime lacks image volumes, the only sign is a pod that fails to start.
+func (w *jobWorkload) buildSupportedJob(ctx context.Context) (*batchv1.Job, error) {
+	getsRunner := func(job *batchv1.Job) bool { return hasRunner(&corev1.Pod{Spec: job.Spec.Template.Spec}) }
+	job, err := buildJob(w.sr, w.runner)
+	if err != nil || !w.runner.mounted || !getsRunner(job) {
+		return job, err
+	}
+	// An API server that has the feature turned off accepts the Job, and drops the volume.
+	trial := job.DeepCopy()
+	if err = w.Create(ctx, trial, client.DryRunAll); err == nil && getsRunner(trial) {
+		return job, nil
+	}
+	ctrl.LoggerFrom(ctx).Info("The API server does not accept the image volume, so an init container copies the runner", "error", err)
+	return buildJob(w.sr, runnerDelivery{image: w.runner.image})
+}
+
+// checkNeverCreated runs when the ConfigMap already exists. An earlier operator may have created the Job and died
+// before it recorded that. If the Job then ran and was deleted, only the Job controller's events still show it.
+func (w *jobWorkload) checkNeverCreated(ctx context.Context, job *batchv1.Job) error {
+	if w.sr.Status.Reason == v1alpha1.ReasonJobRefused {
+		// The search reads all events of the namespace, so skip it while a dry run shows that the quota is still full.
+		// An invalid Job is not reported here: only a refusal of the real Job may fail the run.
+		if err := w.Create(ctx, job.DeepCopy(), client.DryRunAll); err != nil && !malformed(err) {
 			return err
 		}
 	}
 	var events corev1.EventList
-	// A policy engine may also tell of a Job that it refused.
-	err := r.live.List(ctx, &events, client.InNamespace(job.Namespace),
+	// The source matters, because a policy engine also writes events about a Job that it refused.
+	err := w.uncached.List(ctx, &events, client.InNamespace(job.Namespace),
 		client.MatchingFields{"source": "job-controller", "involvedObject.name": job.Name})
 	if err == nil && len(events.Items) > 0 {
-		return errMadeBefore
+		return errCreatedBefore
 	}
 	return err
 }

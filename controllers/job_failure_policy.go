@@ -63,8 +63,8 @@ func failurePolicy(runner string, copied bool) *batchv1.PodFailurePolicy {
 	}...)}
 }
 
-// forgiven reports whether a Job's own policy, which an earlier release may have written, ignores a failed pod.
-func forgiven(job *batchv1.Job, pod *corev1.Pod) bool {
+// ignoredByJob reports whether a Job's own policy, which an earlier release may have written, ignores a failed pod.
+func ignoredByJob(job *batchv1.Job, pod *corev1.Pod) bool {
 	if job.Spec.PodFailurePolicy == nil {
 		return false
 	}
@@ -94,13 +94,8 @@ func failedContainers(pod *corev1.Pod) []corev1.ContainerStatus {
 	})
 }
 
-// culprits leaves out native sidecars. The kubelet stops them whenever a pod ends, and they never fail it.
-func culprits(pod *corev1.Pod) []corev1.ContainerStatus {
-	return slices.DeleteFunc(failedContainers(pod), func(c corev1.ContainerStatus) bool { return nativeSidecar(pod, c.Name) })
-}
-
-// takenAway reports whether a pod ended through no fault of its own.
-func takenAway(pod *corev1.Pod) bool {
+// wasDisrupted reports whether a pod ended through no fault of its own.
+func wasDisrupted(pod *corev1.Pod) bool {
 	exit := mainState(pod).Terminated
 	switch {
 	case podCondition(pod, corev1.DisruptionTarget, corev1.ConditionTrue) != nil:
@@ -112,9 +107,11 @@ func takenAway(pod *corev1.Pod) bool {
 	case exit != nil && exit.ExitCode == 0:
 		return false
 	}
-	// It was rejected, or each container that ended was lost.
-	return !slices.ContainsFunc(culprits(pod), func(c corev1.ContainerStatus) bool {
+	// The pod was rejected, or every container that failed was lost. Native sidecars do not count:
+	// the kubelet stops them whenever a pod ends.
+	return !slices.ContainsFunc(failedContainers(pod), func(c corev1.ContainerStatus) bool {
 		end := c.State.Terminated
-		return end.Reason != "Unknown" && end.Reason != "ContainerStatusUnknown" && (c.Name != installerName || end.ExitCode != exitVanished)
+		lost := end.Reason == "Unknown" || end.Reason == "ContainerStatusUnknown" || c.Name == installerName && end.ExitCode == exitVanished
+		return !lost && !nativeSidecar(pod, c.Name)
 	})
 }

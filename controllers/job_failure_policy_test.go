@@ -51,7 +51,7 @@ func TestOnlyAPodsOwnFailureCostsARetry(t *testing.T) {
 			pod.Spec.Volumes, job.Spec.PodFailurePolicy = []corev1.Volume{{Name: "roiergasias-bin"}}, failurePolicy("main", true)
 		}
 		pod.Spec.InitContainers = append(pod.Spec.InitContainers, corev1.Container{Name: "mesh", RestartPolicy: new(corev1.ContainerRestartPolicyAlways)})
-		if byJob, byOperator := !forgiven(job, pod), !takenAway(pod); byJob != c.byJob || byOperator != c.byOperator {
+		if byJob, byOperator := !ignoredByJob(job, pod), !wasDisrupted(pod); byJob != c.byJob || byOperator != c.byOperator {
 			t.Errorf("%s: counted by the Job: %t; by the operator: %t", name, byJob, byOperator)
 		}
 	}

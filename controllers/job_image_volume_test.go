@@ -23,8 +23,9 @@ func TestAnImageVolumeTakesThePlaceOfTheInitContainerWhereItIsServed(t *testing.
 			}
 			sr := &v1alpha1.StepRun{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "a", UID: "uid"}}
 			sr.Spec.JobTemplate = &runtime.RawExtension{Raw: []byte(`{"spec": {"template": {"spec": {"containers": [{"name": "main", "image": "i"}]}}}}`)}
-			r := &StepRunReconciler{cluster: cluster{Client: api}, runner: delivery{image: "runner", mounted: true}}
-			job, err := r.servedJob(t.Context(), sr, &v1alpha1.WorkflowSpec{})
+			sr.Spec.Settings = &v1alpha1.SegmentSettings{}
+			w := &jobWorkload{clients: clients{Client: api}, runner: runnerDelivery{image: "runner", mounted: true}, sr: sr}
+			job, err := w.buildSupportedJob(t.Context())
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -14,76 +14,75 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 )
 
-// facts are what a StepRun is judged on.
-type facts struct {
-	now time.Time
-	// job is nil if it was deleted, or was never created: then refusal may say why.
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
+
+// jobWorkload runs a segment as a ConfigMap and one Job. Each pod of the Job is an attempt.
+type jobWorkload struct {
+	clients
+	runner   runnerDelivery
+	warnings warnings
+	sr       *v1alpha1.StepRun
+	now      time.Time
+
+	// job is nil if it was deleted or was never created. refusal may say why it was not created.
 	job     *batchv1.Job
 	refusal error
-	// pods are the Job's, oldest first.
+	// pods are the Job's pods, oldest first.
 	pods []corev1.Pod
 	// warning is the newest event that explains why the Job has no pod, or why its pod does not start.
 	warning *corev1.Event
-	early   bool
-	// mustStart says that the segment is of finally, in a run that was cancelled or has timed out.
-	mustStart bool
-	// logsStored says that the CLI can read the run's logs without their pods.
-	logsStored bool
 }
 
-// gather reads a StepRun's children, and creates them if it never had any. Without facts the pass ends.
-func (r *StepRunReconciler) gather(ctx context.Context, sr *v1alpha1.StepRun) (*facts, error) {
-	seen := &facts{now: r.clock.Now()}
-	wf, err := r.workflowOf(ctx, sr)
-	if wf == nil {
-		return nil, err
+func (w *jobWorkload) observe(ctx context.Context) (seen *observation, err error) {
+	if err := w.findPods(ctx); err != nil || w.sr.Status.Phase.Final() {
+		return &observation{}, err // Only cleanUp is left for a finished StepRun.
 	}
-	spec := &wf.Spec
-	seen.mustStart = halted(wf) && slices.ContainsFunc(spec.Finally, func(step v1alpha1.Step) bool { return step.Name == sr.Spec.Steps[0] })
-	seen.logsStored = spec.Store != nil && spec.Store.URL != ""
-	seen.early = spec.Handoff == v1alpha1.HandoffEarly
-	if seen.job, err = r.findJob(ctx, r.Client, sr); err != nil {
-		return nil, err
-	}
-	if seen.job == nil && !sr.Status.Phase.Final() {
-		if proceed, err := r.findOrCreateJob(ctx, sr, spec, seen); !proceed {
-			return nil, err
-		}
-	}
-	if err := r.findPods(ctx, sr, seen); err != nil {
-		return nil, err
-	}
-	switch pod := seen.activePod(); {
-	case seen.job == nil || sr.Status.Phase.Final():
+	switch pod := w.activePod(); {
+	case w.job == nil:
 	case pod == nil:
-		seen.warning, err = latestWarning(ctx, r.warnings.refusals, seen.job)
+		w.warning, err = latestWarning(ctx, w.warnings.refusals, w.job)
 	case pod.Status.Phase == corev1.PodPending:
-		seen.warning, err = latestWarning(ctx, r.warnings.mounts, pod)
+		w.warning, err = latestWarning(ctx, w.warnings.mounts, pod)
 	}
-	return seen, err
+	return w.describe(), err
 }
 
-// workflowOf returns the StepRun's owner, or nil if that is going and the StepRun with it.
-func (r *StepRunReconciler) workflowOf(ctx context.Context, sr *v1alpha1.StepRun) (*v1alpha1.Workflow, error) {
-	owner := metav1.GetControllerOf(sr)
-	if owner == nil {
-		return &v1alpha1.Workflow{}, nil
+// describe turns the Job and its pods into an observation.
+func (w *jobWorkload) describe() *observation {
+	seen := &observation{
+		refusal: w.refusal, wait: w.explainJob(), failure: jobFailure(w.job),
+		active: w.activePod() != nil, awaitsStart: w.awaitsStart(), suspended: jobSuspended(w.job),
+		ended: w.job == nil || jobEnded(w.job), completed: jobComplete(w.job),
+		// A version 0.1 template's own command may catch SIGTERM and exit with 0.
+		completesIfInterrupted: w.sr.Spec.WorkflowYAML != nil,
 	}
-	wf, key := &v1alpha1.Workflow{}, client.ObjectKey{Namespace: sr.Namespace, Name: owner.Name}
-	err := r.Get(ctx, key, wf, client.UnsafeDisableDeepCopy)
-	if err == nil && wf.Status.Phase.Final() && sr.Status.JobUID == "" && !sr.Status.Phase.Final() {
-		// The cache has dropped the spec of a run that has ended, and a Job may yet be built from it.
-		wf = &v1alpha1.Workflow{}
-		err = r.live.Get(ctx, key, wf)
+	seen.ending = seen.ended || jobCondition(w.job, batchv1.JobFailureTarget) != nil
+	seen.reportLost = seen.completed && !w.podSucceeded()
+	if w.job != nil {
+		seen.uid = string(w.job.UID)
 	}
-	if err != nil || wf.UID != owner.UID || wf.DeletionTimestamp != nil {
-		return nil, client.IgnoreNotFound(err)
+	for i := range w.pods {
+		seen.attempts = append(seen.attempts, w.readAttempt(&w.pods[i]))
 	}
-	return wf, nil
+	return seen
+}
+
+func jobFailure(job *batchv1.Job) *failure {
+	switch failed := jobCondition(job, batchv1.JobFailed); {
+	case job == nil || job.DeletionTimestamp != nil:
+		return &failure{reason: v1alpha1.ReasonJobDeleted, message: "its Job was deleted"}
+	case failed == nil:
+		return nil
+	case failed.Reason == batchv1.JobReasonDeadlineExceeded:
+		return &failure{reason: v1alpha1.ReasonTimeout, message: "its Job ran longer than the activeDeadlineSeconds of the jobTemplate"}
+	default:
+		return &failure{reason: v1alpha1.ReasonPodFailed, message: failed.Message}
+	}
 }
 
 // findJob returns the StepRun's one Job, or nil.
-func (r *StepRunReconciler) findJob(ctx context.Context, reader client.Reader, sr *v1alpha1.StepRun) (*batchv1.Job, error) {
+func findJob(ctx context.Context, reader client.Reader, sr *v1alpha1.StepRun) (*batchv1.Job, error) {
 	job := &batchv1.Job{}
 	if err := reader.Get(ctx, client.ObjectKeyFromObject(sr), job); err != nil {
 		return nil, client.IgnoreNotFound(err)
@@ -94,44 +93,40 @@ func (r *StepRunReconciler) findJob(ctx context.Context, reader client.Reader, s
 	return job, nil
 }
 
-// findPods reads past the cache if the Job has ended before the cache shows how its pods did.
-func (r *StepRunReconciler) findPods(ctx context.Context, sr *v1alpha1.StepRun, seen *facts) error {
-	jobUID := sr.Status.JobUID
-	if seen.job != nil {
-		jobUID = string(seen.job.UID)
+// findPods repeats its read uncached if the Job has ended and the cache does not yet show how its pods ended.
+func (w *jobWorkload) findPods(ctx context.Context) error {
+	jobUID := w.sr.Status.JobUID
+	if w.job != nil {
+		jobUID = string(w.job.UID)
 	}
 	list := func(reader client.Reader, option client.ListOption) error {
 		var pods corev1.PodList
-		err := reader.List(ctx, &pods, client.InNamespace(sr.Namespace), option)
-		seen.pods = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !slices.Contains(ownerUID(&pod), jobUID) })
-		slices.SortFunc(seen.pods, func(a, b corev1.Pod) int {
+		err := reader.List(ctx, &pods, client.InNamespace(w.sr.Namespace), option)
+		w.pods = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !slices.Contains(ownerUID(&pod), jobUID) })
+		slices.SortFunc(w.pods, func(a, b corev1.Pod) int {
 			return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 		})
 		return err
 	}
-	if err := list(r.Client, client.MatchingFields{byStepRun: sr.Name}); err != nil || sr.Status.Phase.Final() || jobUID == "" {
+	if err := list(w.Client, client.MatchingFields{byStepRun: w.sr.Name}); err != nil || w.sr.Status.Phase.Final() || jobUID == "" {
 		return err
 	}
-	succeeded := slices.ContainsFunc(seen.pods, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded })
-	if (seen.job == nil || jobEnded(seen.job)) && !succeeded {
-		return list(r.live, client.MatchingLabels{v1alpha1.StepRunLabel: sr.Name})
+	if (w.job == nil || jobEnded(w.job)) && !w.podSucceeded() {
+		return list(w.uncached, client.MatchingLabels{v1alpha1.StepRunLabel: w.sr.Name})
 	}
 	return nil
+}
+
+func (w *jobWorkload) podSucceeded() bool {
+	return slices.ContainsFunc(w.pods, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded })
 }
 
 // activePod returns the newest pod that has not ended, or nil.
-func (f *facts) activePod() *corev1.Pod {
-	for i := range slices.Backward(f.pods) {
-		if !podEnded(&f.pods[i]) {
-			return &f.pods[i]
+func (w *jobWorkload) activePod() *corev1.Pod {
+	for i := range slices.Backward(w.pods) {
+		if !podEnded(&w.pods[i]) {
+			return &w.pods[i]
 		}
-	}
-	return nil
-}
-
-func (f *facts) pod(name string) *corev1.Pod {
-	if i := slices.IndexFunc(f.pods, func(pod corev1.Pod) bool { return pod.Name == name }); i >= 0 {
-		return &f.pods[i]
 	}
 	return nil
 }

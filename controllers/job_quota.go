@@ -17,10 +17,10 @@ import (
 // This file keeps a run from waiting for ever on a quota that its own finished segments fill.
 
 const (
-	// deletionsPerPass keeps a pass short in a wide sweep.
-	deletionsPerPass = 25
-	// quotaPause gives the quota time to notice a deletion.
-	quotaPause = time.Second
+	// deletionsPerReconcile keeps a pass short in a wide sweep.
+	deletionsPerReconcile = 25
+	// quotaRetryDelay gives the quota time to notice a deletion.
+	quotaRetryDelay = time.Second
 	// configMapDeleted marks a StepRun whose ConfigMap is gone, since the operator may not look for it.
 	configMapDeleted = "roiergasias.io/configmap-deleted"
 
@@ -34,31 +34,35 @@ var (
 	configMapQuota = regexp.MustCompile(`exceeded quota: \S+ requested: (\S+,)?(count/)?configmaps=`)
 )
 
-// makeRoom deletes what the run's finished segments hold of a quota that refuses this one. If it deleted
-// anything, it returns when to try again.
-func (r *StepRunReconciler) makeRoom(ctx context.Context, sr *v1alpha1.StepRun, seen *facts) (time.Time, error) {
-	var release func(context.Context, *v1alpha1.StepRun, *facts) (bool, error)
-	switch status := sr.Status; {
-	case status.Reason != v1alpha1.ReasonJobRefused && status.Reason != v1alpha1.ReasonPodRefused:
-		return time.Time{}, nil
-	case jobQuota.MatchString(status.Message):
-		release = r.deleteJob
-	case configMapQuota.MatchString(status.Message):
-		release = r.deleteConfigMap
+// freeQuota deletes objects of the run's finished segments, if they fill a quota that refuses this segment.
+// If it deleted anything, it returns when to try again.
+func (w *jobWorkload) freeQuota(ctx context.Context) (time.Time, error) {
+	var refusal string
+	if reason := w.sr.Status.Reason; reason == v1alpha1.ReasonJobRefused && w.refusal != nil {
+		refusal = w.refusal.Error()
+	} else if reason == v1alpha1.ReasonPodRefused && w.warning != nil {
+		refusal = w.warning.Message
+	}
+	var release func(context.Context, *v1alpha1.StepRun) (bool, error)
+	switch {
+	case jobQuota.MatchString(refusal):
+		release = w.deleteJob
+	case configMapQuota.MatchString(refusal):
+		release = w.deleteConfigMap
 	default:
 		return time.Time{}, nil
 	}
-	finished, err := r.finishedSiblings(ctx, sr)
+	finished, err := w.finishedSiblings(ctx)
 	if err != nil {
 		return time.Time{}, err
 	}
 	deleted := 0
 	for _, other := range finished {
 		// The pod of a segment that did not succeed may be needed to find the cause, so it goes only if nothing else can.
-		if deleted == deletionsPerPass || deleted > 0 && other.Status.Phase != v1alpha1.Succeeded {
+		if deleted == deletionsPerReconcile || deleted > 0 && other.Status.Phase != v1alpha1.Succeeded {
 			break
 		}
-		if done, err := release(ctx, other, seen); err != nil {
+		if done, err := release(ctx, other); err != nil {
 			return time.Time{}, err
 		} else if done {
 			deleted++
@@ -67,20 +71,19 @@ func (r *StepRunReconciler) makeRoom(ctx context.Context, sr *v1alpha1.StepRun, 
 	if deleted == 0 {
 		return time.Time{}, nil
 	}
-	return seen.now.Add(quotaPause), nil
+	return w.now.Add(quotaRetryDelay), nil
 }
 
-// finishedSiblings lists the run's StepRuns that have ended, those that succeeded first. They are the cache's own.
-func (r *StepRunReconciler) finishedSiblings(ctx context.Context, sr *v1alpha1.StepRun) ([]*v1alpha1.StepRun, error) {
-	owner := metav1.GetControllerOf(sr)
+// finishedSiblings lists the run's finished StepRuns, those that succeeded first. They must not be changed.
+func (w *jobWorkload) finishedSiblings(ctx context.Context) ([]*v1alpha1.StepRun, error) {
+	owner := metav1.GetControllerOf(w.sr)
 	if owner == nil {
 		return nil, nil
 	}
-	var list v1alpha1.StepRunList
-	err := r.List(ctx, &list, client.InNamespace(sr.Namespace), client.MatchingFields{byOwner: string(owner.UID)}, client.UnsafeDisableDeepCopy)
+	all, err := w.cachedStepRuns(ctx, w.sr.Namespace, owner.UID)
 	var succeeded, others []*v1alpha1.StepRun
-	for i := range list.Items {
-		if other := &list.Items[i]; other.Status.Phase == v1alpha1.Succeeded {
+	for i := range all {
+		if other := &all[i]; other.Status.Phase == v1alpha1.Succeeded {
 			succeeded = append(succeeded, other)
 		} else if other.Status.Phase.Final() {
 			others = append(others, other)
@@ -90,42 +93,42 @@ func (r *StepRunReconciler) finishedSiblings(ctx context.Context, sr *v1alpha1.S
 }
 
 // deleteJob deletes a finished segment's Job and pods. A warning about their logs is saved first.
-func (r *StepRunReconciler) deleteJob(ctx context.Context, sr *v1alpha1.StepRun, seen *facts) (deleted bool, err error) {
-	job, err := r.findJob(ctx, r.Client, sr)
+func (w *jobWorkload) deleteJob(ctx context.Context, sr *v1alpha1.StepRun) (deleted bool, err error) {
+	job, err := findJob(ctx, w.Client, sr)
 	if job == nil || !jobEnded(job) || job.DeletionTimestamp != nil {
 		return false, err
 	}
 	var pods corev1.PodList
-	if err := r.List(ctx, &pods, client.InNamespace(sr.Namespace), client.MatchingFields{byStepRun: sr.Name}); err != nil {
+	if err := w.List(ctx, &pods, client.InNamespace(sr.Namespace), client.MatchingFields{byStepRun: sr.Name}); err != nil {
 		return false, err
 	}
-	stored := seen.logsStored && !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return !hasRunner(&pod) })
+	stored := w.sr.Spec.Settings.StoreBucket && !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return !hasRunner(&pod) })
 	if !stored && !firstStart(sr).IsZero() {
 		warned := sr.DeepCopy()
 		for i := range warned.Status.Steps {
 			transition.Warn(&warned.Status.Steps[i].StepResult, lostLogWarning)
 		}
 		// Another segment that waits for the quota may be doing the same.
-		if saved, err := r.saveStatus(ctx, sr, warned); !saved {
+		if saved, err := w.saveStatus(ctx, sr, warned); !saved {
 			return err == nil, err
 		}
 	}
-	return true, r.remove(ctx, job)
+	return true, w.remove(ctx, job)
 }
 
 // deleteConfigMap deletes a finished segment's ConfigMap, which only its pods read.
-func (r *StepRunReconciler) deleteConfigMap(ctx context.Context, sr *v1alpha1.StepRun, _ *facts) (deleted bool, err error) {
+func (w *jobWorkload) deleteConfigMap(ctx context.Context, sr *v1alpha1.StepRun) (deleted bool, err error) {
 	if metav1.HasAnnotation(sr.ObjectMeta, configMapDeleted) {
 		return false, nil
 	}
-	if job, err := r.findJob(ctx, r.Client, sr); err != nil || job != nil && !jobEnded(job) {
+	if job, err := findJob(ctx, w.Client, sr); err != nil || job != nil && !jobEnded(job) {
 		return false, err
 	}
 	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: sr.Namespace, Name: sr.Name}}
-	if err := r.Delete(ctx, configMap); client.IgnoreNotFound(err) != nil {
+	if err := w.Delete(ctx, configMap); client.IgnoreNotFound(err) != nil {
 		return false, err
 	}
 	marked := sr.DeepCopy()
 	metav1.SetMetaDataAnnotation(&marked.ObjectMeta, configMapDeleted, "true")
-	return true, client.IgnoreNotFound(r.Patch(ctx, marked, client.MergeFrom(sr)))
+	return true, client.IgnoreNotFound(w.Patch(ctx, marked, client.MergeFrom(sr)))
 }

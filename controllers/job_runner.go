@@ -21,20 +21,19 @@ const (
 	nonRootUser = 65532
 )
 
-// delivery is how a pod gets the runner.
-type delivery struct {
+// runnerDelivery is how a pod gets the runner.
+type runnerDelivery struct {
 	image string
 	// mounted says that the image is a volume. Otherwise an init container copies the runner out of it.
 	mounted bool
 }
 
 // addRunner makes the pod's first container run the runner, and gives it what that reads and writes.
-func addRunner(pod *corev1.PodSpec, sr *v1alpha1.StepRun, spec *v1alpha1.WorkflowSpec, runner delivery) {
-	main := &pod.Containers[0]
+func addRunner(pod *corev1.PodSpec, sr *v1alpha1.StepRun, runner runnerDelivery) {
+	main, settings := &pod.Containers[0], sr.Spec.Settings
 	main.Command, main.Args = []string{protocol.RunnerPath, "run", protocol.WorkPath}, nil
 	main.TerminationMessagePath = protocol.ReportPath
-	if work, err := protocol.DecodeWork([]byte(sr.Spec.Work)); err == nil &&
-		slices.ContainsFunc(work.Steps, func(step protocol.Step) bool { return step.Cache }) {
+	if settings.Cache {
 		exposeToCacheKey(main)
 	}
 	grace := ptr.Deref(pod.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
@@ -51,18 +50,17 @@ func addRunner(pod *corev1.PodSpec, sr *v1alpha1.StepRun, spec *v1alpha1.Workflo
 	}
 	mount(pod, "work", protocol.ScratchDir, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
 	mount(pod, "segment", protocol.ConfigDir, configMapVolume(sr.Name))
-	if spec.Source != nil && spec.Source.ConfigMapName != "" {
-		mount(pod, "source", protocol.SourceDir, configMapVolume(spec.Source.ConfigMapName))
+	if settings.SourceConfigMap != "" {
+		mount(pod, "source", protocol.SourceDir, configMapVolume(settings.SourceConfigMap))
 	}
-	store := ptr.Deref(spec.Store, v1alpha1.Store{})
-	if store.ClaimName != "" {
+	if settings.StoreClaim != "" {
 		mount(pod, "store", protocol.ClaimDir,
-			corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: store.ClaimName}})
+			corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: settings.StoreClaim}})
 	}
-	if store.SecretName != "" {
+	if settings.StoreSecret != "" {
 		main.EnvFrom = append(main.EnvFrom, corev1.EnvFromSource{
 			Prefix:    protocol.StoreEnvPrefix,
-			SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: store.SecretName}},
+			SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: settings.StoreSecret}},
 		})
 	}
 }

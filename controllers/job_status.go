@@ -14,6 +14,9 @@ import (
 // This file reads Jobs and pods.
 
 func jobCondition(job *batchv1.Job, kind batchv1.JobConditionType) *batchv1.JobCondition {
+	if job == nil {
+		return nil
+	}
 	for i, c := range job.Status.Conditions {
 		if c.Type == kind && c.Status == corev1.ConditionTrue {
 			return &job.Status.Conditions[i]
@@ -44,17 +47,13 @@ func podCondition(pod *corev1.Pod, kind corev1.PodConditionType, status corev1.C
 // mainName finds the container that runs the steps by our annotation, as a sidecar may be injected before it.
 func mainName(pod *corev1.Pod) string { return pod.Annotations[v1alpha1.ContainerAnnotation] }
 
-func stateOf(statuses []corev1.ContainerStatus, name string) corev1.ContainerState {
-	for _, status := range statuses {
-		if status.Name == name {
+func mainState(pod *corev1.Pod) corev1.ContainerState {
+	for _, status := range pod.Status.ContainerStatuses {
+		if status.Name == mainName(pod) {
 			return status.State
 		}
 	}
 	return corev1.ContainerState{}
-}
-
-func mainState(pod *corev1.Pod) corev1.ContainerState {
-	return stateOf(pod.Status.ContainerStatuses, mainName(pod))
 }
 
 func nativeSidecar(pod *corev1.Pod, name string) bool {

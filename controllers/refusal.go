@@ -21,8 +21,11 @@ func deniedByPolicy(err error) bool { return err != nil && policyDenial.MatchStr
 // malformed reports whether the API server will refuse an object however often it is sent.
 func malformed(err error) bool { return rejected(err) && !deniedByPolicy(err) }
 
-// mayPass reports whether a quota or a policy refuses an object, which can change. A webhook that does not answer
+// refusedForNow reports whether a quota or a policy refuses an object, which can change. A webhook that does not answer
 // gives an internal error.
-func mayPass(err error) bool {
+func refusedForNow(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsInternalError(err) || deniedByPolicy(err)
 }
+
+// A permanentError is a refusal that no retry can fix.
+type permanentError struct{ error }

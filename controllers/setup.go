@@ -84,14 +84,14 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	}
 	// The older recorder, because OperatorHub's validator takes a rule for events.k8s.io for a removed API.
 	events := mgr.GetEventRecorderFor("roiergasias")
-	shared := cluster{Client: mgr.GetClient(), live: mgr.GetAPIReader(), events: events, clock: options.Clock}
+	shared := clients{Client: mgr.GetClient(), uncached: mgr.GetAPIReader(), events: events, clock: options.Clock}
 	if shared.clock == nil {
 		shared.clock = clock.RealClock{}
 	}
 	return errors.Join(
-		(&WorkflowReconciler{cluster: shared, runnerImage: options.RunnerImage, plans: newPlans()}).setup(mgr),
-		(&StepRunReconciler{cluster: shared, runner: delivery{options.RunnerImage, options.ImageVolume}, warnings: warnings}).setup(mgr),
-		(&CronWorkflowReconciler{cluster: shared}).setup(mgr),
+		(&WorkflowReconciler{clients: shared, runnerImage: options.RunnerImage, plans: newPlans()}).setup(mgr),
+		(&StepRunReconciler{clients: shared, runner: runnerDelivery{options.RunnerImage, options.ImageVolume}, warnings: warnings}).setup(mgr),
+		(&CronWorkflowReconciler{clients: shared}).setup(mgr),
 	)
 }
 

@@ -2,30 +2,30 @@ package controllers
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
 )
 
 // +kubebuilder:rbac:groups=roiergasias.io,resources=stepruns,verbs=get;list;watch
 // +kubebuilder:rbac:groups=roiergasias.io,resources=stepruns/status,verbs=patch
 // +kubebuilder:rbac:groups=roiergasias.io,resources=stepruns/finalizers,verbs=update
-// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch
-// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
 
 // StepRunReconciler realises one segment as a ConfigMap and a Job, and reports on it.
 type StepRunReconciler struct {
-	cluster
-	runner   delivery
+	clients
+	runner   runnerDelivery
 	warnings warnings
 	recent   recent[v1alpha1.StepRun, *v1alpha1.StepRun]
 }
@@ -36,7 +36,7 @@ func (r *StepRunReconciler) setup(mgr ctrl.Manager) error {
 		For(&v1alpha1.StepRun{}).
 		Owns(&batchv1.Job{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(stepRunOf)).
-		Watches(&v1alpha1.Workflow{}, handler.Funcs{UpdateFunc: r.wakeOnHalt}).
+		Watches(&v1alpha1.Workflow{}, handler.Funcs{UpdateFunc: r.enqueueOnHalt}).
 		WatchesRawSource(source.Kind(r.warnings.refusals, &corev1.Event{}, subject)).
 		WatchesRawSource(source.Kind(r.warnings.mounts, &corev1.Event{}, subject)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
@@ -48,48 +48,97 @@ func stepRunOf(_ context.Context, child client.Object) []ctrl.Request {
 	return []ctrl.Request{{NamespacedName: key}}
 }
 
-func (r *StepRunReconciler) stepRunOfEvent(ctx context.Context, event *corev1.Event) []ctrl.Request {
+func (r *StepRunReconciler) stepRunOfEvent(ctx context.Context, e *corev1.Event) []ctrl.Request {
 	var subject client.Object = &corev1.Pod{}
-	if event.InvolvedObject.Kind == "Job" {
+	if e.InvolvedObject.Kind == "Job" {
 		subject = &batchv1.Job{}
 	}
-	if r.Get(ctx, client.ObjectKey{Namespace: event.Namespace, Name: event.InvolvedObject.Name}, subject) != nil {
+	if r.Get(ctx, client.ObjectKey{Namespace: e.Namespace, Name: e.InvolvedObject.Name}, subject) != nil {
 		return nil // It is not ours, or its own arrival will bring a pass.
 	}
 	return stepRunOf(ctx, subject)
 }
 
-// Reconcile moves one StepRun on.
+// enqueueOnHalt reconciles a run's StepRuns when it is cancelled or times out, which starts the deadline of finally.
+func (r *StepRunReconciler) enqueueOnHalt(ctx context.Context, e event.UpdateEvent, q queue) {
+	if halted(e.ObjectOld) || !halted(e.ObjectNew) {
+		return
+	}
+	stepRuns, err := r.cachedStepRuns(ctx, e.ObjectNew.GetNamespace(), e.ObjectNew.GetUID())
+	if err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Could not list the StepRuns of a halted run")
+	}
+	for i := range stepRuns {
+		if sr := &stepRuns[i]; !sr.Status.Phase.Final() {
+			q.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(sr)})
+		}
+	}
+}
+
+func halted(object client.Object) bool {
+	wf, ok := object.(*v1alpha1.Workflow)
+	return ok && wf.Status.Plan != nil && wf.Status.Plan.HaltTime != nil
+}
+
+// Reconcile starts a StepRun's workload, records its state, and stops what must no longer run.
 func (r *StepRunReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	sr, err := r.recent.get(ctx, r, req.NamespacedName)
 	if err != nil || sr.DeletionTimestamp != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	before := sr.DeepCopy()
-	seen, err := r.gather(ctx, sr)
-	if seen == nil {
+	wf, err := r.workflowOf(ctx, sr)
+	if wf == nil {
 		return ctrl.Result{}, err
 	}
-	var wake time.Time
+	if sr.Spec.Settings == nil {
+		// Release 0.2.0 created this StepRun. Its settings are filled in here, in memory only.
+		sr.Spec.Settings = plan.SegmentSettings(&wf.Spec, sr.Spec.Steps)
+	}
+	before, now := sr.DeepCopy(), r.clock.Now()
+	var work workload = &jobWorkload{clients: r.clients, runner: r.runner, warnings: r.warnings, sr: sr, now: now}
+	if proceed, err := work.build(ctx, wf.Spec.Files); !proceed {
+		return ctrl.Result{}, err
+	}
+	seen, err := work.observe(ctx)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	var requeue time.Time
 	if !sr.Status.Phase.Final() {
-		wake = judge(sr, seen)
+		requeue = judge(sr, seen, halted(wf), now)
 	}
 	if onlyAwaitsScheduler(&before.Status, &sr.Status) {
 		before.Status.DeepCopyInto(&sr.Status)
 	}
-	// What happened is recorded before anything that shows it is stopped.
-	if saved, saveErr := r.saveThenAnnounce(ctx, before, sr); !saved || err != nil {
-		return ctrl.Result{}, errors.Join(err, saveErr)
-	}
-	todo := chores(sr, seen)
-	if err := r.carryOut(ctx, seen.job, todo); err != nil {
+	// Save first: the clean-up may destroy the evidence of what happened.
+	if saved, err := r.saveThenAnnounce(ctx, before, sr); !saved {
 		return ctrl.Result{}, err
 	}
-	retry, err := r.makeRoom(ctx, sr, seen)
+	sr.Spec.Settings = before.Spec.Settings // Saving replaced sr with the stored object.
+	next, err := work.cleanUp(ctx)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	return r.wakeAt(earliest(earliest(wake, retry), todo.wake)), nil
+	return r.requeueAt(earliest(requeue, next)), nil
+}
+
+// workflowOf returns the StepRun's owner, or nil if that is being deleted, and the StepRun with it.
+func (r *StepRunReconciler) workflowOf(ctx context.Context, sr *v1alpha1.StepRun) (*v1alpha1.Workflow, error) {
+	owner := metav1.GetControllerOf(sr)
+	if owner == nil {
+		return &v1alpha1.Workflow{}, nil
+	}
+	wf, key := &v1alpha1.Workflow{}, client.ObjectKey{Namespace: sr.Namespace, Name: owner.Name}
+	err := r.Get(ctx, key, wf, client.UnsafeDisableDeepCopy)
+	needsSpec := sr.Spec.Settings == nil || sr.Spec.Settings.InlineFiles && sr.Status.JobUID == ""
+	if err == nil && needsSpec && wf.Status.Phase.Final() && !sr.Status.Phase.Final() {
+		wf = &v1alpha1.Workflow{}
+		err = r.uncached.Get(ctx, key, wf) // The cache drops the spec of a finished run.
+	}
+	if err != nil || wf.UID != owner.UID || wf.DeletionTimestamp != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return wf, nil
 }
 
 // onlyAwaitsScheduler reports whether all that is new is a first pod that no scheduler has looked at.

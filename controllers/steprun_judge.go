@@ -7,122 +7,124 @@ import (
 	"slices"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/plan/transition"
 )
 
 const (
-	// maxDisruptions ends a segment that never gets to finish.
+	// maxDisruptions fails a segment that is disrupted again and again.
 	maxDisruptions = 10
-	// patience is how long a pod may lack its image or a Secret.
-	patience = 5 * time.Minute
-	// refusalPause is the time between looks at something that a quota or a policy refuses.
-	refusalPause = 10 * time.Second
+	// blockedTimeout is how long a pod may wait for its image or a Secret.
+	blockedTimeout = 5 * time.Minute
+	// refusalRetryDelay is the time between tries to create something that a quota or a policy refuses.
+	refusalRetryDelay = 10 * time.Second
 )
 
-// judge brings a StepRun's status up to date, and returns when to look again though nothing happens.
-func judge(sr *v1alpha1.StepRun, seen *facts) time.Time {
+// judge updates a StepRun's status from an observation. It returns when to reconcile again, or zero.
+// runHalted says that the run was cancelled or has timed out.
+func judge(sr *v1alpha1.StepRun, seen *observation, runHalted bool, now time.Time) time.Time {
 	status := &sr.Status
-	if status.StartTime == nil {
-		status.StartTime = transition.Stamp(seen.now)
+	status.StartTime, status.JobUID = cmp.Or(status.StartTime, transition.Stamp(now)), cmp.Or(seen.uid, status.JobUID)
+	trackAttempts(sr, seen, now)
+	if seen.reportLost {
+		assumeSuccess(sr, seen, now)
 	}
-	if seen.job != nil {
-		status.JobUID = string(seen.job.UID)
+	if ended, cause := hasEnded(sr, seen); ended {
+		return conclude(sr, cause, now)
 	}
-	trackAttempts(sr, seen)
-	if over(sr, seen) {
-		transition.Conclude(sr, seen.now)
-		return time.Time{}
-	}
+
 	w := explainWait(sr, seen)
-	if !w.blocked {
+	var requeue time.Time
+	if w.blocked {
+		status.BlockedSince = cmp.Or(status.BlockedSince, transition.Stamp(now))
+		if requeue = status.BlockedSince.Add(blockedTimeout); !now.Before(requeue) {
+			message := fmt.Sprintf("its pod could not start for %.0f minutes: %s", blockedTimeout.Minutes(), w.message)
+			return conclude(sr, &failure{reason: w.reason, message: message}, now)
+		}
+	} else {
 		status.BlockedSince = nil
-	} else if status.BlockedSince = cmp.Or(status.BlockedSince, transition.Stamp(seen.now)); seen.now.Sub(status.BlockedSince.Time) >= patience {
-		transition.FailCurrent(sr, w.reason, "its pod could not start for 5 minutes: "+w.message, seen.now)
-		transition.Conclude(sr, seen.now)
-		return time.Time{}
 	}
-	deadline := startDeadline(sr, seen)
-	if !deadline.IsZero() && !seen.now.Before(deadline) {
-		transition.FailCurrent(sr, v1alpha1.ReasonTimeout, plan.NoStartMessage(w.message), seen.now)
-		transition.Conclude(sr, seen.now)
-		return time.Time{}
+	if seen.refusal != nil || w.reason == v1alpha1.ReasonPodRefused {
+		requeue = now.Add(refusalRetryDelay)
 	}
-	transition.SetState(&status.State, &status.Conditions, w.phase, w.reason, w.message, seen.now)
-	switch {
-	case w.blocked:
-		return earliest(deadline, status.BlockedSince.Add(patience))
-	case seen.refusal != nil, w.reason == v1alpha1.ReasonPodRefused:
-		return earliest(deadline, seen.now.Add(refusalPause))
+	deadline := startDeadline(sr, seen, runHalted, now)
+	if !deadline.IsZero() && !now.Before(deadline) {
+		return conclude(sr, &failure{reason: v1alpha1.ReasonTimeout, message: plan.NoStartMessage(w.message)}, now)
 	}
-	return deadline
+	transition.SetState(&status.State, &status.Conditions, w.phase, w.reason, w.message, now)
+	return earliest(deadline, requeue)
 }
 
-// over reports whether the segment has ended, and then leaves the cause of a failure on its current step.
-func over(sr *v1alpha1.StepRun, seen *facts) bool {
-	job, active := seen.job, seen.activePod()
+// conclude gives a StepRun its final phase. It returns zero, as there is nothing left to wait for.
+func conclude(sr *v1alpha1.StepRun, cause *failure, now time.Time) time.Time {
+	if cause != nil {
+		failStep(sr, cause, now)
+	}
+	transition.Conclude(sr, now)
+	return time.Time{}
+}
+
+// assumeSuccess marks the remaining steps as succeeded, because their workload completed. Their values are lost.
+func assumeSuccess(sr *v1alpha1.StepRun, seen *observation, now time.Time) {
+	for step := transition.Current(sr); step != nil; step = transition.Current(sr) {
+		if seen.completesIfInterrupted && step.Phase == v1alpha1.Running {
+			return
+		}
+		*step = v1alpha1.StepResult{Name: step.Name, ValuesOmitted: true, State: v1alpha1.State{
+			Phase: v1alpha1.Succeeded, StartTime: sr.Status.StartTime, CompletionTime: transition.Stamp(now),
+			Reason: v1alpha1.ReasonReportLost, Message: "its Job completed, but its pod was gone before its report was read",
+		}}
+	}
+}
+
+// hasEnded reports whether the segment has ended. cause is why it failed, unless its steps already show that.
+func hasEnded(sr *v1alpha1.StepRun, seen *observation) (ended bool, cause *failure) {
+	var step v1alpha1.StepResult // the first step that has not succeeded, if an attempt reached it
+	if i := succeededSteps(sr.Status.Steps); i < len(sr.Status.Steps) {
+		step = sr.Status.Steps[i].StepResult
+	}
 	switch {
 	case transition.Finished(sr):
-		return handsOff(sr, seen)
-	case job != nil && jobComplete(job):
-		explainCompletion(sr, seen)
+		return canHandOff(sr, seen), nil
+	case seen.completed && step.Phase == v1alpha1.Failed:
+		return true, nil
+	case seen.completed:
+		return true, &failure{reason: v1alpha1.ReasonDisrupted, message: "was interrupted: " + step.Message}
 	case sr.Spec.Stop != "":
-		return active == nil && (job == nil || jobEnded(job) || jobCondition(job, batchv1.JobFailureTarget) != nil)
-	case errors.As(seen.refusal, &unbuildable{}):
-		transition.FailCurrent(sr, v1alpha1.ReasonInvalid, seen.refusal.Error(), seen.now)
+		return seen.ending && !seen.active, nil
+	case errors.As(seen.refusal, &permanentError{}):
+		return true, &failure{reason: v1alpha1.ReasonInvalid, message: seen.refusal.Error()}
 	case seen.refusal != nil:
-		return false
-	case active == nil && countOutcome(sr, failed) > int(sr.Spec.Retries):
-	case job == nil || job.DeletionTimestamp != nil:
-		transition.FailCurrent(sr, v1alpha1.ReasonJobDeleted, "its Job was deleted", seen.now)
-	case jobEnded(job):
-		blameJob(sr, jobCondition(job, batchv1.JobFailed), seen.now)
-	case countOutcome(sr, disrupted) >= maxDisruptions:
-		cause := cmp.Or(transition.Current(sr).Message, "the pod disappeared")
-		transition.FailCurrent(sr, v1alpha1.ReasonDisrupted, fmt.Sprintf("its pod was disrupted %d times, lastly: %s", maxDisruptions, cause), seen.now)
-	default:
-		return false
+		return false, nil
+	case !seen.active && countOutcome(sr, v1alpha1.OutcomeFailed) > int(sr.Spec.Retries):
+		return true, nil
+	case seen.failure != nil:
+		return true, workloadFailure(seen.failure, &step)
+	case countOutcome(sr, v1alpha1.OutcomeDisrupted) >= maxDisruptions:
+		message := fmt.Sprintf("its pod was disrupted %d times; the last cause: %s", maxDisruptions, cmp.Or(step.Message, "the pod disappeared"))
+		return true, &failure{reason: v1alpha1.ReasonDisrupted, message: message}
 	}
-	return true
+	return false, nil
 }
 
-// explainCompletion handles a Job that completed though its steps are not known to have succeeded.
-func explainCompletion(sr *v1alpha1.StepRun, seen *facts) {
-	switch step := transition.Current(sr); {
-	case !slices.ContainsFunc(seen.pods, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded }) &&
-		(sr.Spec.WorkflowYAML == nil || step.Phase != v1alpha1.Running):
-		assumeSuccess(sr, seen.now, true)
-	case step.Phase != v1alpha1.Failed:
-		// A version 0.1 template's own command caught SIGTERM and exited with 0, so its Job starts no other pod.
-		transition.FailCurrent(sr, v1alpha1.ReasonDisrupted, "was interrupted: "+step.Message, seen.now)
-	}
-}
-
-// handsOff reports whether a segment whose steps have all succeeded lets the next one start.
-func handsOff(sr *v1alpha1.StepRun, seen *facts) bool {
-	if seen.early || seen.job == nil || jobEnded(seen.job) {
-		return true
-	}
-	for _, attempt := range sr.Status.Attempts {
-		// A pod that a sidecar or a late eviction made fail will never complete its Job.
-		if pod := seen.pod(attempt.Pod); attempt.Outcome == succeeded && (pod == nil || pod.Status.Phase == corev1.PodFailed) {
-			return true
-		}
-	}
-	return false
-}
-
-// blameJob explains a failed Job, unless its last pod already has.
-func blameJob(sr *v1alpha1.StepRun, failure *batchv1.JobCondition, now time.Time) {
-	step := transition.Current(sr)
+// workloadFailure prefers the step's own message if the workload knows only that a pod failed.
+func workloadFailure(f *failure, step *v1alpha1.StepResult) *failure {
 	switch {
-	case failure.Reason == batchv1.JobReasonDeadlineExceeded:
-		transition.FailCurrent(sr, v1alpha1.ReasonTimeout, "its Job passed the activeDeadlineSeconds of the jobTemplate", now)
-	case step.Phase != v1alpha1.Failed:
-		transition.FailCurrent(sr, v1alpha1.ReasonPodFailed, "its Job failed: "+cmp.Or(step.Message, failure.Message), now)
+	case f.reason != v1alpha1.ReasonPodFailed:
+		return f
+	case step.Phase == v1alpha1.Failed:
+		return nil
 	}
+	return &failure{reason: f.reason, message: "its Job failed: " + cmp.Or(step.Message, f.message)}
+}
+
+// canHandOff reports whether the next segment may start, once all steps of this one have succeeded.
+func canHandOff(sr *v1alpha1.StepRun, seen *observation) bool {
+	// A sidecar or a late eviction can fail an attempt whose steps succeeded. Then the workload never completes.
+	neverCompletes := func(attempt v1alpha1.Attempt) bool {
+		observed := seen.attempt(attempt.Pod)
+		return attempt.Outcome == v1alpha1.OutcomeSucceeded && (observed == nil || observed.failed)
+	}
+	return sr.Spec.Settings.EarlyHandoff || seen.ended || slices.ContainsFunc(sr.Status.Attempts, neverCompletes)
 }

@@ -18,7 +18,7 @@ func trim(cached any) (any, error) {
 	switch object := cached.(type) {
 	case *v1alpha1.Workflow:
 		if object.Status.Phase.Final() {
-			object.Spec = v1alpha1.WorkflowSpec{TTLAfterFinished: object.Spec.TTLAfterFinished, Handoff: object.Spec.Handoff}
+			object.Spec = v1alpha1.WorkflowSpec{TTLAfterFinished: object.Spec.TTLAfterFinished}
 			object.Status = v1alpha1.WorkflowStatus{State: object.Status.State}
 		}
 	case *v1alpha1.StepRun:
@@ -40,21 +40,21 @@ func trimPod(pod *corev1.Pod) {
 	spec := &pod.Spec
 	spec.Affinity, spec.Tolerations, spec.NodeSelector, spec.SecurityContext = nil, nil, nil, nil
 	// Decoding leaves spare room in a slice, so each is made anew.
-	spec.Volumes = remade(spec.Volumes, func(v corev1.Volume) corev1.Volume { return corev1.Volume{Name: v.Name} })
+	spec.Volumes = mapped(spec.Volumes, func(v corev1.Volume) corev1.Volume { return corev1.Volume{Name: v.Name} })
 	for _, containers := range []*[]corev1.Container{&spec.InitContainers, &spec.Containers} {
-		*containers = remade(*containers, func(c corev1.Container) corev1.Container {
+		*containers = mapped(*containers, func(c corev1.Container) corev1.Container {
 			return corev1.Container{Name: c.Name, Resources: corev1.ResourceRequirements{Limits: c.Resources.Limits}, RestartPolicy: c.RestartPolicy}
 		})
 	}
 	for _, statuses := range []*[]corev1.ContainerStatus{&pod.Status.InitContainerStatuses, &pod.Status.ContainerStatuses} {
-		*statuses = remade(*statuses, func(s corev1.ContainerStatus) corev1.ContainerStatus {
+		*statuses = mapped(*statuses, func(s corev1.ContainerStatus) corev1.ContainerStatus {
 			s.Image, s.ImageID, s.VolumeMounts, s.Resources, s.AllocatedResources, s.User = "", "", nil, nil, nil, nil
 			return s
 		})
 	}
 }
 
-func remade[T any](items []T, change func(T) T) []T {
+func mapped[T any](items []T, change func(T) T) []T {
 	changed := make([]T, len(items))
 	for i, item := range items {
 		changed[i] = change(item)

@@ -34,7 +34,7 @@ func (r *WorkflowReconciler) admit(ctx context.Context, wf *v1alpha1.Workflow) (
 		}
 	}
 	if wf.Status.Plan != nil {
-		return nil, false, r.windDown(ctx, wf, err)
+		return nil, false, r.stopThenFail(ctx, wf, err)
 	}
 	before := wf.DeepCopy()
 	if err != nil {
@@ -53,10 +53,10 @@ func (r *WorkflowReconciler) admit(ctx context.Context, wf *v1alpha1.Workflow) (
 	return p, true, nil
 }
 
-// windDown ends a started run that has no plan to follow, as when its status was edited. It fails only once its
+// stopThenFail ends a started run that has no plan to follow, as when its status was edited. It fails only once its
 // pods have stopped.
-func (r *WorkflowReconciler) windDown(ctx context.Context, wf *v1alpha1.Workflow, cause error) error {
-	stepRuns, err := r.liveStepRuns(ctx, wf)
+func (r *WorkflowReconciler) stopThenFail(ctx context.Context, wf *v1alpha1.Workflow, cause error) error {
+	stepRuns, err := r.uncachedStepRuns(ctx, wf)
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (r *WorkflowReconciler) windDown(ctx context.Context, wf *v1alpha1.Workflow
 // begin gives the Workflow its first status, or fails it.
 func (r *WorkflowReconciler) begin(ctx context.Context, p *plan.Plan, wf *v1alpha1.Workflow) error {
 	for _, sample := range p.Samples(wf) {
-		job, err := buildJob(&sample, &wf.Spec, delivery{image: r.runnerImage})
+		job, err := buildJob(&sample, runnerDelivery{image: r.runnerImage})
 		if err == nil {
 			job.OwnerReferences = nil
 			if err = r.Create(ctx, job, client.DryRunAll); !namesInvalidField(err) {
@@ -95,7 +95,7 @@ func (r *WorkflowReconciler) begin(ctx context.Context, p *plan.Plan, wf *v1alph
 	var earlier *v1alpha1.Workflow
 	if name := wf.Spec.Reuse; name != "" {
 		earlier = &v1alpha1.Workflow{}
-		err := r.live.Get(ctx, client.ObjectKey{Namespace: wf.Namespace, Name: name}, earlier)
+		err := r.uncached.Get(ctx, client.ObjectKey{Namespace: wf.Namespace, Name: name}, earlier)
 		if apierrors.IsNotFound(err) || name == wf.Name {
 			r.invalidate(wf, fmt.Sprintf("spec.reuse: there is no earlier Workflow %q in this namespace", name))
 			return nil
@@ -109,7 +109,7 @@ func (r *WorkflowReconciler) begin(ctx context.Context, p *plan.Plan, wf *v1alph
 	}
 	namespace := &corev1.Namespace{}
 	if wf.Spec.Store != nil {
-		if err := r.live.Get(ctx, client.ObjectKey{Name: wf.Namespace}, namespace); err != nil {
+		if err := r.uncached.Get(ctx, client.ObjectKey{Name: wf.Namespace}, namespace); err != nil {
 			return fmt.Errorf("identify the namespace for the store: %w", err)
 		}
 	}

@@ -24,12 +24,12 @@ import (
 // +kubebuilder:rbac:groups=roiergasias.io,resources=workflows/finalizers,verbs=update
 // +kubebuilder:rbac:groups=roiergasias.io,resources=stepruns,verbs=list;watch;create;patch
 
-// startsPerPass keeps a pass short in a wide sweep. Each new StepRun brings another pass.
-const startsPerPass = 25
+// startsPerReconcile keeps a pass short in a wide sweep. Each new StepRun brings another pass.
+const startsPerReconcile = 25
 
 // WorkflowReconciler plans a Workflow, creates a StepRun for each segment in its turn, and sums them up.
 type WorkflowReconciler struct {
-	cluster
+	clients
 	runnerImage string
 	plans       plans
 	recent      recent[v1alpha1.Workflow, *v1alpha1.Workflow]
@@ -59,30 +59,26 @@ func (r *WorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request) (c
 		return ctrl.Result{}, err
 	}
 	before := wf.DeepCopy()
-	wake, advanceErr := r.advance(ctx, p, wf)
+	requeue, advanceErr := r.advance(ctx, p, wf)
 	// Save after an error too, or the user cannot see why the run is stuck.
 	if _, err := r.saveThenAnnounce(ctx, before, wf); err != nil || advanceErr != nil {
 		return ctrl.Result{}, errors.Join(advanceErr, err)
 	}
-	return r.wakeAt(wake), nil
+	return r.requeueAt(requeue), nil
 }
 
 func (r *WorkflowReconciler) advance(ctx context.Context, p *plan.Plan, wf *v1alpha1.Workflow) (time.Time, error) {
 	now := r.clock.Now()
-	var cached v1alpha1.StepRunList
-	// The plan only reads them, and a wide sweep has many.
-	if err := r.List(ctx, &cached, client.InNamespace(wf.Namespace), client.MatchingFields{byOwner: string(wf.UID)},
-		client.UnsafeDisableDeepCopy); err != nil {
+	stepRuns, err := r.cachedStepRuns(ctx, wf.Namespace, wf.UID)
+	if err != nil {
 		return time.Time{}, err
 	}
-	stepRuns := cached.Items
-	decision := p.NextAtMost(startsPerPass, wf, stepRuns, now)
+	decision := p.NextAtMost(startsPerReconcile, wf, stepRuns, now)
 	if decision.NeedsFreshRead {
-		var err error
-		if stepRuns, err = r.liveStepRuns(ctx, wf); err != nil {
+		if stepRuns, err = r.uncachedStepRuns(ctx, wf); err != nil {
 			return time.Time{}, err
 		}
-		decision = p.NextAtMost(startsPerPass, wf, stepRuns, now)
+		decision = p.NextAtMost(startsPerReconcile, wf, stepRuns, now)
 	}
 	for i := range decision.Start {
 		if err := r.start(ctx, wf, &decision.Start[i], stepRuns); err != nil {
@@ -91,15 +87,15 @@ func (r *WorkflowReconciler) advance(ctx context.Context, p *plan.Plan, wf *v1al
 		}
 	}
 	wf.Status = decision.Status
-	if len(decision.Start) == startsPerPass {
+	if len(decision.Start) == startsPerReconcile {
 		decision.Wake = now // More may be ready.
 	}
 	return decision.Wake, r.stop(ctx, wf, decision.Stop, decision.StopReason)
 }
 
-func (r *WorkflowReconciler) liveStepRuns(ctx context.Context, wf *v1alpha1.Workflow) ([]v1alpha1.StepRun, error) {
+func (r *WorkflowReconciler) uncachedStepRuns(ctx context.Context, wf *v1alpha1.Workflow) ([]v1alpha1.StepRun, error) {
 	var list v1alpha1.StepRunList
-	err := r.live.List(ctx, &list, client.InNamespace(wf.Namespace), client.MatchingLabels{v1alpha1.WorkflowLabel: wf.Name})
+	err := r.uncached.List(ctx, &list, client.InNamespace(wf.Namespace), client.MatchingLabels{v1alpha1.WorkflowLabel: wf.Name})
 	return slices.DeleteFunc(list.Items, func(sr v1alpha1.StepRun) bool { return !metav1.IsControlledBy(&sr, wf) }), err
 }
 
@@ -119,7 +115,7 @@ func (r *WorkflowReconciler) start(ctx context.Context, wf *v1alpha1.Workflow, s
 // refused shows why a StepRun could not be created, and returns when to go on.
 func (r *WorkflowReconciler) refused(p *plan.Plan, wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun, refusal plan.Refusal) (time.Time, error) {
 	now := r.clock.Now()
-	if !refusal.Lasting && !mayPass(refusal.Cause) {
+	if !refusal.Lasting && !refusedForNow(refusal.Cause) {
 		wf.Status = p.NextAtMost(0, wf, stepRuns, now).Status
 		return time.Time{}, refusal.Cause
 	}
@@ -128,7 +124,7 @@ func (r *WorkflowReconciler) refused(p *plan.Plan, wf *v1alpha1.Workflow, stepRu
 	if refusal.Lasting {
 		return now, nil // finally may be ready.
 	}
-	return earliest(decision.Wake, now.Add(refusalPause)), nil
+	return earliest(decision.Wake, now.Add(refusalRetryDelay)), nil
 }
 
 func (r *WorkflowReconciler) stop(ctx context.Context, wf *v1alpha1.Workflow, names []string, reason string) error {

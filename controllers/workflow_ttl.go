@@ -24,7 +24,7 @@ func expiry(wf *v1alpha1.Workflow) time.Time {
 
 func (r *WorkflowReconciler) expire(ctx context.Context, wf *v1alpha1.Workflow) (ctrl.Result, error) {
 	if at := expiry(wf); at.IsZero() || r.clock.Now().Before(at) {
-		return r.wakeAt(at), nil
+		return r.requeueAt(at), nil
 	}
 	// The version guards against a user who has just given it more time.
 	err := r.Delete(ctx, wf, client.PropagationPolicy(metav1.DeletePropagationBackground),

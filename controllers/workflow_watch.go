@@ -17,21 +17,23 @@ import (
 // This file says when a Workflow gets a pass. Only a new spec or the end of a StepRun can make a step ready,
 // and those bring one at once. Other news is only summed up, and waits for more of its kind.
 
-// gathering is how long such news waits. A pod's start changes its StepRun several times within it.
-const gathering = 200 * time.Millisecond
+// batchDelay is how long such news waits. A pod's start changes its StepRun several times within it.
+const batchDelay = 200 * time.Millisecond
 
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
 var workflowChanges = handler.Funcs{
 	UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
-		q.AddAfter(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(e.ObjectNew)}, gathering)
+		q.AddAfter(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(e.ObjectNew)}, batchDelay)
 	},
 }
 
 var stepRunChanges = handler.Funcs{
-	CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { wakeOwner(q, e.Object, ended(e.Object)) },
-	UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { wakeOwner(q, e.ObjectOld, ended(e.ObjectNew)) },
-	DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { wakeOwner(q, e.Object, true) },
+	CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { enqueueOwner(q, e.Object, ended(e.Object)) },
+	UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
+		enqueueOwner(q, e.ObjectOld, ended(e.ObjectNew))
+	},
+	DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { enqueueOwner(q, e.Object, true) },
 }
 
 func ended(object client.Object) bool {
@@ -39,7 +41,7 @@ func ended(object client.Object) bool {
 	return ok && sr.Status.Phase.Final()
 }
 
-func wakeOwner(q queue, sr client.Object, atOnce bool) {
+func enqueueOwner(q queue, sr client.Object, atOnce bool) {
 	owner := metav1.GetControllerOf(sr)
 	if owner == nil {
 		return
@@ -48,6 +50,6 @@ func wakeOwner(q queue, sr client.Object, atOnce bool) {
 	if atOnce {
 		q.Add(request)
 	} else {
-		q.AddAfter(request, gathering)
+		q.AddAfter(request, batchDelay)
 	}
 }

@@ -20,6 +20,15 @@ func (p Phase) Final() bool {
 	return p == Succeeded || p == Failed || p == Cancelled || p == Skipped
 }
 
+// The values of Attempt.Outcome. Only OutcomeFailed uses up a retry.
+const (
+	OutcomeSucceeded = "Succeeded"
+	OutcomeFailed    = "Failed"
+	OutcomeCancelled = "Cancelled"
+	OutcomeDisrupted = "Disrupted"
+	OutcomeQueued    = "Queued"
+)
+
 // Condition types.
 const (
 	// ConditionComplete is true once a run or a segment has succeeded.

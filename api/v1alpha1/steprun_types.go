@@ -88,11 +88,46 @@ type StepRunSpec struct {
 	// +optional
 	WorkflowYAML *WorkflowYAML `json:"workflowYAML,omitempty"`
 
+	// Settings are what the operator needs to know from the Workflow's spec. StepRuns of release 0.2.0 have none.
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	// +optional
+	Settings *SegmentSettings `json:"settings,omitempty"`
+
 	// Stop terminates the segment. It holds the reason: Cancelled or Timeout.
 	// +kubebuilder:validation:MaxLength=128
 	// +operator-sdk:csv:customresourcedefinitions:type=spec
 	// +optional
 	Stop string `json:"stop,omitempty"`
+}
+
+// SegmentSettings are copied into every StepRun of a run, so they name large data and never hold it.
+type SegmentSettings struct {
+	// Finally says that the steps are finally steps.
+	Finally bool `json:"finally,omitempty"`
+
+	// Cache says that at least one of the steps is cached.
+	Cache bool `json:"cache,omitempty"`
+
+	// EarlyHandoff says that the segment succeeds without waiting for its Job to complete.
+	EarlyHandoff bool `json:"earlyHandoff,omitempty"`
+
+	// InlineFiles says that the pod needs spec.files of the Workflow that owns this StepRun.
+	InlineFiles bool `json:"inlineFiles,omitempty"`
+
+	// SourceConfigMap names the ConfigMap that holds the shipped code.
+	// +kubebuilder:validation:MaxLength=253
+	SourceConfigMap string `json:"sourceConfigMap,omitempty"`
+
+	// StoreBucket says that the store is a bucket.
+	StoreBucket bool `json:"storeBucket,omitempty"`
+
+	// StoreSecret names the Secret with the bucket's credentials.
+	// +kubebuilder:validation:MaxLength=253
+	StoreSecret string `json:"storeSecret,omitempty"`
+
+	// StoreClaim names the PersistentVolumeClaim that holds the store.
+	// +kubebuilder:validation:MaxLength=253
+	StoreClaim string `json:"storeClaim,omitempty"`
 }
 
 // StepRunStatus reports on a segment.

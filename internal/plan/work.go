@@ -77,12 +77,27 @@ func (p *Plan) newStepRun(wf *v1alpha1.Workflow, number int, steps []*Step, inde
 	if p.options.Target == Laptop {
 		return sr
 	}
+	sr.Spec.Settings = SegmentSettings(&wf.Spec, sr.Spec.Steps)
 	sr.Spec.JobTemplate = &runtime.RawExtension{Raw: encode(template)}
 	if first.task != nil {
 		sr.Spec.Retries = ptr.Deref(template.Spec.BackoffLimit, 0)
 		sr.Spec.WorkflowYAML = &v1alpha1.WorkflowYAML{Name: p.spec.WorkflowYAML.Name, YAML: first.task.text()}
 	}
 	return sr
+}
+
+// SegmentSettings returns what the operator needs from a Workflow's spec to run a segment with these steps.
+func SegmentSettings(spec *v1alpha1.WorkflowSpec, steps []string) *v1alpha1.SegmentSettings {
+	cached := func(step v1alpha1.Step) bool { return step.Cache && slices.Contains(steps, step.Name) }
+	store := ptr.Deref(spec.Store, v1alpha1.Store{})
+	return &v1alpha1.SegmentSettings{
+		Finally:         slices.ContainsFunc(spec.Finally, func(step v1alpha1.Step) bool { return step.Name == steps[0] }),
+		Cache:           slices.ContainsFunc(spec.Steps, cached) || slices.ContainsFunc(spec.Finally, cached),
+		EarlyHandoff:    spec.Handoff == v1alpha1.HandoffEarly,
+		InlineFiles:     len(spec.Files) > 0,
+		SourceConfigMap: ptr.Deref(spec.Source, v1alpha1.Source{}).ConfigMapName,
+		StoreBucket:     store.URL != "", StoreSecret: store.SecretName, StoreClaim: store.ClaimName,
+	}
 }
 
 func (r *run) buildStepRun(s *liveSegment, steps []*Step, index *int32, axes map[string]string) (v1alpha1.StepRun, error) {

@@ -97,6 +97,42 @@ spec:
                 maximum: 100000
                 minimum: 1
                 type: integer
+              settings:
+                description: Settings are what the operator needs to know from the
+                  Workflow's spec. StepRuns of release 0.2.0 have none.
+                properties:
+                  cache:
+                    description: Cache says that at least one of the steps is cached.
+                    type: boolean
+                  earlyHandoff:
+                    description: EarlyHandoff says that the segment succeeds without
+                      waiting for its Job to complete.
+                    type: boolean
+                  finally:
+                    description: Finally says that the steps are finally steps.
+                    type: boolean
+                  inlineFiles:
+                    description: InlineFiles says that the pod needs spec.files of
+                      the Workflow that owns this StepRun.
+                    type: boolean
+                  sourceConfigMap:
+                    description: SourceConfigMap names the ConfigMap that holds the
+                      shipped code.
+                    maxLength: 253
+                    type: string
+                  storeBucket:
+                    description: StoreBucket says that the store is a bucket.
+                    type: boolean
+                  storeClaim:
+                    description: StoreClaim names the PersistentVolumeClaim that holds
+                      the store.
+                    maxLength: 253
+                    type: string
+                  storeSecret:
+                    description: StoreSecret names the Secret with the bucket's credentials.
+                    maxLength: 253
+                    type: string
+                type: object
               steps:
                 description: Steps names the steps that run, in order.
                 items:

@@ -54,7 +54,7 @@ func (r *StepRunReconciler) saveThenAnnounce(ctx context.Context, before, sr *v1
 		r.announce(sr, &before.Status.State, &sr.Status.State)
 	}
 	if started := firstStart(sr); !started.IsZero() && firstStart(before).IsZero() {
-		metrics.SegmentQueued(max(started.Sub(sr.Status.StartTime.Time), 0))
+		metrics.SegmentQueued(started.Sub(sr.Status.StartTime.Time))
 	}
 	if status := sr.Status; status.Phase.Final() {
 		metrics.SegmentFinished(string(status.Phase), status.CompletionTime.Sub(status.StartTime.Time))
@@ -100,6 +100,6 @@ func measureHandOff(wf *v1alpha1.Workflow, started *v1alpha1.StepRun, others []v
 		}
 	}
 	if !waited && !latest.IsZero() {
-		metrics.HandedOff(max(now.Sub(latest), 0))
+		metrics.HandedOff(now.Sub(latest))
 	}
 }

@@ -42,10 +42,14 @@ func (c clients) saveStatus(ctx context.Context, before, after client.Object) (s
 	return err == nil, err
 }
 
-// remove deletes exactly this object, not a later one of the same name, and then its children.
+// remove deletes an object and its children, but not a newer object of the same name.
 func (c clients) remove(ctx context.Context, object client.Object) error {
-	err := c.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground),
-		client.Preconditions{UID: new(object.GetUID())})
+	return c.removeIf(ctx, object, client.Preconditions{UID: new(object.GetUID())})
+}
+
+// removeIf does nothing if the object is gone or no longer meets the preconditions.
+func (c clients) removeIf(ctx context.Context, object client.Object, preconditions client.Preconditions) error {
+	err := c.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground), preconditions)
 	if apierrors.IsConflict(err) {
 		return nil
 	}

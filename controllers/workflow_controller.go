@@ -17,6 +17,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
 // +kubebuilder:rbac:groups=roiergasias.io,resources=workflows,verbs=get;list;watch;delete
@@ -135,4 +136,17 @@ func (r *WorkflowReconciler) stop(ctx context.Context, wf *v1alpha1.Workflow, na
 		errs = append(errs, client.IgnoreNotFound(r.Patch(ctx, sr, client.RawPatch(types.MergePatchType, patch))))
 	}
 	return errors.Join(errs...)
+}
+
+// expire deletes a finished Workflow once its ttlAfterFinished has passed.
+func (r *WorkflowReconciler) expire(ctx context.Context, wf *v1alpha1.Workflow) (ctrl.Result, error) {
+	var at time.Time // zero means never
+	if ttl, err := units.ParseDuration(wf.Spec.TTLAfterFinished); err == nil && wf.Status.CompletionTime != nil {
+		at = wf.Status.CompletionTime.Add(ttl)
+	}
+	if at.IsZero() || r.clock.Now().Before(at) {
+		return r.requeueAt(at), nil
+	}
+	// Check the version too, in case the user has just raised the TTL.
+	return ctrl.Result{}, r.removeIf(ctx, wf, client.Preconditions{UID: &wf.UID, ResourceVersion: &wf.ResourceVersion})
 }

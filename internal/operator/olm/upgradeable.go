@@ -18,7 +18,6 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -40,8 +39,8 @@ func Setup(mgr ctrl.Manager) error {
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("upgradeable").
-		Watches(&v1alpha1.Workflow{}, unplannedChanges).
-		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
+		Watches(&v1alpha1.Workflow{}, handler.EnqueueRequestsFromMapFunc(requestIfUnplanned)).
+		WatchesRawSource(source.Func(func(_ context.Context, q workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 			q.Add(ctrl.Request{}) // An earlier leader may have left the condition false.
 			return nil
 		})).
@@ -61,19 +60,12 @@ func newCondition(mgr ctrl.Manager) (conditions.Condition, error) {
 	return conditions.InClusterFactory{Client: direct}.NewCondition(operatorsv2.ConditionType(operatorsv2.Upgradeable))
 }
 
-type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
-
-// unplannedChanges wakes the reconciler when a Workflow without a plan comes, changes or goes.
-var unplannedChanges = handler.Funcs{
-	CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { wakeIfUnplanned(e.Object, q) },
-	UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { wakeIfUnplanned(e.ObjectOld, q) },
-	DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { wakeIfUnplanned(e.Object, q) },
-}
-
-func wakeIfUnplanned(obj client.Object, q queue) {
+// requestIfUnplanned asks for a reconcile when a Workflow without a plan is created, changed or deleted.
+func requestIfUnplanned(_ context.Context, obj client.Object) []ctrl.Request {
 	if wf, ok := obj.(*v1alpha1.Workflow); ok && unplanned(wf) {
-		q.Add(ctrl.Request{})
+		return []ctrl.Request{{}}
 	}
+	return nil
 }
 
 func unplanned(wf *v1alpha1.Workflow) bool {

@@ -63,8 +63,8 @@ func main() {
 	}
 }
 
-// respectMemoryLimit has Go collect garbage harder near the container's limit, of which it knows nothing.
-// The last tenth is for the program's own pages.
+// respectMemoryLimit tells Go's garbage collector the container's memory limit, which it cannot see by itself.
+// A tenth is left for the program's code.
 func respectMemoryLimit() {
 	if limit, err := strconv.ParseInt(os.Getenv("MEMORY_LIMIT"), 10, 64); err == nil && limit > 0 && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(limit / 10 * 9)
@@ -79,7 +79,7 @@ func run(ctx context.Context, s settings) error {
 	if s.RunnerImage == "" {
 		return errors.New("RELATED_IMAGE_RUNNER must name the runner's image")
 	}
-	// A variable, not a flag, because a Subscription can set only those.
+	// This is a variable and not a flag, because an OLM Subscription can set only variables.
 	switch delivery := os.Getenv("RUNNER_DELIVERY"); delivery {
 	case "", "InitContainer":
 	case "ImageVolume":
@@ -109,7 +109,7 @@ func newManager(s settings) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Throttling ourselves would only delay hand-offs: the API server shares itself out fairly.
+	// Client-side throttling would only delay hand-offs. The API server has its own priority and fairness.
 	config.QPS = -1
 
 	scheme := runtime.NewScheme()
@@ -134,7 +134,7 @@ func newManager(s settings) (ctrl.Manager, error) {
 }
 
 // synced fails until the cache has listed what it watches, so that an operator that lacks a CRD
-// or a permission does not pass for ready.
+// or a permission is not reported as ready.
 func synced(informers cache.Informers) healthz.Checker {
 	return func(req *http.Request) error {
 		ctx, cancel := context.WithTimeout(req.Context(), time.Second)

@@ -12,7 +12,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/operator/metrics"
 )
 
-// saveThenAnnounce tells of a change, in events and metrics, only once it is stored.
+// saveThenAnnounce saves the status. Only then does it report the change in events and metrics.
 func (r *WorkflowReconciler) saveThenAnnounce(ctx context.Context, before, wf *v1alpha1.Workflow) (saved bool, err error) {
 	if saved, err = r.saveStatus(ctx, before, wf); !saved {
 		return false, err
@@ -32,7 +32,7 @@ func (r *WorkflowReconciler) saveThenAnnounce(ctx context.Context, before, wf *v
 
 func (r *WorkflowReconciler) announceStep(wf *v1alpha1.Workflow, step *v1alpha1.StepSummary) {
 	if step.Phase == v1alpha1.Pending || step.Phase == v1alpha1.Failed {
-		return // The run's own reason tells of both.
+		return // The run's own event covers both.
 	}
 	message := "step " + step.Name
 	if step.Node != "" {
@@ -49,7 +49,7 @@ func (r *StepRunReconciler) saveThenAnnounce(ctx context.Context, before, sr *v1
 		return saved, err
 	}
 	r.recent.note(before, sr)
-	// The Workflow tells of each step's success, and a second event would compete with the hand-off.
+	// The Workflow has an event for each step's success. A second one would slow the hand-off down.
 	if sr.Status.Phase != v1alpha1.Succeeded {
 		r.announce(sr, &before.Status.State, &sr.Status.State)
 	}
@@ -62,7 +62,7 @@ func (r *StepRunReconciler) saveThenAnnounce(ctx context.Context, before, sr *v1
 	return true, nil
 }
 
-// announce tells of an ending, or of a new reason to wait.
+// announce records an event when an object ends, or waits for a new reason.
 func (c clients) announce(object client.Object, before, after *v1alpha1.State) {
 	routine := []string{v1alpha1.ReasonAwaitingApproval, v1alpha1.ReasonSuspended, v1alpha1.ReasonQueued,
 		v1alpha1.ReasonStopping, v1alpha1.ReasonCancelled}
@@ -87,8 +87,8 @@ func firstStart(sr *v1alpha1.StepRun) time.Time {
 	return time.Time{}
 }
 
-// measureHandOff times the way from the end of the latest segment to the start of the next, unless
-// that one had been kept waiting for another cause.
+// measureHandOff records the time from the end of the latest segment to the start of the next one,
+// unless that one was also waiting for something else.
 func measureHandOff(wf *v1alpha1.Workflow, started *v1alpha1.StepRun, others []v1alpha1.StepRun, now time.Time) {
 	waited := slices.ContainsFunc(wf.Status.Steps, func(step v1alpha1.StepSummary) bool {
 		return step.Name == started.Spec.Steps[0] && step.Reason != ""

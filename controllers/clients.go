@@ -20,17 +20,17 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
 
-// clients is what every reconciler reads and writes through.
+// clients are shared by all reconcilers. The embedded client reads from the cache.
 type clients struct {
 	client.Client
-	// live reads past the cache, before a step that cannot be taken back.
+	// uncached reads from the API server. Use it before an action that cannot be undone.
 	uncached client.Reader
 	events   record.EventRecorder
 	clock    clock.PassiveClock
 }
 
-// saveStatus writes the status if it changed. saved is false if the object has changed or gone meanwhile:
-// its watch then brings another pass, and this one must act no further on what it decided.
+// saveStatus writes the status if it changed. saved is false if the object was changed or deleted since it was read.
+// The caller must then stop acting on it; the watch triggers another reconcile.
 func (c clients) saveStatus(ctx context.Context, before, after client.Object) (saved bool, err error) {
 	if equality.Semantic.DeepEqual(before, after) {
 		return true, nil
@@ -63,18 +63,18 @@ func (c clients) cachedStepRuns(ctx context.Context, namespace string, owner typ
 	return list.Items, err
 }
 
-// maxNote keeps an event short; the status has the whole message.
-const maxNote = 1024
+// maxEventMessage keeps an event short; the status has the whole message.
+const maxEventMessage = 1024
 
 func (c clients) inform(object client.Object, reason, message string) {
-	c.events.Event(object, corev1.EventTypeNormal, reason, clip.Head(message, maxNote))
+	c.events.Event(object, corev1.EventTypeNormal, reason, clip.Head(message, maxEventMessage))
 }
 
 func (c clients) warn(object client.Object, reason, message string) {
-	c.events.Event(object, corev1.EventTypeWarning, reason, clip.Head(message, maxNote))
+	c.events.Event(object, corev1.EventTypeWarning, reason, clip.Head(message, maxEventMessage))
 }
 
-// requeueAt asks for another pass at a time, unless that is zero.
+// requeueAt asks for another reconcile at a time, unless that is zero.
 func (c clients) requeueAt(t time.Time) ctrl.Result {
 	if t.IsZero() {
 		return ctrl.Result{}

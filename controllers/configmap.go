@@ -11,7 +11,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/code"
 )
 
-// buildConfigMap returns what a segment's pod reads. Scripts and values travel here, because
+// buildConfigMap returns what a segment's pod reads. Scripts and values are passed this way, because
 // Kubernetes rewrites $$ and $(NAME) in a container's command, args and env.
 func buildConfigMap(sr *v1alpha1.StepRun, files map[string]string) (*corev1.ConfigMap, error) {
 	configMap := &corev1.ConfigMap{
@@ -36,7 +36,7 @@ func buildConfigMap(sr *v1alpha1.StepRun, files map[string]string) (*corev1.Conf
 
 func legacyKey(file *v1alpha1.WorkflowYAML) string { return file.Name + ".yaml" }
 
-// childLabels adds to a template's labels those by which users and our caches find a StepRun's children.
+// childLabels adds the labels that users and our caches use to find a StepRun's children.
 func childLabels(sr *v1alpha1.StepRun, labels map[string]string) map[string]string {
 	if labels == nil {
 		labels = map[string]string{}

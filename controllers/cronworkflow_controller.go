@@ -48,17 +48,17 @@ func (r *CronWorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request
 	if err := r.List(ctx, &runs, client.InNamespace(cron.Namespace), client.MatchingFields{byOwner: string(cron.UID)}); err != nil {
 		return ctrl.Result{}, err
 	}
-	past := updateHistory(cron, runs.Items)
-	requeue, scheduleErr := r.schedule(ctx, cron, past)
-	// The status remembers a run's time and success before the run is deleted.
+	runHistory := updateHistory(cron, runs.Items)
+	requeue, scheduleErr := r.schedule(ctx, cron, runHistory)
+	// Save first, so that the status has a run's time and success before the run is deleted.
 	if saved, err := r.saveStatus(ctx, before, cron); !saved {
 		return ctrl.Result{}, errors.Join(scheduleErr, err)
 	}
-	was, is := meta.FindStatusCondition(before.Status.Conditions, v1alpha1.ConditionReady), meta.FindStatusCondition(cron.Status.Conditions, v1alpha1.ConditionReady)
-	if is.Reason != reasonScheduled && is.Reason != v1alpha1.ReasonSuspended && (was == nil || was.Message != is.Message) {
-		r.warn(cron, is.Reason, is.Message)
+	previous, ready := meta.FindStatusCondition(before.Status.Conditions, v1alpha1.ConditionReady), meta.FindStatusCondition(cron.Status.Conditions, v1alpha1.ConditionReady)
+	if ready.Reason != reasonScheduled && ready.Reason != v1alpha1.ReasonSuspended && (previous == nil || previous.Message != ready.Message) {
+		r.warn(cron, ready.Reason, ready.Message)
 	}
-	for _, wf := range past.overLimit(&cron.Spec) {
+	for _, wf := range runHistory.overLimit(&cron.Spec) {
 		scheduleErr = errors.Join(scheduleErr, r.remove(ctx, wf))
 	}
 	if scheduleErr != nil {
@@ -75,7 +75,7 @@ const (
 )
 
 // schedule starts what is due, sets the Ready condition, and returns the next time.
-func (r *CronWorkflowReconciler) schedule(ctx context.Context, cron *v1alpha1.CronWorkflow, past history) (time.Time, error) {
+func (r *CronWorkflowReconciler) schedule(ctx context.Context, cron *v1alpha1.CronWorkflow, runHistory history) (time.Time, error) {
 	schedule, err := checkCron(&cron.Spec)
 	if err != nil {
 		r.setReady(cron, metav1.ConditionFalse, v1alpha1.ReasonInvalid, err.Error())
@@ -85,7 +85,7 @@ func (r *CronWorkflowReconciler) schedule(ctx context.Context, cron *v1alpha1.Cr
 		r.setReady(cron, metav1.ConditionFalse, v1alpha1.ReasonSuspended, "suspended")
 		return time.Time{}, nil
 	}
-	t := nextTurn(cron, schedule, past.active, r.clock.Now())
+	t := nextAction(cron, schedule, runHistory.active, r.clock.Now())
 	if !t.start.IsZero() {
 		if t, err = r.startDue(ctx, cron, schedule); err != nil {
 			r.setReady(cron, metav1.ConditionFalse, reasonFailedCreate, err.Error())
@@ -115,17 +115,17 @@ func checkCron(spec *v1alpha1.CronWorkflowSpec) (*cronspec.Schedule, error) {
 	return cronspec.ParseSchedule(spec)
 }
 
-// startDue decides again past the cache, which could hide a run that goes on, or that this time has had its run.
-func (r *CronWorkflowReconciler) startDue(ctx context.Context, cron *v1alpha1.CronWorkflow, schedule *cronspec.Schedule) (turn, error) {
+// startDue decides again from uncached reads. A stale cache could hide an active run, or the run for this time.
+func (r *CronWorkflowReconciler) startDue(ctx context.Context, cron *v1alpha1.CronWorkflow, schedule *cronspec.Schedule) (cronAction, error) {
 	current := &v1alpha1.CronWorkflow{}
 	if err := r.uncached.Get(ctx, client.ObjectKeyFromObject(cron), current); err != nil || current.ResourceVersion != cron.ResourceVersion {
-		return turn{}, client.IgnoreNotFound(err) // Saving the status will conflict, and the watch brings another pass.
+		return cronAction{}, client.IgnoreNotFound(err) // Saving the status will conflict, and the watch triggers another reconcile.
 	}
 	var runs v1alpha1.WorkflowList
 	if err := r.uncached.List(ctx, &runs, client.InNamespace(cron.Namespace), client.MatchingLabels{v1alpha1.CronWorkflowLabel: cron.Name}); err != nil {
-		return turn{}, err
+		return cronAction{}, err
 	}
-	t := nextTurn(cron, schedule, updateHistory(cron, runs.Items).active, r.clock.Now())
+	t := nextAction(cron, schedule, updateHistory(cron, runs.Items).active, r.clock.Now())
 	if t.start.IsZero() {
 		return t, nil
 	}

@@ -13,22 +13,22 @@ import (
 	"github.com/roiergasias/roiergasias/internal/plan/cronspec"
 )
 
-// turn is what a CronWorkflow does now.
-type turn struct {
+// cronAction is what a CronWorkflow does now.
+type cronAction struct {
 	// start is the scheduled time of the run to start, or zero.
 	start time.Time
 	// replace lists the runs to delete first.
 	replace []*v1alpha1.Workflow
-	// missed explains why a time that has come starts nothing.
+	// missed says why a run that is due does not start.
 	missed string
 	next   time.Time
 }
 
-// nextTurn follows CronJob: of all the times that were missed, only the latest can start.
-func nextTurn(cron *v1alpha1.CronWorkflow, schedule *cronspec.Schedule, active []*v1alpha1.Workflow, now time.Time) turn {
+// nextAction follows CronJob: of all the times that were missed, only the latest can start.
+func nextAction(cron *v1alpha1.CronWorkflow, schedule *cronspec.Schedule, active []*v1alpha1.Workflow, now time.Time) cronAction {
 	since := ptr.Deref(cron.Status.LastScheduleTime, cron.CreationTimestamp).Time
 	due := schedule.Latest(since, now)
-	t := turn{next: schedule.Next(since)}
+	t := cronAction{next: schedule.Next(since)}
 	if due.IsZero() {
 		return t
 	}
@@ -111,7 +111,7 @@ func later(recorded *metav1.Time, t time.Time) *metav1.Time {
 	return &metav1.Time{Time: t}
 }
 
-// overLimit returns the finished runs past the history limits.
+// overLimit returns the finished runs that exceed the history limits.
 func (h history) overLimit(spec *v1alpha1.CronWorkflowSpec) []*v1alpha1.Workflow {
 	oldest := func(runs []*v1alpha1.Workflow, keep int32) []*v1alpha1.Workflow {
 		return runs[:max(len(runs)-int(keep), 0)]

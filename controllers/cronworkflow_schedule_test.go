@@ -51,15 +51,15 @@ func TestScheduleOnAFakeClock(t *testing.T) {
 			}
 			var started []string
 			for now := at(c.up); !now.After(at(c.until)); {
-				turn := nextTurn(cron, schedule, nil, now)
-				if !turn.start.IsZero() {
-					started = append(started, turn.start.UTC().Format(layout))
-					cron.Status.LastScheduleTime = &metav1.Time{Time: turn.start}
+				action := nextAction(cron, schedule, nil, now)
+				if !action.start.IsZero() {
+					started = append(started, action.start.UTC().Format(layout))
+					cron.Status.LastScheduleTime = &metav1.Time{Time: action.start}
 				}
-				if !turn.next.After(now) {
-					t.Fatalf("at %s it would spin, waking at %s", now, turn.next)
+				if !action.next.After(now) {
+					t.Fatalf("at %s it would spin, waking at %s", now, action.next)
 				}
-				now = turn.next
+				now = action.next
 			}
 			if got := strings.Join(started, ", "); got != c.want {
 				t.Errorf("started %s, want %s", got, c.want)

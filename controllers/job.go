@@ -62,7 +62,7 @@ func mountLegacyFile(pod *corev1.PodSpec, configMap string, file *v1alpha1.Workf
 	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: source})
 }
 
-// addSharedMemory replaces the runtime's 64 MiB of /dev/shm, which data loaders outgrow.
+// addSharedMemory replaces the runtime's 64 MiB of /dev/shm, which is too small for data loaders.
 func addSharedMemory(pod *corev1.PodSpec) {
 	const dir = "/dev/shm"
 	mounted := slices.ContainsFunc(pod.Containers[0].VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == dir })

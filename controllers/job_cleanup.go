@@ -71,8 +71,8 @@ func (w *jobWorkload) planCleanup() cleanup {
 	return actions
 }
 
-// strandedSince returns when a pod lost its sandbox after it got its first container and before the steps' one
-// ran, as in a reboot, or nil. Under restartPolicy Never the kubelet makes no other, and leaves it Pending for ever.
+// strandedSince returns when a starting pod lost its sandbox, or nil. That happens if the node reboots after the first
+// container was created. With restartPolicy Never the kubelet creates no new sandbox, so the pod stays Pending forever.
 func strandedSince(pod *corev1.Pod) *metav1.Time {
 	gone := podCondition(pod, corev1.PodReadyToStartContainers, corev1.ConditionFalse)
 	begun := slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses),
@@ -87,7 +87,7 @@ func lingers(pod *corev1.Pod) bool {
 	return mainState(pod).Terminated != nil && ptr.Deref(pod.Spec.ActiveDeadlineSeconds, 0) != 1 && !containersEnded(pod)
 }
 
-// endsByItself reports whether a Job will start no more pods, and runs no step any longer.
+// endsByItself reports whether a Job runs no step and will start no more pods, so that it need not be stopped.
 func endsByItself(job *batchv1.Job, pods []corev1.Pod) bool {
 	if jobCondition(job, batchv1.JobFailureTarget) != nil || job.Status.Succeeded > 0 {
 		return true
@@ -105,7 +105,7 @@ func endsByItself(job *batchv1.Job, pods []corev1.Pod) bool {
 	return failures > int(ptr.Deref(job.Spec.BackoffLimit, 0))
 }
 
-// expireDeadline ends a Job's or a pod's containers as SIGTERM does, and leaves the object to look at.
+// expireDeadline stops the containers of a Job or a pod with SIGTERM, and keeps the object for inspection.
 var expireDeadline = client.RawPatch(types.MergePatchType, []byte(`{"spec":{"activeDeadlineSeconds":1}}`))
 
 var markTracked = client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":{"conditions":[{"type":"`+trackedCondition+`","status":"True"}]}}`))
@@ -116,7 +116,7 @@ func (w *jobWorkload) cleanUp(ctx context.Context) (time.Time, error) {
 	switch {
 	case !actions.stopJob:
 	case jobSuspended(job):
-		// A deadline does not count while a Job is suspended, and suspend is the queue's to set.
+		// A deadline has no effect on a suspended Job, and only the queue may resume it.
 		errs = append(errs, w.remove(ctx, job))
 	case ptr.Deref(job.Spec.ActiveDeadlineSeconds, 0) != 1:
 		errs = append(errs, w.Patch(ctx, job, expireDeadline))
@@ -137,8 +137,8 @@ func (w *jobWorkload) cleanUp(ctx context.Context) (time.Time, error) {
 	return earliest(actions.requeue, retry), err
 }
 
-// failLostPod fails a pod whose kubelet is gone, as Kubernetes does only once the Node is deleted. Until a pod has
-// failed, a Job with a podFailurePolicy starts no other. Should it still run, the store refuses its late commit.
+// failLostPod marks a pod on a lost node as failed. Kubernetes does that only when the Node is deleted, and until then
+// the Job starts no new pod. If the old pod still runs, the store refuses its late commit.
 func (w *jobWorkload) failLostPod(ctx context.Context, pod *corev1.Pod) error {
 	before, cause := pod.DeepCopy(), "node "+pod.Spec.NodeName+" was lost"
 	if strandedSince(pod) != nil {

@@ -9,26 +9,26 @@ import (
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
-// This file tells a pod that failed from one that was taken away, twice: for the Job, which sees only exit
-// codes and conditions, and for the operator, which also sees reasons. Where the Job cannot tell, it forgives.
-// If that was a failure the operator counts it, and ends the Job within its back-off once the retries are spent.
+// This file decides whether a pod failed or was disrupted. It does so twice: for the Job, which sees only exit codes
+// and conditions, and for the operator, which also sees reasons. Where the Job cannot decide, it ignores the failure.
+// The operator then counts it, and when no retry is left it stops the Job during the Job's back-off.
 
-// Exit codes that are not a program's own.
+// Exit codes that the program did not choose.
 const (
-	// exitKilled is given for lack of memory, but also at the end of a grace period and to a container that got lost.
+	// exitKilled means out of memory, the end of a grace period, or a lost container.
 	exitKilled = 137
-	// exitTerminated is that of a runner which was stopped before it could handle signals.
+	// exitTerminated means that the runner was stopped before it could handle signals.
 	exitTerminated = 143
-	// exitVanished is given to a container that a reboot of its node ended.
+	// exitVanished means that the node rebooted.
 	exitVanished = 255
 )
 
-// trackedCondition is put on every pod, for the Job to match. A kubelet that rejects a pod, as it may when it
-// boots, leaves neither an exit code nor any condition of its own.
+// trackedCondition is put on every pod, so that a rule of the Job can match it. When a kubelet rejects a pod,
+// for example after a reboot, the pod has no exit code and no other condition.
 const trackedCondition corev1.PodConditionType = "roiergasias.io/Tracked"
 
-// failurePolicy returns rules of which the first that matches counts. runner names the container that has
-// the runner, and is empty for a version 0.1 template with its own command, whose exit codes could mean anything.
+// failurePolicy returns the Job's rules; the first that matches applies. runner names the runner's container.
+// It is empty for a version 0.1 template with its own command, whose exit codes could mean anything.
 // copied says that the pod has our init container.
 func failurePolicy(runner string, copied bool) *batchv1.PodFailurePolicy {
 	const ignore, count = batchv1.PodFailurePolicyActionIgnore, batchv1.PodFailurePolicyActionCount
@@ -42,7 +42,7 @@ func failurePolicy(runner string, copied bool) *batchv1.PodFailurePolicy {
 	if runner != "" {
 		rules = append(rules, []batchv1.PodFailurePolicyRule{
 			{Action: ignore, OnExitCodes: &exits{ContainerName: &runner, Operator: in, Values: []int32{protocol.ExitInterrupted, exitKilled, exitTerminated}}},
-			// Before the rule for any container, as a native sidecar may answer its SIGTERM with any code.
+			// This comes before the rules for any container, because a native sidecar may exit with any code on SIGTERM.
 			{Action: count, OnExitCodes: &exits{ContainerName: &runner, Operator: in, Values: []int32{protocol.ExitFailed}}},
 		}...)
 		if copied {
@@ -54,7 +54,7 @@ func failurePolicy(runner string, copied bool) *batchv1.PodFailurePolicy {
 	}
 	return &batchv1.PodFailurePolicy{Rules: append(rules, []batchv1.PodFailurePolicyRule{
 		{Action: count, OnExitCodes: &exits{Operator: notIn, Values: []int32{0}}},
-		// No container failed. The last two serve for a pod that came and went while the operator was down.
+		// No container failed. The last two conditions match a pod that the operator never saw, because it was down.
 		{Action: ignore, OnPodConditions: conditions{
 			{Type: trackedCondition, Status: corev1.ConditionTrue},
 			{Type: corev1.PodReady, Status: corev1.ConditionFalse},
@@ -94,14 +94,14 @@ func failedContainers(pod *corev1.Pod) []corev1.ContainerStatus {
 	})
 }
 
-// wasDisrupted reports whether a pod ended through no fault of its own.
+// wasDisrupted reports whether the cluster ended a pod, and the pod was not at fault.
 func wasDisrupted(pod *corev1.Pod) bool {
 	exit := mainState(pod).Terminated
 	switch {
 	case podCondition(pod, corev1.DisruptionTarget, corev1.ConditionTrue) != nil:
 		return true
 	case pod.Status.Reason == "Evicted" && len(failedContainers(pod)) > 0:
-		return false // Without that condition, it passed its own limit on disk space.
+		return false // Without that condition, the pod exceeded its own limit on disk space.
 	case exit != nil && hasRunner(pod) && slices.Contains([]int32{protocol.ExitInterrupted, exitTerminated, exitVanished}, exit.ExitCode):
 		return true
 	case exit != nil && exit.ExitCode == 0:

@@ -18,7 +18,7 @@ func TestOnlyAPodsOwnFailureCostsARetry(t *testing.T) {
 		reason      string
 		inits, main containers
 		ownCommand  bool
-		// byJob and byOperator say who counts it. The Job must never count what the operator forgives.
+		// byJob and byOperator say who counts it. The Job must never count what the operator ignores.
 		byJob, byOperator bool
 	}{
 		"a failed script":            {main: containers{ended("main", 1, "Error")}, byJob: true, byOperator: true},

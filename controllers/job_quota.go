@@ -14,21 +14,22 @@ import (
 	"github.com/roiergasias/roiergasias/internal/plan/transition"
 )
 
-// This file keeps a run from waiting for ever on a quota that its own finished segments fill.
+// This file keeps a run from waiting forever for a quota that its own finished segments fill.
 
 const (
-	// deletionsPerReconcile keeps a pass short in a wide sweep.
+	// deletionsPerReconcile keeps a reconcile short in a wide sweep.
 	deletionsPerReconcile = 25
 	// quotaRetryDelay gives the quota time to notice a deletion.
 	quotaRetryDelay = time.Second
-	// configMapDeleted marks a StepRun whose ConfigMap is gone, since the operator may not look for it.
+	// configMapDeleted marks a StepRun whose ConfigMap is deleted, because the operator may not read ConfigMaps.
 	configMapDeleted = "roiergasias.io/configmap-deleted"
 
-	lostLogWarning = "a quota was full, so the run deleted this step's finished Job, and its log went with the pod; " +
+	lostLogWarning = "a quota was full, so the run deleted this step's finished Job, and with it the pod and its log; " +
 		"set store.url to keep logs, or raise the quota"
 )
 
-// A refusal names only the resources that it exceeds. Finished pods count for count/pods, but not for pods or cpu.
+// These match the API server's message, which names only the resources that are exceeded.
+// Finished pods count for count/pods, but not for pods or cpu.
 var (
 	jobQuota       = regexp.MustCompile(`exceeded quota: \S+ requested: (\S+,)?count/(jobs\.batch|pods)=`)
 	configMapQuota = regexp.MustCompile(`exceeded quota: \S+ requested: (\S+,)?(count/)?configmaps=`)
@@ -58,7 +59,7 @@ func (w *jobWorkload) freeQuota(ctx context.Context) (time.Time, error) {
 	}
 	deleted := 0
 	for _, other := range finished {
-		// The pod of a segment that did not succeed may be needed to find the cause, so it goes only if nothing else can.
+		// The pod of a failed segment may be needed for debugging, so it is deleted only if nothing else can be.
 		if deleted == deletionsPerReconcile || deleted > 0 && other.Status.Phase != v1alpha1.Succeeded {
 			break
 		}

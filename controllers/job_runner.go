@@ -28,7 +28,7 @@ type runnerDelivery struct {
 	mounted bool
 }
 
-// addRunner makes the pod's first container run the runner, and gives it what that reads and writes.
+// addRunner makes the pod's first container run the runner, and adds the volumes and variables that it needs.
 func addRunner(pod *corev1.PodSpec, sr *v1alpha1.StepRun, runner runnerDelivery) {
 	main, settings := &pod.Containers[0], sr.Spec.Settings
 	main.Command, main.Args = []string{protocol.RunnerPath, "run", protocol.WorkPath}, nil
@@ -65,8 +65,8 @@ func addRunner(pod *corev1.PodSpec, sr *v1alpha1.StepRun, runner runnerDelivery)
 	}
 }
 
-// exposeToCacheKey repeats the user's variables under a prefix. That is how the runner can put them into
-// the cache key without the operator reading any Secret. Facts of the pod, such as its name, stay out.
+// exposeToCacheKey repeats the user's variables under a prefix, so that the runner can put them into the cache key
+// and the operator need not read any Secret. Variables about the pod itself, such as its name, are left out.
 func exposeToCacheKey(main *corev1.Container) {
 	for _, source := range main.EnvFrom {
 		source.Prefix = protocol.KeyEnvPrefix + source.Prefix
@@ -80,14 +80,14 @@ func exposeToCacheKey(main *corev1.Container) {
 	}
 }
 
-// installer meets the restricted Pod Security level whatever the pod asks for.
+// installer returns the init container that copies the runner. It meets the restricted Pod Security level in any pod.
 func installer(pod *corev1.PodSpec, bin corev1.VolumeMount, image string) corev1.Container {
 	security := &corev1.SecurityContext{
 		RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
 		Capabilities:   &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 	}
-	// Otherwise the user is left to the image, the pod or OpenShift, which refuses one that it did not choose.
+	// Set a user only if the pod runs as root: OpenShift refuses a user that it did not choose.
 	if pod.SecurityContext != nil && ptr.Deref(pod.SecurityContext.RunAsUser, 1) == 0 {
 		security.RunAsUser = ptr.To[int64](nonRootUser)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/plan/podspec"
 )
 
-// This file reads Jobs and pods.
+// This file reads the state of Jobs and pods.
 
 func jobCondition(job *batchv1.Job, kind batchv1.JobConditionType) *batchv1.JobCondition {
 	if job == nil {

@@ -8,19 +8,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// recent holds the objects whose status was just saved, until the cache shows that too. A pass that began
-// from the version before would only spend requests on finding that out. Nothing rests on it: it may be lost.
+// recent holds the objects whose status was just saved, until the cache has caught up. A reconcile that started
+// from the older version would waste requests and end in a conflict. This is only an optimisation: it may be lost.
 type recent[T any, P interface {
 	*T
 	client.Object
 	DeepCopy() *T
 }] struct {
-	// saves has a save[T] for each key. One object has only one pass at a time.
+	// saves has a save[T] for each key. An object is never reconciled twice at the same time.
 	saves sync.Map
 }
 
 type save[T any] struct {
-	// replaced are the resource versions that object is known to follow.
+	// replaced are the resource versions that are known to be older than object.
 	replaced []string
 	object   *T
 }
@@ -36,7 +36,7 @@ func (r *recent[T, P]) get(ctx context.Context, cache client.Reader, key client.
 	return object, err
 }
 
-// note remembers a save. Its watch event brings the pass that forgets it.
+// note remembers a save. The reconcile that its watch event triggers forgets it again.
 func (r *recent[T, P]) note(before, after P) {
 	if version := before.GetResourceVersion(); version != after.GetResourceVersion() {
 		key := client.ObjectKeyFromObject(after)

@@ -34,6 +34,6 @@ func TestOwnSavesStandInOnlyForTheVersionsThatTheyReplaced(t *testing.T) {
 		if err != nil || sr.ResourceVersion != c.want {
 			t.Fatalf("with %s in the cache: got %s and %v, want %s", c.cached, sr.ResourceVersion, err, c.want)
 		}
-		sr.ResourceVersion = "changed by the pass"
+		sr.ResourceVersion = "changed by the reconciler"
 	}
 }

@@ -1,5 +1,5 @@
 // Package controllers holds the operator's reconcilers, one for each kind. They need no state of their own:
-// each pass reads the cluster, decides with plain values, and writes the status once.
+// each reconcile reads the cluster, decides with plain values, and writes the status once.
 package controllers
 
 import (
@@ -32,7 +32,7 @@ type Options struct {
 	Clock clock.PassiveClock
 }
 
-// workers is how many objects of one kind are reconciled at once. A pass mostly waits for the API server.
+// workers is how many objects of one kind are reconciled at once. A reconcile mostly waits for the API server.
 const workers = 8
 
 // Cache indexes.

@@ -22,7 +22,7 @@ import (
 // +kubebuilder:rbac:groups=roiergasias.io,resources=stepruns/status,verbs=patch
 // +kubebuilder:rbac:groups=roiergasias.io,resources=stepruns/finalizers,verbs=update
 
-// StepRunReconciler realises one segment as a ConfigMap and a Job, and reports on it.
+// StepRunReconciler runs one segment as a ConfigMap and a Job, and reports on it.
 type StepRunReconciler struct {
 	clients
 	runner   runnerDelivery
@@ -54,7 +54,7 @@ func (r *StepRunReconciler) stepRunOfEvent(ctx context.Context, e *corev1.Event)
 		subject = &batchv1.Job{}
 	}
 	if r.Get(ctx, client.ObjectKey{Namespace: e.Namespace, Name: e.InvolvedObject.Name}, subject) != nil {
-		return nil // It is not ours, or its own arrival will bring a pass.
+		return nil // It is not ours, or it triggers a reconcile itself when it reaches the cache.
 	}
 	return stepRunOf(ctx, subject)
 }
@@ -141,7 +141,7 @@ func (r *StepRunReconciler) workflowOf(ctx context.Context, sr *v1alpha1.StepRun
 	return wf, nil
 }
 
-// onlyAwaitsScheduler reports whether all that is new is a first pod that no scheduler has looked at.
+// onlyAwaitsScheduler reports whether the only change is a first pod that the scheduler has not seen yet.
 // That is not worth a write: its node, or the reason why it has none, follows within milliseconds.
 func onlyAwaitsScheduler(before, after *v1alpha1.StepRunStatus) bool {
 	return before.Reason == v1alpha1.ReasonStarting && after.Reason == v1alpha1.ReasonStarting && before.JobUID == after.JobUID &&

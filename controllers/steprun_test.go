@@ -95,7 +95,7 @@ func TestAPodThatTheKubeletRejectsCostsNoRetry(t *testing.T) {
 	pod := w.pod(job, running())
 	w.eventually(func() string {
 		if w.must(api.Get(t.Context(), w.key(pod.Name), pod)); len(pod.Status.Conditions) == 0 {
-			return "the pod has no condition by which the Job could forgive it"
+			return "the pod has no condition by which the Job could ignore it"
 		}
 		return ""
 	})

@@ -8,8 +8,8 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 )
 
-// trim drops what no reconciler reads before an object enters the cache, most of which holds runs that have
-// ended. A cached object may therefore be patched, but never sent back whole.
+// trim saves memory by dropping the fields that no reconciler reads, before an object enters the cache.
+// A cached object may therefore be patched, but never updated. To read one more field, first keep it here.
 func trim(cached any) (any, error) {
 	if object, ok := cached.(metav1.Object); ok {
 		object.SetManagedFields(nil)
@@ -39,7 +39,7 @@ func trim(cached any) (any, error) {
 func trimPod(pod *corev1.Pod) {
 	spec := &pod.Spec
 	spec.Affinity, spec.Tolerations, spec.NodeSelector, spec.SecurityContext = nil, nil, nil, nil
-	// Decoding leaves spare room in a slice, so each is made anew.
+	// Decoding leaves spare capacity in a slice, so each one is copied.
 	spec.Volumes = mapped(spec.Volumes, func(v corev1.Volume) corev1.Volume { return corev1.Volume{Name: v.Name} })
 	for _, containers := range []*[]corev1.Container{&spec.InitContainers, &spec.Containers} {
 		*containers = mapped(*containers, func(c corev1.Container) corev1.Container {

@@ -15,12 +15,12 @@ import (
 
 const bySubject = "subject"
 
-// warnings holds the two causes of delay that Kubernetes tells of only in events. Events have no labels,
-// and a field selector cannot say "or", so each has a cache of its own.
+// warnings holds the two causes of delay that Kubernetes reports only in events. Events have no labels,
+// and a field selector cannot say "or", so each cause has its own cache.
 type warnings struct {
-	// refusals are those of a Job's pods, by a quota or an admission policy.
+	// refusals say that a quota or an admission policy refused the pod of a Job.
 	refusals cache.Cache
-	// mounts are a pod's volumes that cannot be mounted.
+	// mounts say that the volume of a pod cannot be mounted.
 	mounts cache.Cache
 }
 
@@ -68,7 +68,7 @@ func latestWarning(ctx context.Context, events client.Reader, subject client.Obj
 	return latest, err
 }
 
-// warningText drops the mark that a recorder adds from the tenth event on whose text differs, as a refused pod's name does.
+// warningText drops the prefix that Kubernetes adds once it has combined ten similar events.
 func warningText(event *corev1.Event) string {
 	return strings.TrimPrefix(event.Message, "(combined from similar events): ")
 }

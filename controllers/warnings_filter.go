@@ -17,7 +17,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 )
 
-// ourEvents keeps events about other people's Jobs and pods out of a cache, which no selector can.
+// ourEvents keeps events about other Jobs and pods out of a cache. No selector can do that.
 type ourEvents struct{ cached client.Reader }
 
 func (o ourEvents) newInformer(source toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
@@ -26,7 +26,7 @@ func (o ourEvents) newInformer(source toolscache.ListerWatcher, example runtime.
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			list, err := all.ListWithContext(ctx, options)
 			if events, ok := list.(*corev1.EventList); ok && err == nil {
-				// A copy, or what is kept would hold on to the whole list.
+				// Copy the slice, or the memory of the whole list would stay in use.
 				events.Items = slices.Clone(slices.DeleteFunc(events.Items, func(event corev1.Event) bool { return o.foreign(ctx, &event) }))
 			}
 			return list, err
@@ -45,8 +45,8 @@ func (o ourEvents) newInformer(source toolscache.ListerWatcher, example runtime.
 	}, example, resync, indexers)
 }
 
-// foreign looks for the StepRun, which is cached before its Job is made, since an event may overtake its subject.
-// A Job has its StepRun's name, and a pod has that with a suffix, unless Kubernetes had to cut it.
+// foreign reports whether an event is about a Job or a pod that is not ours. It looks for the StepRun, because the event
+// may arrive before its subject. A Job has the name of its StepRun; a pod adds a suffix, and may cut the name short.
 func (o ourEvents) foreign(ctx context.Context, event *corev1.Event) bool {
 	unknown := func(name string, object client.Object) bool {
 		return apierrors.IsNotFound(o.cached.Get(ctx, client.ObjectKey{Namespace: event.Namespace, Name: name}, object, client.UnsafeDisableDeepCopy))

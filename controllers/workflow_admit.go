@@ -16,11 +16,11 @@ import (
 	"github.com/roiergasias/roiergasias/internal/plan/transition"
 )
 
-// A Role can grant this for its own namespace, which is the only one asked for.
+// The operator reads only the Workflow's own namespace, so a Role is enough for this.
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
 
-// admit compiles a Workflow and sees to it that its plan is recorded before any StepRun exists.
-// ready is false if the pass ends here.
+// admit compiles a Workflow, and records its plan before any StepRun exists.
+// ready is false if the reconcile ends here.
 func (r *WorkflowReconciler) admit(ctx context.Context, wf *v1alpha1.Workflow) (p *plan.Plan, ready bool, err error) {
 	if err := plan.CheckFormat(&wf.Status); err != nil {
 		// A later release started this run, and can finish it once it is installed again.
@@ -53,8 +53,8 @@ func (r *WorkflowReconciler) admit(ctx context.Context, wf *v1alpha1.Workflow) (
 	return p, true, nil
 }
 
-// stopThenFail ends a started run that has no plan to follow, as when its status was edited. It fails only once its
-// pods have stopped.
+// stopThenFail ends a started run whose plan cannot be used, for example because its status was edited.
+// The run fails only after its pods have stopped.
 func (r *WorkflowReconciler) stopThenFail(ctx context.Context, wf *v1alpha1.Workflow, cause error) error {
 	stepRuns, err := r.uncachedStepRuns(ctx, wf)
 	if err != nil {
@@ -117,8 +117,8 @@ func (r *WorkflowReconciler) begin(ctx context.Context, p *plan.Plan, wf *v1alph
 	return nil
 }
 
-// namesInvalidField tells the API server's own validation from a quota or a policy, which also say "invalid",
-// but may judge the real Job otherwise than its sample.
+// namesInvalidField reports whether an error comes from the API server's own validation. A quota or a policy can also
+// answer "invalid", but may accept the real Job although it refuses the sample.
 func namesInvalidField(err error) bool {
 	var refusal *apierrors.StatusError
 	return errors.As(err, &refusal) && apierrors.IsInvalid(err) && !deniedByPolicy(err) && refusal.ErrStatus.Details != nil &&

@@ -25,10 +25,10 @@ import (
 // +kubebuilder:rbac:groups=roiergasias.io,resources=workflows/finalizers,verbs=update
 // +kubebuilder:rbac:groups=roiergasias.io,resources=stepruns,verbs=list;watch;create;patch
 
-// startsPerReconcile keeps a pass short in a wide sweep. Each new StepRun brings another pass.
+// startsPerReconcile keeps a reconcile short in a wide sweep. Each new StepRun triggers another one.
 const startsPerReconcile = 25
 
-// WorkflowReconciler plans a Workflow, creates a StepRun for each segment in its turn, and sums them up.
+// WorkflowReconciler plans a Workflow, creates a StepRun for each segment that is ready, and summarises them.
 type WorkflowReconciler struct {
 	clients
 	runnerImage string
@@ -45,7 +45,7 @@ func (r *WorkflowReconciler) setup(mgr ctrl.Manager) error {
 		Complete(r)
 }
 
-// Reconcile moves one Workflow on.
+// Reconcile starts and stops a Workflow's segments, and updates its status.
 func (r *WorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	wf, err := r.recent.get(ctx, r, req.NamespacedName)
 	if err != nil || wf.DeletionTimestamp != nil {
@@ -113,7 +113,7 @@ func (r *WorkflowReconciler) start(ctx context.Context, wf *v1alpha1.Workflow, s
 	return client.IgnoreAlreadyExists(err)
 }
 
-// refused shows why a StepRun could not be created, and returns when to go on.
+// refused shows why a StepRun could not be created, and returns when to reconcile again.
 func (r *WorkflowReconciler) refused(p *plan.Plan, wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun, refusal plan.Refusal) (time.Time, error) {
 	now := r.clock.Now()
 	if !refusal.Lasting && !refusedForNow(refusal.Cause) {

@@ -10,7 +10,7 @@ import (
 // plansKept is small because a plan can take megabytes. A run whose plan was dropped is compiled again.
 const plansKept = 32
 
-// plans holds the plans of the runs that moved last, by UID. Compiling would be most of a long run's hand-off.
+// plans caches the plans of recently reconciled runs, by UID. Otherwise compiling would be most of a long run's hand-off.
 type plans struct{ kept *lru.Cache }
 
 // keptPlan is a plan and all that it was compiled from.
@@ -31,7 +31,7 @@ func (p plans) of(wf *v1alpha1.Workflow) (*plan.Plan, error) {
 	if kept, ok := value.(keptPlan); ok && kept.generation == wf.Generation && kept.scheduled == scheduled {
 		return kept.Plan, nil
 	}
-	// A plan keeps its spec, and saving the status overwrites the pass's own.
+	// Compile a copy: the plan points into the spec, and saving the status overwrites wf.
 	compiled, err := plan.ForWorkflow(wf.DeepCopy())
 	if err == nil {
 		p.kept.Add(wf.UID, keptPlan{compiled, wf.Generation, scheduled})

@@ -14,10 +14,10 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 )
 
-// This file says when a Workflow gets a pass. Only a new spec or the end of a StepRun can make a step ready,
-// and those bring one at once. Other news is only summed up, and waits for more of its kind.
+// This file decides when a Workflow is reconciled. Only a new spec or the end of a StepRun can make a step ready,
+// so those trigger a reconcile at once. Other changes only affect the status, and are batched.
 
-// batchDelay is how long such news waits. A pod's start changes its StepRun several times within it.
+// batchDelay is how long those other changes wait. A starting pod changes its StepRun several times in that time.
 const batchDelay = 200 * time.Millisecond
 
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]

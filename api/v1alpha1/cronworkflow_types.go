@@ -49,7 +49,7 @@ type CronWorkflowSpec struct {
 	// +optional
 	TimeZone string `json:"timeZone,omitempty"`
 
-	// ConcurrencyPolicy says what happens while an earlier run goes on. Allow, the default, starts
+	// ConcurrencyPolicy says what happens while an earlier run is active. Allow, the default, starts
 	// another; Forbid waits for it; Replace deletes it.
 	// +operator-sdk:csv:customresourcedefinitions:type=spec
 	// +optional
@@ -86,7 +86,7 @@ type CronWorkflowSpec struct {
 	WorkflowTemplate WorkflowTemplate `json:"workflowTemplate"`
 }
 
-// ConcurrencyPolicy says what a CronWorkflow does while an earlier run goes on.
+// ConcurrencyPolicy says what a CronWorkflow does while an earlier run is active.
 // +kubebuilder:validation:Enum=Allow;Forbid;Replace
 // +kubebuilder:validation:MaxLength=32
 type ConcurrencyPolicy string

@@ -39,7 +39,7 @@ const (
 	ConditionReady = "Ready"
 )
 
-// Reasons that Roiergasias gives. A waiting pod can also show one of Kubernetes' own, such as
+// Reasons that Roiergasias sets. A waiting pod can also show one of Kubernetes' own, such as
 // ImagePullBackOff or Unschedulable.
 const (
 	ReasonInvalid          = "Invalid"

@@ -37,7 +37,7 @@ type State struct {
 	CompletionTime *metav1.MicroTime `json:"completionTime,omitempty"`
 }
 
-// WorkflowStatus sums a run up. Detail, such as each combination of a sweep, is on the StepRuns.
+// WorkflowStatus summarises a run. Detail, such as each combination of a sweep, is on the StepRuns.
 type WorkflowStatus struct {
 	State `json:",inline"`
 
@@ -62,7 +62,7 @@ type WorkflowStatus struct {
 	// +optional
 	Steps []StepSummary `json:"steps,omitempty"`
 
-	// Plan is internal: what was decided for this run and must outlast an upgrade.
+	// Plan is internal: what was decided for this run and must survive an upgrade.
 	// +optional
 	Plan *RecordedPlan `json:"plan,omitempty"`
 }
@@ -83,7 +83,7 @@ type StepResult struct {
 	// +optional
 	LastLines string `json:"lastLines,omitempty"`
 
-	// Values are what the step wrote to $ROI_VALUES, as far as they fit. None is ever cut short.
+	// Values are what the step wrote to $ROI_VALUES, as many as fit. No value is ever truncated.
 	// +kubebuilder:validation:MaxProperties=1024
 	// +optional
 	Values map[string]Line `json:"values,omitempty"`
@@ -92,14 +92,14 @@ type StepResult struct {
 	// +optional
 	ValuesOmitted bool `json:"valuesOmitted,omitempty"`
 
-	// Warnings say where the step may not do what its author thinks, each with its cause and its cure.
+	// Warnings say where the step may not do what its author thinks, each with its cause and its fix.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
 	Warnings []Line `json:"warnings,omitempty"`
 }
 
-// StepSummary sums up one declared step.
+// StepSummary summarises one declared step.
 type StepSummary struct {
 	StepResult `json:",inline"`
 
@@ -183,7 +183,7 @@ type RecordedPlan struct {
 	// +optional
 	Origin string `json:"origin,omitempty"`
 
-	// Resumes says which steps go on with the unfinished work of earlier runs.
+	// Resumes says which steps continue the unfinished work of earlier runs.
 	// +kubebuilder:validation:MaxItems=1100
 	// +listType=atomic
 	// +optional
@@ -203,7 +203,7 @@ type RecordedPlan struct {
 	FinallyCancelled bool `json:"finallyCancelled,omitempty"`
 }
 
-// Resume lists the earlier runs whose unfinished work a step may go on with, by UID, the latest first.
+// Resume lists the earlier runs whose unfinished work a step may continue, by UID, the latest first.
 type Resume struct {
 	// Step is the step's name.
 	Step StepName `json:"step"`

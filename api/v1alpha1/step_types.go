@@ -36,7 +36,7 @@ type Step struct {
 	Inputs []Line `json:"inputs,omitzero"`
 
 	// Outputs are globs for the files that later steps get. One that matches nothing fails the step.
-	// "!PATTERN" leaves out what it matches. A file that they cover and that the step removes stays removed.
+	// "!PATTERN" leaves out what it matches. If the step removes a file that they match, later steps do not get it.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
 	// +optional
@@ -64,7 +64,7 @@ type Step struct {
 	// +optional
 	MatrixFrom map[string]Line `json:"matrixFrom,omitempty"`
 
-	// Best picks one combination, whose files, values and axes alone reach later steps.
+	// Best picks one combination. Later steps get only its files, values and axes.
 	// +optional
 	Best *Best `json:"best,omitempty"`
 
@@ -77,7 +77,7 @@ type Step struct {
 	// +optional
 	Approval bool `json:"approval,omitempty"`
 
-	// Retries is the number of extra attempts after a failure. Eviction and preemption spend none.
+	// Retries is the number of extra attempts after a failure. Eviction and preemption do not use up a retry.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100
 	// +optional

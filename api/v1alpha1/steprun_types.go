@@ -152,7 +152,8 @@ type StepRunStatus struct {
 	// +optional
 	Node string `json:"node,omitempty"`
 
-	// BlockedSince is when the pod first could not start for a cause that fails the segment in time.
+	// BlockedSince is when the pod began to wait for something that the user must fix, such as an image or a Secret.
+	// The segment fails if that lasts too long.
 	// +optional
 	BlockedSince *metav1.MicroTime `json:"blockedSince,omitempty"`
 
@@ -160,7 +161,7 @@ type StepRunStatus struct {
 	// +optional
 	WaitingSince *metav1.MicroTime `json:"waitingSince,omitempty"`
 
-	// Attempts lists the segment's pods, or its tries on a laptop, oldest first.
+	// Attempts lists the segment's pods, or its attempts on a laptop, oldest first.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
 	// +optional

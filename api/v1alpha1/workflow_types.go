@@ -69,7 +69,7 @@ type WorkflowSpec struct {
 	// +optional
 	Finally []Step `json:"finally,omitempty"`
 
-	// Params are texts that steps read as ${{ params.NAME }}.
+	// Params are strings that steps read as ${{ params.NAME }}.
 	// +kubebuilder:validation:MaxProperties=256
 	// +operator-sdk:csv:customresourcedefinitions:type=spec
 	// +optional
@@ -92,7 +92,7 @@ type WorkflowSpec struct {
 	// +optional
 	Source *Source `json:"source,omitempty"`
 
-	// Store keeps outputs, logs, checkpoints and the cache. Files need one to pass between pods.
+	// Store keeps outputs, logs, checkpoints and the cache. Without one, files cannot pass between pods.
 	// +operator-sdk:csv:customresourcedefinitions:type=spec
 	// +optional
 	Store *Store `json:"store,omitempty"`
@@ -120,7 +120,7 @@ type WorkflowSpec struct {
 	TTLAfterFinished string `json:"ttlAfterFinished,omitempty"`
 
 	// Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-	// its GPU and quota are free. Early goes on once the runner has exited with its results stored.
+	// its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
 	// +operator-sdk:csv:customresourcedefinitions:type=spec
 	// +optional
 	Handoff Handoff `json:"handoff,omitempty"`

@@ -1,4 +1,4 @@
-# Whoever may create a Workflow may in effect create a Job, so only roles that already can get this.
+# Whoever may create a Workflow may in effect create a Job, so only roles that can already create Jobs get this.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

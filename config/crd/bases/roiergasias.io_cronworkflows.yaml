@@ -63,7 +63,7 @@ spec:
             properties:
               concurrencyPolicy:
                 description: |-
-                  ConcurrencyPolicy says what happens while an earlier run goes on. Allow, the default, starts
+                  ConcurrencyPolicy says what happens while an earlier run is active. Allow, the default, starts
                   another; Forbid waits for it; Replace deletes it.
                 enum:
                 - Allow
@@ -234,8 +234,8 @@ spec:
                                 name is in spec.approved.
                               type: boolean
                             best:
-                              description: Best picks one combination, whose files,
-                                values and axes alone reach later steps.
+                              description: Best picks one combination. Later steps
+                                get only its files, values and axes.
                               properties:
                                 max:
                                   description: Max picks the combination that wrote
@@ -419,7 +419,7 @@ spec:
                             outputs:
                               description: |-
                                 Outputs are globs for the files that later steps get. One that matches nothing fails the step.
-                                "!PATTERN" leaves out what it matches. A file that they cover and that the step removes stays removed.
+                                "!PATTERN" leaves out what it matches. If the step removes a file that they match, later steps do not get it.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.
@@ -457,7 +457,8 @@ spec:
                               type: object
                             retries:
                               description: Retries is the number of extra attempts
-                                after a failure. Eviction and preemption spend none.
+                                after a failure. Eviction and preemption do not use
+                                up a retry.
                               format: int32
                               maximum: 100
                               minimum: 0
@@ -527,7 +528,7 @@ spec:
                       handoff:
                         description: |-
                           Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-                          its GPU and quota are free. Early goes on once the runner has exited with its results stored.
+                          its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
                         enum:
                         - JobComplete
                         - Early
@@ -562,7 +563,7 @@ spec:
                             or a file.
                           maxLength: 1048576
                           type: string
-                        description: Params are texts that steps read as ${{ params.NAME
+                        description: Params are strings that steps read as ${{ params.NAME
                           }}.
                         maxProperties: 256
                         type: object
@@ -683,8 +684,8 @@ spec:
                                 name is in spec.approved.
                               type: boolean
                             best:
-                              description: Best picks one combination, whose files,
-                                values and axes alone reach later steps.
+                              description: Best picks one combination. Later steps
+                                get only its files, values and axes.
                               properties:
                                 max:
                                   description: Max picks the combination that wrote
@@ -868,7 +869,7 @@ spec:
                             outputs:
                               description: |-
                                 Outputs are globs for the files that later steps get. One that matches nothing fails the step.
-                                "!PATTERN" leaves out what it matches. A file that they cover and that the step removes stays removed.
+                                "!PATTERN" leaves out what it matches. If the step removes a file that they match, later steps do not get it.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.
@@ -906,7 +907,8 @@ spec:
                               type: object
                             retries:
                               description: Retries is the number of extra attempts
-                                after a failure. Eviction and preemption spend none.
+                                after a failure. Eviction and preemption do not use
+                                up a retry.
                               format: int32
                               maximum: 100
                               minimum: 0
@@ -976,7 +978,7 @@ spec:
                         x-kubernetes-list-type: atomic
                       store:
                         description: Store keeps outputs, logs, checkpoints and the
-                          cache. Files need one to pass between pods.
+                          cache. Without one, files cannot pass between pods.
                         properties:
                           claimName:
                             description: ClaimName names a PersistentVolumeClaim that

@@ -179,8 +179,8 @@ spec:
             description: Status reports on the Job and its steps.
             properties:
               attempts:
-                description: Attempts lists the segment's pods, or its tries on a
-                  laptop, oldest first.
+                description: Attempts lists the segment's pods, or its attempts on
+                  a laptop, oldest first.
                 items:
                   description: Attempt is one try at a segment.
                   properties:
@@ -210,8 +210,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               blockedSince:
-                description: BlockedSince is when the pod first could not start for
-                  a cause that fails the segment in time.
+                description: |-
+                  BlockedSince is when the pod began to wait for something that the user must fix, such as an image or a Secret.
+                  The segment fails if that lasts too long.
                 format: date-time
                 type: string
               completionTime:
@@ -364,7 +365,7 @@ spec:
                         maxLength: 4096
                         type: string
                       description: Values are what the step wrote to $ROI_VALUES,
-                        as far as they fit. None is ever cut short.
+                        as many as fit. No value is ever truncated.
                       maxProperties: 1024
                       type: object
                     valuesOmitted:
@@ -373,7 +374,7 @@ spec:
                       type: boolean
                     warnings:
                       description: Warnings say where the step may not do what its
-                        author thinks, each with its cause and its cure.
+                        author thinks, each with its cause and its fix.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096

@@ -157,8 +157,8 @@ spec:
                         in spec.approved.
                       type: boolean
                     best:
-                      description: Best picks one combination, whose files, values
-                        and axes alone reach later steps.
+                      description: Best picks one combination. Later steps get only
+                        its files, values and axes.
                       properties:
                         max:
                           description: Max picks the combination that wrote the greatest
@@ -336,7 +336,7 @@ spec:
                     outputs:
                       description: |-
                         Outputs are globs for the files that later steps get. One that matches nothing fails the step.
-                        "!PATTERN" leaves out what it matches. A file that they cover and that the step removes stays removed.
+                        "!PATTERN" leaves out what it matches. If the step removes a file that they match, later steps do not get it.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -370,7 +370,7 @@ spec:
                       type: object
                     retries:
                       description: Retries is the number of extra attempts after a
-                        failure. Eviction and preemption spend none.
+                        failure. Eviction and preemption do not use up a retry.
                       format: int32
                       maximum: 100
                       minimum: 0
@@ -438,7 +438,7 @@ spec:
               handoff:
                 description: |-
                   Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-                  its GPU and quota are free. Early goes on once the runner has exited with its results stored.
+                  its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
                 enum:
                 - JobComplete
                 - Early
@@ -472,7 +472,8 @@ spec:
                   description: Text is the content of a param, a variable or a file.
                   maxLength: 1048576
                   type: string
-                description: Params are texts that steps read as ${{ params.NAME }}.
+                description: Params are strings that steps read as ${{ params.NAME
+                  }}.
                 maxProperties: 256
                 type: object
               rerun:
@@ -586,8 +587,8 @@ spec:
                         in spec.approved.
                       type: boolean
                     best:
-                      description: Best picks one combination, whose files, values
-                        and axes alone reach later steps.
+                      description: Best picks one combination. Later steps get only
+                        its files, values and axes.
                       properties:
                         max:
                           description: Max picks the combination that wrote the greatest
@@ -765,7 +766,7 @@ spec:
                     outputs:
                       description: |-
                         Outputs are globs for the files that later steps get. One that matches nothing fails the step.
-                        "!PATTERN" leaves out what it matches. A file that they cover and that the step removes stays removed.
+                        "!PATTERN" leaves out what it matches. If the step removes a file that they match, later steps do not get it.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -799,7 +800,7 @@ spec:
                       type: object
                     retries:
                       description: Retries is the number of extra attempts after a
-                        failure. Eviction and preemption spend none.
+                        failure. Eviction and preemption do not use up a retry.
                       format: int32
                       maximum: 100
                       minimum: 0
@@ -867,7 +868,7 @@ spec:
                 x-kubernetes-list-type: atomic
               store:
                 description: Store keeps outputs, logs, checkpoints and the cache.
-                  Files need one to pass between pods.
+                  Without one, files cannot pass between pods.
                 properties:
                   claimName:
                     description: ClaimName names a PersistentVolumeClaim that every
@@ -1095,7 +1096,7 @@ spec:
                 type: string
               plan:
                 description: 'Plan is internal: what was decided for this run and
-                  must outlast an upgrade.'
+                  must survive an upgrade.'
                 properties:
                   finallyCancelled:
                     description: FinallyCancelled says that spec.cancelFinally was
@@ -1117,11 +1118,11 @@ spec:
                     maxLength: 256
                     type: string
                   resumes:
-                    description: Resumes says which steps go on with the unfinished
+                    description: Resumes says which steps continue the unfinished
                       work of earlier runs.
                     items:
                       description: Resume lists the earlier runs whose unfinished
-                        work a step may go on with, by UID, the latest first.
+                        work a step may continue, by UID, the latest first.
                       properties:
                         checkpoints:
                           description: Checkpoints are the runs whose checkpoint it
@@ -1201,7 +1202,7 @@ spec:
               steps:
                 description: Steps has one entry for each step, those of finally last.
                 items:
-                  description: StepSummary sums up one declared step.
+                  description: StepSummary summarises one declared step.
                   properties:
                     attempts:
                       description: Attempts counts the attempts of a step that is
@@ -1308,7 +1309,7 @@ spec:
                         maxLength: 4096
                         type: string
                       description: Values are what the step wrote to $ROI_VALUES,
-                        as far as they fit. None is ever cut short.
+                        as many as fit. No value is ever truncated.
                       maxProperties: 1024
                       type: object
                     valuesOmitted:
@@ -1323,7 +1324,7 @@ spec:
                       type: string
                     warnings:
                       description: Warnings say where the step may not do what its
-                        author thinks, each with its cause and its cure.
+                        author thinks, each with its cause and its fix.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096

@@ -553,7 +553,7 @@ spec:
 
     ## Upgrading and uninstalling
 
-    Runs carry on across an upgrade, and no step is repeated. Nothing has a finalizer, so Workflows
+    Runs continue across an upgrade, and no step is repeated. Nothing has a finalizer, so Workflows
     and namespaces can still be deleted once the operator is gone.
   displayName: Roiergasias
   icon:

@@ -1,4 +1,4 @@
-// Package metrics defines what the operator tells Prometheus about runs and segments.
+// Package metrics defines the operator's Prometheus metrics for runs and segments.
 // The only label is the phase, so the number of series does not grow with the number of runs.
 package metrics
 

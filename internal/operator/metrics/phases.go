@@ -40,7 +40,7 @@ func Setup(mgr ctrl.Manager) error {
 	}))
 }
 
-// startAtZero creates the series of each final phase. Prometheus sees no increase in one that is born as 1.
+// startAtZero creates the series of each final phase. Prometheus sees no increase in a series whose first value is 1.
 func startAtZero() {
 	for _, phase := range phases {
 		if phase.Final() {

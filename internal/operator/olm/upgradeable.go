@@ -1,8 +1,8 @@
 // Package olm tells the Operator Lifecycle Manager when the operator may be upgraded.
 //
 // A run with a recorded plan keeps its segments under any later release, and its Jobs do not need
-// the operator, so running work never holds an upgrade back. Only a new Workflow does, until the
-// release that admitted it has recorded its plan, and never for longer than a minute.
+// the operator, so running work never delays an upgrade. Only a new Workflow does, until its plan
+// is recorded, and for a minute at most.
 package olm
 
 import (
@@ -24,7 +24,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 )
 
-// longestHold bounds the wait for one plan: the upgrade may be what mends an operator that cannot plan.
+// longestHold limits the wait for one plan, because the upgrade may be the fix for an operator that cannot plan.
 const longestHold = time.Minute
 
 // Setup keeps the Upgradeable condition current. Outside OLM, and under OLM v1, there is no such
@@ -72,7 +72,7 @@ func unplanned(wf *v1alpha1.Workflow) bool {
 	return wf.Status.Plan == nil && !wf.Status.Phase.Final()
 }
 
-// hold returns how much longer the workflows may hold an upgrade back.
+// hold returns how much longer the workflows may delay an upgrade.
 func hold(workflows []v1alpha1.Workflow, now time.Time) time.Duration {
 	var longest time.Duration
 	for i := range workflows {
@@ -95,11 +95,11 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 		return ctrl.Result{}, err
 	}
 	wait := hold(list.Items, r.now())
-	status, reason, message := metav1.ConditionTrue, "PlansRecorded", "Started runs carry on across an upgrade."
+	status, reason, message := metav1.ConditionTrue, "PlansRecorded", "Started runs continue across an upgrade."
 	if wait > 0 {
 		status, reason, message = metav1.ConditionFalse, "Planning", "A new Workflow has no recorded plan yet."
 	}
-	// An error here is most often a condition that was never set, and Set reports any other.
+	// An error here usually means that the condition was never set. Set reports any other error.
 	if current, err := r.condition.Get(ctx); err != nil || current.Status != status {
 		if err := r.condition.Set(ctx, status, conditions.WithReason(reason), conditions.WithMessage(message)); err != nil {
 			return ctrl.Result{}, fmt.Errorf("set the Upgradeable condition: %w", err)

@@ -132,12 +132,12 @@ func endAttempt(sr *v1alpha1.StepRun, now time.Time) {
 	if len(sr.Status.Attempts) == 0 {
 		return
 	}
-	outcome := v1alpha1.Failed
+	outcome := v1alpha1.OutcomeFailed
 	if transition.Finished(sr) {
-		outcome = v1alpha1.Succeeded
+		outcome = v1alpha1.OutcomeSucceeded
 	} else if sr.Spec.Stop != "" {
-		outcome = v1alpha1.Cancelled
+		outcome = v1alpha1.OutcomeCancelled
 	}
 	last := &sr.Status.Attempts[len(sr.Status.Attempts)-1]
-	last.Outcome, last.CompletionTime = string(outcome), transition.Stamp(now)
+	last.Outcome, last.CompletionTime = outcome, transition.Stamp(now)
 }

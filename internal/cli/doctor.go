@@ -17,7 +17,7 @@ func newDoctorCommand(a *app) *cobra.Command {
 	var path string
 	cmd := &cobra.Command{
 		Use:   "doctor [FILE]",
-		Short: "Check the cluster, and say how to mend it",
+		Short: "Check the cluster, and say how to fix it",
 		Long: `Check the connection, the CRDs, the operator, its version and your permissions, and
 the node labels, the store and the Secrets and ConfigMaps in envFrom that the workflow
 file asks for. It changes nothing.
@@ -58,12 +58,12 @@ func (a *app) doctor(ctx context.Context, path string) error {
 		worst = max(worst, finding.Verdict)
 		mark := verdictMarks[finding.Verdict]
 		fmt.Fprintf(a.Out, "%s %-11s  %s\n", palette.Paint(mark.Style, mark.Text), finding.Check, terminal.Line(finding.Fact))
-		if finding.Mend != "" {
-			fmt.Fprintf(a.Out, "  %-11s  %s\n", "", palette.Paint(mark.Style, "→ ")+terminal.Line(finding.Mend))
+		if finding.Fix != "" {
+			fmt.Fprintf(a.Out, "  %-11s  %s\n", "", palette.Paint(mark.Style, "→ ")+terminal.Line(finding.Fix))
 		}
 	}
 	if client, err := a.kube.Connect(); err != nil {
-		report(kube.Finding{Check: "connection", Verdict: kube.Broken, Fact: err.Error(), Mend: "only submit needs a cluster: run works without one"})
+		report(kube.Finding{Check: "connection", Verdict: kube.Broken, Fact: err.Error(), Fix: "only submit needs a cluster: run works without one"})
 	} else {
 		client.Diagnose(ctx, spec, report)
 	}

@@ -21,11 +21,11 @@ func (b *buckets) storeOf(ctx context.Context, run *runs.Run, what string) (*sto
 	spec := run.Workflow.Spec.Store
 	switch {
 	case spec == nil || (spec.URL == "" && spec.ClaimName == ""):
-		return nil, runs.Errorf(runs.ErrNeedsURLStore, "run %s has no store, and reading its %s needs a URL store; set spec.store.url",
-			run.Workflow.Name, what)
+		return nil, runs.Errorf(runs.ErrNeedsURLStore, "run %s has no store, and reading its %s needs a URL store", run.Workflow.Name, what).
+			WithAdvice("set spec.store.url")
 	case spec.URL == "":
-		return nil, runs.Errorf(runs.ErrNeedsURLStore, "run %s keeps its %s in the claim %q, which only pods can reach; this needs a URL store in spec.store.url",
-			run.Workflow.Name, what, spec.ClaimName)
+		return nil, runs.Errorf(runs.ErrNeedsURLStore, "run %s keeps its %s in the claim %q, which only pods can reach", run.Workflow.Name, what, spec.ClaimName).
+			WithAdvice("this needs a URL store in spec.store.url")
 	}
 	if s := b.remember(spec.URL, nil); s != nil {
 		return s, nil

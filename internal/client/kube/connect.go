@@ -4,6 +4,7 @@ package kube
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -176,4 +178,15 @@ func (t tracer) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	t.trace("%s %s: %s in %s", req.Method, req.URL.Redacted(), resp.Status, time.Since(start).Round(time.Millisecond))
 	return resp, nil
+}
+
+// Ping fails if the cluster gives no answer, of any kind, within a time.
+func (c *Client) Ping(ctx context.Context, within time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, within)
+	defer cancel()
+	err := c.Core.RESTClient().Get().AbsPath("/version").MaxRetries(0).Do(ctx).Error()
+	if _, answered := errors.AsType[*apierrors.StatusError](err); answered {
+		return nil
+	}
+	return c.Explain(err)
 }

@@ -21,7 +21,7 @@ func (c *Client) GetCron(ctx context.Context, name string) (*v1alpha1.CronWorkfl
 	if namespace, rest, ok := strings.Cut(name, "/"); ok {
 		key = client.ObjectKey{Namespace: namespace, Name: rest}
 	}
-	unknown := refusal{runs.ErrNotFound, fmt.Sprintf("there is no CronWorkflow %q in namespace %q", key.Name, key.Namespace)}
+	unknown := runs.Errorf(runs.ErrNotFound, "there is no CronWorkflow %q in namespace %q", key.Name, key.Namespace)
 	if len(validation.IsDNS1123Subdomain(key.Name))+len(validation.IsDNS1123Label(key.Namespace)) > 0 {
 		return nil, unknown
 	}

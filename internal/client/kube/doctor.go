@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
@@ -41,8 +42,8 @@ const (
 type Finding struct {
 	Check   string
 	Verdict Verdict
-	// Fact is what was found, and Mend what to do about it.
-	Fact, Mend string
+	// Fact is what was found, and Fix what to do about it.
+	Fact, Fix string
 }
 
 const (
@@ -83,10 +84,11 @@ func (c *Client) unchecked(err error, what string) Finding {
 	return broken(c.Explain(err))
 }
 
-// broken splits one of our errors into its cause and its advice.
 func broken(err error) Finding {
-	fact, mend, _ := strings.Cut(err.Error(), "; ")
-	return Finding{Verdict: Broken, Fact: fact, Mend: mend}
+	if explained, ok := errors.AsType[*runs.Error](err); ok {
+		return Finding{Verdict: Broken, Fact: explained.Cause, Fix: explained.Advice}
+	}
+	return Finding{Verdict: Broken, Fact: err.Error()}
 }
 
 func (c *Client) checkConnection(ctx context.Context) Finding {
@@ -96,14 +98,14 @@ func (c *Client) checkConnection(ctx context.Context) Finding {
 	}
 	var server kubeversion.Info
 	if json.Unmarshal(body, &server) != nil || server.GitVersion == "" {
-		return Finding{Verdict: Broken, Fact: location.Redact(c.Config.Host) + " does not answer as Kubernetes", Mend: "check the server in your kubeconfig"}
+		return Finding{Verdict: Broken, Fact: location.Redact(c.Config.Host) + " does not answer as Kubernetes", Fix: "check the server in your kubeconfig"}
 	}
 	if err := c.Get(ctx, client.ObjectKey{Name: c.Namespace}, &corev1.Namespace{}); err != nil && !apierrors.IsForbidden(err) {
 		return broken(c.Explain(err))
 	}
 	fact := fmt.Sprintf("Kubernetes %s at %s, namespace %s", server.GitVersion, location.Redact(c.Config.Host), c.Namespace)
 	if release, err := releases.ParseGeneric(server.GitVersion); err == nil && release.LessThan(releases.MustParseGeneric(oldestKubernetes)) {
-		return Finding{Verdict: Doubtful, Fact: fact, Mend: "upgrade the cluster: the operator needs Kubernetes " + oldestKubernetes + " or later"}
+		return Finding{Verdict: Doubtful, Fact: fact, Fix: "upgrade the cluster: the operator needs Kubernetes " + oldestKubernetes + " or later"}
 	}
 	return Finding{Fact: fact}
 }
@@ -121,7 +123,7 @@ func (c *Client) checkCRDs(ctx context.Context) Finding {
 		return slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Kind == kind })
 	})
 	if len(missing) > 0 {
-		return Finding{Verdict: Broken, Fact: "the cluster does not serve " + strings.Join(missing, ", "), Mend: installIt}
+		return Finding{Verdict: Broken, Fact: "the cluster does not serve " + strings.Join(missing, ", "), Fix: installIt}
 	}
 	return Finding{Fact: "Workflow, StepRun and CronWorkflow are served as " + v1alpha1.GroupVersion.String()}
 }
@@ -133,7 +135,7 @@ func (c *Client) checkOperator(ctx context.Context) (*appsv1.Deployment, Finding
 		return nil, c.unchecked(err, "list Deployments in all namespaces")
 	}
 	if len(found.Items) == 0 {
-		return nil, Finding{Verdict: Broken, Fact: "no namespace has its Deployment", Mend: installIt}
+		return nil, Finding{Verdict: Broken, Fact: "no namespace has its Deployment", Fix: installIt}
 	}
 	at := slices.IndexFunc(found.Items, func(d appsv1.Deployment) bool {
 		watched, _ := watchedNamespaces(&d)
@@ -146,17 +148,17 @@ func (c *Client) checkOperator(ctx context.Context) (*appsv1.Deployment, Finding
 	case at < 0:
 		return operator, Finding{
 			Verdict: Broken, Fact: fmt.Sprintf("%s does not watch namespace %s", name, c.Namespace),
-			Mend: "add the namespace to " + setting + ", or choose another with -n",
+			Fix: "add the namespace to " + setting + ", or choose another with -n",
 		}
 	case operator.Status.ReadyReplicas == 0:
 		return operator, Finding{
 			Verdict: Broken, Fact: name + " has no ready pod",
-			Mend: fmt.Sprintf("see why: kubectl -n %s describe pods -l control-plane=controller-manager", operator.Namespace),
+			Fix: fmt.Sprintf("see why: kubectl -n %s describe pods -l control-plane=controller-manager", operator.Namespace),
 		}
 	case setting == "":
 		return operator, Finding{
 			Verdict: Doubtful, Fact: name + " is ready, but its " + watchVariable + " comes from a source that was not checked",
-			Mend: "see that it is empty or has " + c.Namespace,
+			Fix: "see that it is empty or has " + c.Namespace,
 		}
 	}
 	return operator, Finding{Fact: name + " is ready"}
@@ -195,7 +197,7 @@ func checkVersion(operator string) Finding {
 	default:
 		return Finding{
 			Verdict: Doubtful, Fact: fmt.Sprintf("this program is %s and the operator is %s", ours, operator),
-			Mend: "upgrade the older of the two: it refuses the fields and stored formats that it does not know",
+			Fix: "upgrade the older of the two: it refuses the fields and stored formats that it does not know",
 		}
 	}
 }
@@ -237,7 +239,7 @@ func (c *Client) checkPermissions(ctx context.Context) Finding {
 	if len(lacking) > 0 {
 		return Finding{
 			Verdict: Broken, Fact: "you may not " + strings.Join(lacking, "; "),
-			Mend: fmt.Sprintf("ask an administrator to run: kubectl -n %s create rolebinding NAME --clusterrole edit --user YOU", c.Namespace),
+			Fix: fmt.Sprintf("ask an administrator to run: kubectl -n %s create rolebinding NAME --clusterrole edit --user YOU", c.Namespace),
 		}
 	}
 	return Finding{Fact: "you may submit, watch and manage runs in namespace " + c.Namespace}
@@ -257,7 +259,7 @@ func (c *Client) checkNodes(ctx context.Context, spec *v1alpha1.WorkflowSpec) Fi
 	case len(missing) > 0:
 		return Finding{
 			Verdict: Broken, Fact: fmt.Sprintf("no node has the label %s with the value %s", v1alpha1.NodeLabel, strings.Join(missing, " or ")),
-			Mend: fmt.Sprintf("label one for each: kubectl label node NODE %s=%s", v1alpha1.NodeLabel, missing[0]),
+			Fix: fmt.Sprintf("label one for each: kubectl label node NODE %s=%s", v1alpha1.NodeLabel, missing[0]),
 		}
 	case len(labelled) == 0:
 		return Finding{Fact: "no node has the label " + v1alpha1.NodeLabel + ", which only steps with node need"}
@@ -291,7 +293,7 @@ func wantedNodes(spec *v1alpha1.WorkflowSpec) []string {
 func (c *Client) checkStore(ctx context.Context, spec *v1alpha1.WorkflowSpec) []Finding {
 	switch {
 	case spec == nil:
-		return []Finding{{Verdict: Doubtful, Fact: "not checked, since there is no workflow file here", Mend: "name one: doctor FILE"}}
+		return []Finding{{Verdict: Doubtful, Fact: "not checked, since there is no workflow file here", Fix: "name one: doctor FILE"}}
 	case spec.Store == nil:
 		return []Finding{{Fact: "the workflow has none, so its files and logs end with their pods"}}
 	case spec.Store.ClaimName != "":
@@ -299,18 +301,18 @@ func (c *Client) checkStore(ctx context.Context, spec *v1alpha1.WorkflowSpec) []
 	}
 	findings := []Finding{checkBucket(ctx, spec.Store.URL)}
 	if name := spec.Store.SecretName; name != "" {
-		mend := fmt.Sprintf("create it: kubectl -n %s create secret generic %s --from-env-file FILE", c.Namespace, name)
-		findings = append(findings, c.checkExists(ctx, "Secret", name, mend))
+		fix := fmt.Sprintf("create it: kubectl -n %s create secret generic %s --from-env-file FILE", c.Namespace, name)
+		findings = append(findings, c.checkExists(ctx, "Secret", name, fix))
 	}
 	return findings
 }
 
 // checkExists reads only metadata, so a Secret's content never comes to this machine.
-func (c *Client) checkExists(ctx context.Context, kind, name, mend string) Finding {
+func (c *Client) checkExists(ctx context.Context, kind, name, fix string) Finding {
 	err := c.Get(ctx, c.key(name), &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}})
 	switch {
 	case apierrors.IsNotFound(err):
-		return Finding{Verdict: Broken, Fact: fmt.Sprintf("there is no %s %s in namespace %s", kind, name, c.Namespace), Mend: mend}
+		return Finding{Verdict: Broken, Fact: fmt.Sprintf("there is no %s %s in namespace %s", kind, name, c.Namespace), Fix: fix}
 	case err != nil:
 		return c.unchecked(err, "get the "+kind+" "+name)
 	}
@@ -330,7 +332,7 @@ func checkBucket(ctx context.Context, url string) Finding {
 	case err != nil:
 		return Finding{
 			Verdict: Broken, Fact: err.Error(),
-			Mend: "logs, fetch and gc use your own credentials, not the Secret's: set them as for the provider's own tools " +
+			Fix: "logs, fetch and gc use your own credentials, not the Secret's: set them as for the provider's own tools " +
 				"(for S3: AWS_PROFILE or AWS_ACCESS_KEY_ID, and AWS_ENDPOINT_URL)",
 		}
 	}

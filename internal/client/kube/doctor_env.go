@@ -19,7 +19,7 @@ func (c *Client) checkEnvFrom(ctx context.Context, spec *v1alpha1.WorkflowSpec) 
 	// A laptop's plan has the same pods, and needs no image.
 	p, err := plan.Compile(spec, plan.Options{Target: plan.Laptop, Scheduled: true})
 	if err != nil {
-		return []Finding{{Verdict: Doubtful, Fact: "not checked, since the workflow is invalid", Mend: "see why: validate FILE"}}
+		return []Finding{{Verdict: Doubtful, Fact: "not checked, since the workflow is invalid", Fix: "see why: validate FILE"}}
 	}
 	var findings []Finding
 	var checked []string
@@ -32,8 +32,8 @@ func (c *Client) checkEnvFrom(ctx context.Context, spec *v1alpha1.WorkflowSpec) 
 		}
 		if key := kind + "/" + name; name != "" && !slices.Contains(checked, key) {
 			checked = append(checked, key)
-			mend := fmt.Sprintf("create it: kubectl -n %s create %s %s --from-env-file FILE", c.Namespace, command, name)
-			findings = append(findings, c.checkExists(ctx, kind, name, mend))
+			fix := fmt.Sprintf("create it: kubectl -n %s create %s %s --from-env-file FILE", c.Namespace, command, name)
+			findings = append(findings, c.checkExists(ctx, kind, name, fix))
 		}
 	}
 	return findings

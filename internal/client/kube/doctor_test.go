@@ -29,7 +29,7 @@ func TestDoctorTellsWhatKeepsTheOperatorFromWork(t *testing.T) {
 				got = finding
 			}
 		})
-		if got.Verdict != verdict || !strings.Contains(got.Fact, fact) || verdict != Healthy && got.Mend == "" {
+		if got.Verdict != verdict || !strings.Contains(got.Fact, fact) || verdict != Healthy && got.Fix == "" {
 			t.Errorf("%s: got %+v, want verdict %d and %q", check, got, verdict, fact)
 		}
 	}

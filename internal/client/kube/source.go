@@ -9,17 +9,18 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/pager"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
-
-const pageSize = 500
 
 // source reads runs from the Kubernetes API, and their data from the stores that they name.
 type source struct {
@@ -55,8 +56,7 @@ func (c *source) List(ctx context.Context, selector string) ([]v1alpha1.Workflow
 }
 
 func (c *source) list(ctx context.Context, namespace string, options ...client.ListOption) ([]v1alpha1.Workflow, error) {
-	workflows, _, err := listAll(ctx, c.client, func(l *v1alpha1.WorkflowList) []v1alpha1.Workflow { return l.Items },
-		append(options, client.InNamespace(namespace))...)
+	workflows, _, err := listAll[v1alpha1.Workflow](ctx, c.client, &v1alpha1.WorkflowList{}, append(options, client.InNamespace(namespace))...)
 	if err != nil {
 		return nil, c.explain(err, "list", "workflows", namespace)
 	}
@@ -73,28 +73,21 @@ func setKind(workflow *v1alpha1.Workflow) {
 	workflow.ManagedFields = nil
 }
 
-// listAll reads every page, and returns the version at which the list was taken.
-func listAll[Item, List any, P interface {
-	*List
-	client.ObjectList
-}](ctx context.Context, c client.Client, items func(P) []Item, options ...client.ListOption) ([]Item, string, error) {
-	var all []Item
-	next, limit := "", int64(pageSize)
-	for {
-		page := P(new(List))
-		err := c.List(ctx, page, append(slices.Clip(options), client.Limit(limit), client.Continue(next))...)
-		if apierrors.IsResourceExpired(err) && next != "" {
-			all, next, limit = nil, "", 0 // One whole list cannot expire.
-			continue
-		}
-		if err != nil {
-			return nil, "", err
-		}
-		all = append(all, items(page)...)
-		if next = page.GetContinue(); next == "" {
-			return all, page.GetResourceVersion(), nil
-		}
+// listAll reads every page of a list like empty, and returns the resource version at which it was taken.
+func listAll[Item any](ctx context.Context, c client.Client, empty client.ObjectList, options ...client.ListOption) ([]Item, string, error) {
+	list, _, err := pager.New(func(ctx context.Context, next metav1.ListOptions) (runtime.Object, error) {
+		page := empty.DeepCopyObject().(client.ObjectList)
+		return page, c.List(ctx, page, append(slices.Clip(options), client.Limit(next.Limit), client.Continue(next.Continue))...)
+	}).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, "", err
 	}
+	var items []Item
+	err = meta.EachListItem(list, func(item runtime.Object) error {
+		items = append(items, *any(item).(*Item))
+		return nil
+	})
+	return items, list.(metav1.ListInterface).GetResourceVersion(), err
 }
 
 func (c *source) Get(ctx context.Context, name string) (*runs.Run, error) {
@@ -103,7 +96,7 @@ func (c *source) Get(ctx context.Context, name string) (*runs.Run, error) {
 		namespace, name = before, after
 	}
 	if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
-		return nil, runs.Errorf(runs.ErrNotFound, "%q is not the name of a namespace; a run is NAME or NAMESPACE/NAME", namespace)
+		return nil, runs.Errorf(runs.ErrNotFound, "%q is not the name of a namespace", namespace).WithAdvice("a run is NAME or NAMESPACE/NAME")
 	}
 	workflow, err := c.find(ctx, namespace, name)
 	if err != nil {
@@ -128,7 +121,7 @@ func (c *source) find(ctx context.Context, namespace, name string) (*v1alpha1.Wo
 	}
 	known, err := c.list(ctx, namespace)
 	if direct && errors.Is(err, runs.ErrForbidden) {
-		return nil, runs.Errorf(runs.ErrNotFound, "there is no run %q %s; check the name and the namespace", name, where(namespace))
+		return nil, runs.Errorf(runs.ErrNotFound, "there is no run %q %s", name, where(namespace)).WithAdvice("check the name and the namespace")
 	}
 	if err != nil {
 		return nil, err
@@ -143,14 +136,14 @@ func (c *source) find(ctx context.Context, namespace, name string) (*v1alpha1.Wo
 	case 1:
 		return &named[0], nil
 	default:
-		return nil, runs.Errorf(runs.ErrBadRequest, "%d namespaces have a run %q; say which, as in %s/%[2]s", len(named), name, named[0].Namespace)
+		return nil, runs.Errorf(runs.ErrBadRequest, "%d namespaces have a run %q", len(named), name).
+			WithAdvice("say which, as in %s/%s", named[0].Namespace, name)
 	}
 }
 
 // withStepRuns also returns the version of the list of StepRuns.
 func (c *source) withStepRuns(ctx context.Context, workflow *v1alpha1.Workflow) (*runs.Run, string, error) {
-	stepRuns, version, err := listAll(ctx, c.client, func(l *v1alpha1.StepRunList) []v1alpha1.StepRun { return l.Items },
-		childrenOf(workflow)...)
+	stepRuns, version, err := listAll[v1alpha1.StepRun](ctx, c.client, &v1alpha1.StepRunList{}, childrenOf(workflow)...)
 	if err != nil {
 		return nil, "", c.explain(err, "list", "stepruns", workflow.Namespace)
 	}
@@ -189,8 +182,8 @@ func (c *source) patch(ctx context.Context, run *runs.Run, r runs.Request) error
 	}
 	// An older CRD drops the field without an error.
 	if err == nil && r.StopsFinally() && !after.Spec.CancelFinally {
-		return runs.Errorf(runs.ErrBadRequest, "run %s is cancelled, but this cluster's operator is too old to stop finally; upgrade it, or delete the run",
-			run.Workflow.Name)
+		return runs.Errorf(runs.ErrBadRequest, "run %s is cancelled, but this cluster's operator is too old to stop finally", run.Workflow.Name).
+			WithAdvice("upgrade it, or delete the run")
 	}
 	return c.explain(err, verb, "workflows", run.Workflow.Namespace)
 }

@@ -105,7 +105,7 @@ func TestEveryPageIsListedThoughOneExpires(t *testing.T) {
 			_, _ = io.WriteString(w, expired)
 			return true
 		}
-		r.URL.RawQuery = strings.Replace(r.URL.RawQuery, fmt.Sprint("limit=", pageSize), "limit=2", 1)
+		r.URL.RawQuery = strings.Replace(r.URL.RawQuery, "limit=500", "limit=2", 1)
 		return false
 	})
 	for i := range 6 {

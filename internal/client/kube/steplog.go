@@ -30,10 +30,10 @@ type stepLog struct {
 	writeErr error
 }
 
-func (s *source) newStepLog(run *runs.Run, step runs.Step, pod string, options runs.LogOptions) *stepLog {
+func (c *source) newStepLog(run *runs.Run, step runs.Step, pod string, options runs.LogOptions) *stepLog {
 	l := &stepLog{run: run, step: step, pod: pod, missed: options.Missed}
 	l.Reader = podlog.Reader{
-		Open: s.client.openLog(run.Workflow.Namespace, pod, ""), Steps: run.StepRun(step).Spec.Steps,
+		Open: c.client.openLog(run.Workflow.Namespace, pod, ""), Steps: run.StepRun(step).Spec.Steps,
 		OnOutput: l.takeOutput, OnNote: l.takeNote,
 	}
 	return l

@@ -103,7 +103,10 @@ func newRootCommand(a *app) *cobra.Command {
 		Long: `Roiergasias runs one workflow file on this machine and on Kubernetes.
 
 The exit status is 0 for success, 1 for a failed run or command, 2 for bad input
-or usage, and 130 after an interrupt.`,
+or usage, and 130 after an interrupt.
+
+Commands also take kubectl's other connection flags, such as --server, --token and
+--request-timeout, but not --cluster.`,
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: a.name},
 		Args:          knownCommand,
 		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },

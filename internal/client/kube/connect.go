@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -40,35 +39,6 @@ const (
 	requestTimeout = 30 * time.Second
 )
 
-// Options are kubectl's flags for choosing a cluster.
-type Options struct {
-	Kubeconfig, Context, Namespace, As string
-	// Trace, if set, is told of each request.
-	Trace func(format string, args ...any)
-}
-
-// AddFlags binds the options to flags.
-func (o *Options) AddFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&o.Kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default: $KUBECONFIG or ~/.kube/config)")
-	flags.StringVar(&o.Context, "context", "", "the kubeconfig context's `NAME`")
-	flags.StringVarP(&o.Namespace, "namespace", "n", "", "the `NAMESPACE` on the cluster")
-	flags.StringVar(&o.As, "as", "", "the `USER` to impersonate")
-}
-
-// Chosen reports whether any flag was given, which shows that the user means a cluster.
-func (o *Options) Chosen() bool { return len(o.Args()) > 0 }
-
-// Args returns the flags that were given, for a command line that reaches the same place.
-func (o *Options) Args() []string {
-	var args []string
-	for _, flag := range [][]string{{"--kubeconfig", o.Kubeconfig}, {"--context", o.Context}, {"-n", o.Namespace}, {"--as", o.As}} {
-		if flag[1] != "" {
-			args = append(args, flag...)
-		}
-	}
-	return args
-}
-
 // Client reaches one namespace of a cluster.
 type Client struct {
 	client.Client
@@ -86,11 +56,7 @@ type Client struct {
 
 // Connect reads the kubeconfig. It sends no request.
 func (o *Options) Connect() (*Client, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = o.Kubeconfig, nil
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: o.Context}
-	overrides.Context.Namespace, overrides.AuthInfo.Impersonate = o.Namespace, o.As
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	loader := o.config.ToRawKubeConfigLoader()
 	config, err := loader.ClientConfig()
 	switch {
 	case clientcmd.IsEmptyConfig(err):

@@ -32,7 +32,7 @@ func Text(data []byte) (string, error) {
 	}
 	// The UTF-16 decoder writes U+FFFD in place of what it cannot read.
 	if !utf8.Valid(data) && utf8.ValidString(text) && strings.ContainsRune(text, utf8.RuneError) {
-		return "", errors.New("the file starts as UTF-16 but has a broken character; save it as UTF-8")
+		return "", errors.New("the file starts as UTF-16 but holds half a character; save it as UTF-8")
 	}
 	return text, err
 }

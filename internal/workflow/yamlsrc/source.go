@@ -54,6 +54,9 @@ func Parse(data []byte) (*Source, Errors) {
 		return source, Errors{{1, 1, err.Error()}}
 	}
 	if countPunctuation(text) > MaxPunctuation {
+		if strings.Contains(errorOf(text[:maxSearched]), maxDepthExceeded) {
+			return source, Errors{{1, 1, tooDeep}}
+		}
 		return source, Errors{{1, 1, tooDense}}
 	}
 	if errs := source.checkCharacters(); len(errs) > 0 {

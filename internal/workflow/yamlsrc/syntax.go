@@ -23,13 +23,13 @@ func (s *Source) explain(err error) Error {
 	}
 	offset := s.Offset(at.Line, at.Column)
 	has := func(part string) bool { return strings.Contains(problem, part) }
-	if typo, ok := s.typoNear(at.Line); ok && !has("anchor") && !has("max depth") {
+	if typo, ok := s.typoNear(at.Line); ok && !has("anchor") && !has(maxDepthExceeded) {
 		return typo
 	}
 	switch {
 	case has("unknown anchor"):
 		return s.backTo("*", at).saying(problem + "; an anchor comes before its aliases, and text that starts with * needs quotes")
-	case has("max depth"):
+	case has(maxDepthExceeded):
 		return at.saying(tooDeep)
 	case has("tab character"), strings.HasPrefix(s.Text[offset:], "\t"):
 		return at.saying("YAML does not allow a tab here; indent with spaces")
@@ -57,8 +57,9 @@ const (
 	// maxSearched is the size of the largest file in which locate is used, since it parses the file about 20 times.
 	maxSearched = 64 << 10
 	// These are parts of the parser's errors.
-	unclosedQuote   = "unexpected end of stream"
-	unclosedBracket = "expected ',' or"
+	unclosedQuote    = "unexpected end of stream"
+	unclosedBracket  = "expected ',' or"
+	maxDepthExceeded = "max depth"
 )
 
 // locate finds the place of a syntax error. The parser gives no column, and its line is often that of the

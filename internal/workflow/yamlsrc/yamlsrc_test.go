@@ -79,7 +79,7 @@ func TestMistakesHaveAPlaceAndACause(t *testing.T) {
 		{"a: b\nc: caf\xe9", "2:7", "not UTF-8"},
 		{"é: \x1b", "1:4", "U+001B"},
 		{"\xff\xfea", "1:1", "UTF-16"},
-		{"\xff\xfe\x00\xd8a\x00", "1:1", "broken character"},
+		{"\xff\xfe\x00\xd8a\x00", "1:1", "half a character"},
 		{inUTF16(binary.LittleEndian, "a: b"), "1:1", "without a byte order mark"},
 		{"# first\n" + bom + "---\na: b", "2:1", "files are joined"},
 		{"\xff\xfe\x00\x00a\x00\x00\x00", "1:1", "UTF-32"},
@@ -88,6 +88,7 @@ func TestMistakesHaveAPlaceAndACause(t *testing.T) {
 		{"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 20) + "]", "2:53", "limit of 16 MiB"},
 		{strings.Repeat("[", 200) + strings.Repeat("]", 200), "1:100", "100 levels"},
 		{strings.Repeat("[", 20000), "1:10001", "100 levels"},
+		{strings.Repeat("[", MaxBytes), "1:1", "100 levels"},
 		{strings.Repeat("#", MaxBytes+1), "1:1", "2 MiB"},
 	} {
 		_, errs := Parse([]byte(c.text))

@@ -15,7 +15,7 @@ type podLog struct {
 	mu      sync.Mutex
 	out     io.Writer
 	midLine bool
-	// moving is the transfer under way, nextMove when it is next worth a note, and loggedMove whether it had one.
+	// moving names the current transfer. nextMove is when its next note is due, and loggedMove whether it had one.
 	moving     string
 	nextMove   time.Time
 	loggedMove bool

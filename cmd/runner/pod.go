@@ -92,8 +92,8 @@ func takeGrace(environ []string) (time.Duration, []string) {
 	return grace, rest
 }
 
-// splitGrace gives the script half of the pod's grace period, and the rest, but for a moment in which
-// to exit, to saving its checkpoint and log.
+// splitGrace gives the script half of the pod's grace period. The rest is for saving its checkpoint and
+// log, less a moment in which to exit.
 func splitGrace(grace time.Duration) (script, save time.Duration) {
 	grace = max(grace, 2*time.Second) // The kubelet gives no less.
 	return grace / 2, grace/2 - min(grace/10, time.Second)

@@ -39,9 +39,9 @@ The exit status is 1 if something is broken.`,
 }
 
 var verdictMarks = map[kube.Verdict]terminal.Cell{
-	kube.Healthy:  marks[v1alpha1.Succeeded],
-	kube.Doubtful: {Text: "?", Style: terminal.Warning},
-	kube.Broken:   marks[v1alpha1.Failed],
+	kube.Healthy:   marks[v1alpha1.Succeeded],
+	kube.Uncertain: {Text: "?", Style: terminal.Warning},
+	kube.Broken:    marks[v1alpha1.Failed],
 }
 
 func (a *app) doctor(ctx context.Context, path string) error {

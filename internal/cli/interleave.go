@@ -12,8 +12,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/plan"
 )
 
-// longestHeldLine is how much of a line waits for its end before it is shown in parts.
-const longestHeldLine = 64 << 10
+// maxHeldLine is how much of a line waits for its end before it is shown in parts.
+const maxHeldLine = 64 << 10
 
 // overlapping holds the names of the steps that can run beside others.
 type overlapping map[string]bool
@@ -30,14 +30,14 @@ func overlappingIn(workflow *v1alpha1.Workflow) overlapping {
 	return steps
 }
 
-// has takes a label such as train or train[2]. What this release cannot plan counts as overlapping.
+// has takes a label such as train or train[2]. A step that this release cannot plan counts as overlapping.
 func (o overlapping) has(label string) bool {
 	step, _, _ := strings.Cut(label, "[")
 	overlaps, known := o[step]
 	return overlaps || !known
 }
 
-// interleaver merges the output of steps. Of a step that overlaps others, each line is whole and follows its name.
+// interleaver merges the output of steps. A step that overlaps others gets whole lines, each after its name.
 type interleaver struct {
 	out      io.Writer
 	overlaps overlapping
@@ -62,7 +62,7 @@ func (m *interleaver) Output(label string, text []byte) {
 	}
 	text = append(m.open[label], text...)
 	end := bytes.LastIndexByte(text, '\n') + 1
-	if len(text)-end > longestHeldLine {
+	if len(text)-end > maxHeldLine {
 		end = len(text)
 	}
 	m.writeLines(label, text[:end])

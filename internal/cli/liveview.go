@@ -12,8 +12,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/plan"
 )
 
-// mostLiveRows leaves most of a screen to the steps' output.
-const mostLiveRows = 14
+// maxLiveRows leaves most of a screen to the steps' output.
+const maxLiveRows = 14
 
 // draw returns the lines of the live view.
 func (p *progress) draw(width, height int) []string {
@@ -24,8 +24,8 @@ func (p *progress) draw(width, height int) []string {
 	}
 	now := time.Now()
 	rows := p.liveRows()
-	lines := []string{"", headline(caughtUp(p.run, rows), p.palette, now, true)}
-	rows, hidden := mostActive(rows, min(mostLiveRows, height-len(lines)-1))
+	lines := []string{"", headline(withLiveProgress(p.run, rows), p.palette, now, true)}
+	rows, hidden := mostActive(rows, min(maxLiveRows, height-len(lines)-1))
 	table := &terminal.Table{Fixed: 5}
 	for _, row := range rows {
 		table.Add(row.cells(now, false)...)
@@ -37,8 +37,8 @@ func (p *progress) draw(width, height int) []string {
 	return lines
 }
 
-// caughtUp makes a run's phase and progress agree with rows that are ahead of its status.
-func caughtUp(run *runs.Run, rows []stepRow) *runs.Run {
+// withLiveProgress makes a run's phase and progress agree with rows that are ahead of its status.
+func withLiveProgress(run *runs.Run, rows []stepRow) *runs.Run {
 	workflow, succeeded := *run.Workflow, 0
 	for _, row := range rows {
 		if row.Phase == v1alpha1.Succeeded {
@@ -54,17 +54,17 @@ func caughtUp(run *runs.Run, rows []stepRow) *runs.Run {
 	return &runs.Run{Workflow: &workflow}
 }
 
-// liveRows has every step, and under a sweep the combinations that are under way.
+// liveRows has every step, and under a sweep the combinations that are running.
 func (p *progress) liveRows() []stepRow {
 	var rows []stepRow
 	for i := range p.run.Workflow.Status.Steps {
 		summary := &p.run.Workflow.Status.Steps[i]
-		rows = append(rows, p.withNews(summaryRow(summary)))
+		rows = append(rows, p.withNotes(summaryRow(summary)))
 		if summary.Matrix == nil || summary.Phase.Final() {
 			continue
 		}
 		for _, row := range combinationRows(p.run, summary.Name) {
-			if row = p.withNews(row); row.Phase != v1alpha1.Succeeded {
+			if row = p.withNotes(row); row.Phase != v1alpha1.Succeeded {
 				rows = append(rows, row)
 			}
 		}
@@ -72,25 +72,25 @@ func (p *progress) liveRows() []stepRow {
 	return rows
 }
 
-// withNews brings a row up to date: a pod's status tells of its steps only when it ends.
-func (p *progress) withNews(row stepRow) stepRow {
-	news := p.steps[row.step.String()]
-	if news == nil || row.Phase.Final() || plan.NeedsAttention(row.State) {
+// withNotes brings a row up to date: the status shows the steps of a pod only when the pod ends.
+func (p *progress) withNotes(row stepRow) stepRow {
+	step := p.steps[row.step.String()]
+	if step == nil || row.Phase.Final() || plan.NeedsAttention(row.State) {
 		return row
 	}
-	if news.Phase == v1alpha1.Running || news.Phase == v1alpha1.Succeeded {
+	if step.Phase == v1alpha1.Running || step.Phase == v1alpha1.Succeeded {
 		if row.Phase != v1alpha1.Running {
 			row.detail = strings.Trim(strings.Replace(row.detail, explanation(row.StepResult), "", 1), " ·")
 		}
-		row.State = news.State
+		row.State = step.State
 	}
-	if news.transfer != "" {
-		row.detail = news.transfer
+	if step.transfer != "" {
+		row.detail = step.transfer
 	}
 	return row
 }
 
-// mostActive keeps at most room rows, in their order: those under way or failed, and then their neighbours.
+// mostActive keeps at most room rows, in their order: those that are running or failed, and then their neighbours.
 func mostActive(rows []stepRow, room int) (kept []stepRow, hidden int) {
 	if room = max(room, 1); len(rows) <= room {
 		return rows, 0

@@ -30,10 +30,10 @@ func newLogsCommand(a *app) *cobra.Command {
 		Use:   "logs NAME [STEP]",
 		Short: "Print what a run's steps wrote",
 		Long: `Print what a step wrote, or without STEP what each did. With a store, the logs of a run
-on the cluster outlast its pods.
+on the cluster remain after its pods are gone.
 
-One log is printed exactly as it was written. Of several, the lines of a step that
-could run beside others follow its name.`,
+One log is printed exactly as it was written. With several logs, a step that could
+run at the same time as others has its name before each line.`,
 		Example: `  roiergasias logs @latest -f
   roiergasias logs digits-x7k2p train --tail 20
   roiergasias logs digits-x7k2p train --index 2 --attempt 1`,
@@ -44,7 +44,7 @@ could run beside others follow its name.`,
 		}),
 	}
 	o.addTo(cmd)
-	cmd.Flags().BoolVarP(&o.Follow, "follow", "f", false, "go on until the step, or the run, ends")
+	cmd.Flags().BoolVarP(&o.Follow, "follow", "f", false, "keep printing until the step or the run ends")
 	cmd.Flags().IntVar(&o.Tail, "tail", -1, "print only the last `N` lines of each log; -1 prints all")
 	cmd.Flags().IntVar(&o.Attempt, "attempt", 0, "the `N`th attempt, from 1 (default: the latest)")
 	addIndexFlag(cmd, &o.index)
@@ -53,7 +53,7 @@ could run beside others follow its name.`,
 
 func addIndexFlag(cmd *cobra.Command, index *int) {
 	cmd.Flags().IntVar(index, "index", -1, "the combination `N` of a sweep, from 0; STEP[N] says the same")
-	cmd.Flags().Lookup("index").DefValue = "0" // Keeps the stand-in for "none" out of the help.
+	cmd.Flags().Lookup("index").DefValue = "0" // Hides the default of -1, which means none, from the help.
 }
 
 var indexedStep = regexp.MustCompile(`^(.+)\[(\d{1,9})\]$`)
@@ -70,7 +70,7 @@ func stepOf(text string, index int) runs.Step {
 	return runs.Step{Name: text, Index: &index}
 }
 
-// sayWhich names a run that the user left to us to choose.
+// sayWhich says where the run is, unless a flag chose the place.
 func (a *app) sayWhich(l located, flags placeFlags) {
 	if !flags.local && !flags.remote && !a.kube.Chosen() {
 		a.sayf("Run %s:", l.title())
@@ -87,7 +87,7 @@ func (a *app) logs(ctx context.Context, l located, rest []string, o logsOptions)
 		o.Tail = max(o.Tail, 0)
 	}
 	o.Missed = a.warnOfGap(l)
-	printer := &logPrinter{app: a, located: l, options: o.LogOptions, begun: map[string]chan struct{}{}}
+	printer := &logPrinter{app: a, located: l, options: o.LogOptions, started: map[string]chan struct{}{}}
 	printer.merged = &interleaver{out: a.Out}
 	if len(rest) > 0 {
 		step := stepOf(rest[0], o.index)
@@ -113,9 +113,9 @@ type logPrinter struct {
 	// only is the sweep to print, or empty for every step.
 	only   string
 	merged *interleaver
-	// begun has a channel for each log that was started, which is closed when the log has been printed.
-	begun map[string]chan struct{}
-	steps []runs.Step
+	// started has a channel for each log that was started, which is closed when the log has been printed.
+	started map[string]chan struct{}
+	steps   []runs.Step
 }
 
 var errStepEnded = errors.New("the step has ended")
@@ -141,7 +141,7 @@ func (p *logPrinter) print(ctx context.Context) error {
 		return err
 	}
 	switch {
-	case len(p.begun) > 0:
+	case len(p.started) > 0:
 	case p.only != "":
 		p.sayf("Step %s has no log, since none of its combinations has started.", p.only)
 	default:
@@ -152,15 +152,15 @@ func (p *logPrinter) print(ctx context.Context) error {
 
 func (p *logPrinter) catchUp(ctx context.Context, following *errgroup.Group, run *runs.Run) error {
 	for _, step := range p.newSteps(run) {
-		// What has ended comes first, and so does all that cannot run beside this step.
+		// Wait for the steps that have ended, and for those that cannot run at the same time as this one.
 		var before []chan struct{}
 		for _, other := range p.steps {
 			if !p.merged.overlaps.has(step.Name) || !p.merged.overlaps.has(other.Name) || run.Status(other).Phase.Final() {
-				before = append(before, p.begun[other.String()])
+				before = append(before, p.started[other.String()])
 			}
 		}
 		done, options := make(chan struct{}), p.options
-		p.begun[step.String()], p.steps = done, append(p.steps, step)
+		p.started[step.String()], p.steps = done, append(p.steps, step)
 		printLog := func() error {
 			defer close(done)
 			for _, printed := range before {
@@ -186,7 +186,7 @@ func (p *logPrinter) newSteps(run *runs.Run) []runs.Step {
 			steps = append(steps, run.Instances(summary.Name)...)
 		}
 	}
-	steps = slices.DeleteFunc(steps, func(step runs.Step) bool { return p.begun[step.String()] != nil })
+	steps = slices.DeleteFunc(steps, func(step runs.Step) bool { return p.started[step.String()] != nil })
 	segmentOf := func(step runs.Step) int {
 		if stepRun := run.StepRun(step); stepRun != nil {
 			return int(stepRun.Spec.Segment)

@@ -18,7 +18,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
-// progress tells the user how a run goes: in a live view on a terminal, and else in plain lines.
+// progress shows the progress of a run: in a live view on a terminal, otherwise in plain lines.
 type progress struct {
 	// app writes above the live view.
 	*app
@@ -26,22 +26,22 @@ type progress struct {
 	palette  terminal.Palette
 	live     *terminal.Live
 	overlaps overlapping
-	// silent says that no notes will come, so that steps' starts and ends must be told from the status.
+	// silent says that no notes will come, so that steps' starts and ends must be printed from the status.
 	silent bool
 	// asks says that approvals are asked for at the terminal.
 	asks bool
 
 	// mu is taken while the live view draws, so it is never held during a write.
-	mu    sync.Mutex
-	run   *runs.Run
-	steps map[string]*stepNews
-	told  map[string]string
+	mu      sync.Mutex
+	run     *runs.Run
+	steps   map[string]*liveStep
+	printed map[string]string
 	// heading is the step whose name goes above its first output.
 	heading string
 }
 
-// stepNews is what the runner has said of a step, which can be ahead of the status.
-type stepNews struct {
+// liveStep is a step's state from the runner's notes, which can be newer than the status.
+type liveStep struct {
 	v1alpha1.State
 	transfer string
 }
@@ -50,7 +50,7 @@ func (a *app) startProgress(p runs.Source, workflow *v1alpha1.Workflow) *progres
 	above := *a
 	view := &progress{
 		app: &above, place: p, palette: terminal.PaletteFor(a.Err), overlaps: overlappingIn(workflow),
-		steps: map[string]*stepNews{}, told: map[string]string{},
+		steps: map[string]*liveStep{}, printed: map[string]string{},
 	}
 	if live, shared := terminal.CanGoLive(a.Out, a.Err); live && !a.debug {
 		view.live = terminal.StartLive(a.Err, view.draw)
@@ -68,15 +68,15 @@ func (p *progress) output() (stdout, stderr io.Writer) {
 		return p.Out, p.Err
 	}
 	if p.Out != p.Err {
-		return p.Out, headed{p}
+		return p.Out, headingWriter{p}
 	}
-	return headed{p}, headed{p}
+	return headingWriter{p}, headingWriter{p}
 }
 
-// headed puts a step's name above its output, and so leaves out the names of steps that print nothing.
-type headed struct{ p *progress }
+// headingWriter puts a step's name above its output, and so leaves out the names of steps that print nothing.
+type headingWriter struct{ p *progress }
 
-func (h headed) Write(text []byte) (int, error) {
+func (h headingWriter) Write(text []byte) (int, error) {
 	h.p.mu.Lock()
 	heading := h.p.heading
 	h.p.heading = ""
@@ -98,7 +98,7 @@ func (p *progress) line(mark terminal.Cell, step, text string) {
 	fmt.Fprintln(p.Err, line)
 }
 
-// Note takes a line of the runner's.
+// Note shows a note from the runner.
 func (p *progress) Note(note protocol.Note) {
 	label, now := protocol.Label(note.Step, note.Index), time.Now()
 	if note.Kind == protocol.NoteMove {
@@ -106,17 +106,17 @@ func (p *progress) Note(note protocol.Note) {
 		return
 	}
 	p.mu.Lock()
-	news := p.newsOf(label)
+	step := p.liveStepOf(label)
 	switch note.Kind {
 	case protocol.NoteStart:
-		if *news, p.heading = (stepNews{}), label; p.overlaps.has(label) {
+		if *step, p.heading = (liveStep{}), label; p.overlaps.has(label) {
 			p.heading = "" // Each of its lines has its name.
 		}
-		news.Phase, news.StartTime = v1alpha1.Running, &metav1.MicroTime{Time: now}
+		step.Phase, step.StartTime = v1alpha1.Running, &metav1.MicroTime{Time: now}
 	case protocol.NoteEnd:
-		news.Phase, news.CompletionTime, news.transfer = phaseAfter(note.State), &metav1.MicroTime{Time: now}, ""
+		step.Phase, step.CompletionTime, step.transfer = phaseAfter(note.State), &metav1.MicroTime{Time: now}, ""
 	}
-	phase := news.Phase
+	phase := step.Phase
 	p.mu.Unlock()
 	switch {
 	case note.Kind == protocol.NoteWarning:
@@ -161,7 +161,7 @@ func (p *progress) transferring(label, text string, done, total int64) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.newsOf(label).transfer = text
+	p.liveStepOf(label).transfer = text
 }
 
 func transferText(what string, done, total int64) string {
@@ -171,9 +171,9 @@ func transferText(what string, done, total int64) string {
 	return fmt.Sprintf("%s %s of %s %s", terminal.Bar(done, total), units.Bytes(done), units.Bytes(total), what)
 }
 
-func (p *progress) newsOf(label string) *stepNews {
+func (p *progress) liveStepOf(label string) *liveStep {
 	if p.steps[label] == nil {
-		p.steps[label] = &stepNews{}
+		p.steps[label] = &liveStep{}
 	}
 	return p.steps[label]
 }
@@ -185,7 +185,7 @@ func (p *progress) update(run *runs.Run) {
 	p.mu.Unlock()
 	for i := range run.Workflow.Status.Steps {
 		summary := &run.Workflow.Status.Steps[i]
-		if mark, text := p.newsIn(run, summary); text != "" && p.isNew(summary.Name, text) {
+		if mark, text := p.statusLine(run, summary); text != "" && p.isNew(summary.Name, text) {
 			p.line(mark, summary.Name, text)
 		}
 	}
@@ -202,14 +202,14 @@ func (p *progress) update(run *runs.Run) {
 }
 
 func (p *progress) isNew(subject, text string) bool {
-	known := p.told[subject] == text
-	p.told[subject] = text
+	known := p.printed[subject] == text
+	p.printed[subject] = text
 	return !known
 }
 
-// newsIn returns what is worth a line of its own in a step's status. A wait always is, as the live view
-// has no room for a long cause.
-func (p *progress) newsIn(run *runs.Run, step *v1alpha1.StepSummary) (mark terminal.Cell, text string) {
+// statusLine returns the line to print for a step's status, if any. A wait always gets a line, since the
+// live view has no room for a long cause.
+func (p *progress) statusLine(run *runs.Run, step *v1alpha1.StepSummary) (mark terminal.Cell, text string) {
 	mark, waiting := marks[phaseOf(step.Phase)], terminal.Cell{Text: "!", Style: terminal.Warning}
 	switch {
 	case step.Reason == v1alpha1.ReasonAwaitingApproval && !step.Phase.Final():
@@ -238,7 +238,7 @@ func (p *progress) close() {
 	}
 }
 
-// conclude sums up a run that has ended, and returns what makes the command end as the run did.
+// conclude prints the summary of a run that has ended, and returns an error unless the run succeeded.
 func (a *app) conclude(l located, withSteps bool) error {
 	palette, now := terminal.PaletteFor(a.Err), time.Now()
 	lines := []string{"", headline(l.run, palette, now, false)}

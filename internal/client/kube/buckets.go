@@ -10,13 +10,13 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 )
 
-// buckets opens each store that cluster runs name once.
+// buckets keeps the stores of cluster runs open, one for each URL.
 type buckets struct {
 	mu   sync.Mutex
 	open map[string]*store.Store
 }
 
-// storeOf opens a run's store. what says what it is wanted for, such as "outputs".
+// storeOf opens a run's store. what names the data for error messages, such as "outputs".
 func (b *buckets) storeOf(ctx context.Context, run *runs.Run, what string) (*store.Store, error) {
 	spec := run.Workflow.Spec.Store
 	switch {
@@ -40,7 +40,7 @@ func (b *buckets) storeOf(ctx context.Context, run *runs.Run, what string) (*sto
 	return b.remember(spec.URL, s), nil
 }
 
-// remember returns the store that is open at a URL, which is s unless another was there first.
+// remember returns the store that is already open at a URL. If there is none, it keeps and returns s.
 func (b *buckets) remember(url string, s *store.Store) *store.Store {
 	b.mu.Lock()
 	defer b.mu.Unlock()

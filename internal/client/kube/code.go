@@ -22,8 +22,8 @@ import (
 // codeLabel marks the ConfigMaps that hold shipped code.
 const codeLabel = "roiergasias.io/code"
 
-// collectorTime is more than the garbage collector needs between reading an object's owners and deleting it.
-const collectorTime = time.Second
+// collectorDelay is more than the garbage collector needs between reading an object's owners and deleting it.
+const collectorDelay = time.Second
 
 // CodeConfigMap returns the ConfigMap that holds an archive of code. It is named for its content, so all
 // runs of the same code share it.
@@ -54,7 +54,7 @@ func (c *Client) putCode(ctx context.Context, code *corev1.ConfigMap) (*corev1.C
 		case err != nil:
 			return nil, err
 		case found.DeletionTimestamp != nil:
-			if err := runs.Pause(ctx, collectorTime/10); err != nil {
+			if err := runs.Pause(ctx, collectorDelay/10); err != nil {
 				return nil, fmt.Errorf("the ConfigMap %s is still being deleted: %w", code.Name, err)
 			}
 		case !bytes.Equal(found.BinaryData[v1alpha1.CodeKey], code.BinaryData[v1alpha1.CodeKey]):
@@ -65,7 +65,7 @@ func (c *Client) putCode(ctx context.Context, code *corev1.ConfigMap) (*corev1.C
 	}
 }
 
-// adoptCode adds an owner to the code's ConfigMap, and puts the code back if it went with its last owner.
+// adoptCode adds an owner to the code's ConfigMap, and creates it again if it was deleted with its last owner.
 func (c *Client) adoptCode(ctx context.Context, code *corev1.ConfigMap, owner metav1.OwnerReference) error {
 	// Owner references merge by UID, so this cannot undo another submit's patch.
 	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"ownerReferences": []any{owner}}})
@@ -82,7 +82,7 @@ func (c *Client) adoptCode(ctx context.Context, code *corev1.ConfigMap, owner me
 		case waited || !c.mayBeCollected(ctx, found, owner):
 			return nil
 		default:
-			waited, err = true, runs.Pause(ctx, collectorTime)
+			waited, err = true, runs.Pause(ctx, collectorDelay)
 		}
 		if err != nil {
 			return err
@@ -90,8 +90,8 @@ func (c *Client) adoptCode(ctx context.Context, code *corev1.ConfigMap, owner me
 	}
 }
 
-// mayBeCollected reports whether the garbage collector may have judged the ConfigMap before its new owner
-// came. It cannot have while an earlier owner lives.
+// mayBeCollected reports whether the garbage collector may have decided to delete the ConfigMap before
+// the new owner was added. That cannot happen while an earlier owner exists.
 func (c *Client) mayBeCollected(ctx context.Context, code *corev1.ConfigMap, owner metav1.OwnerReference) bool {
 	earlier := without(code.OwnerReferences, owner.UID)
 	const enough = 5
@@ -104,7 +104,7 @@ func (c *Client) mayBeCollected(ctx context.Context, code *corev1.ConfigMap, own
 	return len(earlier) > 0
 }
 
-// dropIfUnowned removes the code of a submit that failed. Another submit that counted on it puts it back.
+// dropIfUnowned removes the code of a submit that failed. Another submit that needs it creates it again.
 func (c *Client) dropIfUnowned(ctx context.Context, code *corev1.ConfigMap) {
 	if len(code.OwnerReferences) == 0 {
 		// It fails, as it should, if the ConfigMap has gained an owner.
@@ -112,11 +112,11 @@ func (c *Client) dropIfUnowned(ctx context.Context, code *corev1.ConfigMap) {
 	}
 }
 
-// releaseOldCode lets go of the code that a CronWorkflow and its runs no longer use. The code that was
+// releaseOldCode releases the code that a CronWorkflow and its runs no longer use. The code that was
 // replaced just now stays, since the operator may be starting a run of it.
 func (c *Client) releaseOldCode(ctx context.Context, cron *v1alpha1.CronWorkflow, replaced string) error {
 	var started v1alpha1.WorkflowList
-	if err := c.List(ctx, &started, c.here(), client.MatchingLabels{v1alpha1.CronWorkflowLabel: cron.Name}); err != nil {
+	if err := c.List(ctx, &started, c.inNamespace(), client.MatchingLabels{v1alpha1.CronWorkflowLabel: cron.Name}); err != nil {
 		return err
 	}
 	used := []string{replaced, codeName(&cron.Spec.WorkflowTemplate.Spec)}
@@ -124,7 +124,7 @@ func (c *Client) releaseOldCode(ctx context.Context, cron *v1alpha1.CronWorkflow
 		used = append(used, codeName(&workflow.Spec))
 	}
 	all := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMapList"}}
-	if err := c.List(ctx, all, c.here(), client.HasLabels{codeLabel}); err != nil {
+	if err := c.List(ctx, all, c.inNamespace(), client.HasLabels{codeLabel}); err != nil {
 		return err
 	}
 	for _, item := range all.Items {

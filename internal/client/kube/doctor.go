@@ -28,13 +28,13 @@ import (
 	"github.com/roiergasias/roiergasias/internal/workflow/legacy"
 )
 
-// Verdict is how a check went.
+// Verdict is the outcome of a check.
 type Verdict int
 
-// The verdicts. Doubtful is for what could not be checked, or need not stop a run.
+// The verdicts. Uncertain is for what could not be checked, or need not stop a run.
 const (
 	Healthy Verdict = iota
-	Doubtful
+	Uncertain
 	Broken
 )
 
@@ -50,36 +50,36 @@ const (
 	versionLabel = "app.kubernetes.io/version"
 	// oldestKubernetes is the bundle's minKubeVersion, which only OLM v0 enforces.
 	oldestKubernetes = "1.31.0"
-	installIt        = "install the operator: kubectl apply -f install.yaml, from a release or from make build-installer"
+	installAdvice    = "install the operator: kubectl apply -f install.yaml, from a release or from make build-installer"
 )
 
 // Diagnose checks the cluster, and what spec needs of it unless spec is nil.
 func (c *Client) Diagnose(ctx context.Context, spec *v1alpha1.WorkflowSpec, report func(Finding)) {
-	tell := func(check string, findings ...Finding) {
+	reportAs := func(check string, findings ...Finding) {
 		for _, finding := range findings {
 			finding.Check = check
 			report(finding)
 		}
 	}
 	connection := c.checkConnection(ctx)
-	if tell("connection", connection); connection.Verdict == Broken {
+	if reportAs("connection", connection); connection.Verdict == Broken {
 		return
 	}
-	tell("CRDs", c.checkCRDs(ctx))
+	reportAs("CRDs", c.checkCRDs(ctx))
 	operator, finding := c.checkOperator(ctx)
-	if tell("operator", finding); operator != nil {
-		tell("version", checkVersion(cmp.Or(operator.Labels[versionLabel], operator.Spec.Template.Labels[versionLabel])))
+	if reportAs("operator", finding); operator != nil {
+		reportAs("version", checkVersion(cmp.Or(operator.Labels[versionLabel], operator.Spec.Template.Labels[versionLabel])))
 	}
-	tell("permissions", c.checkPermissions(ctx))
-	tell("nodes", c.checkNodes(ctx, spec))
-	tell("store", c.checkStore(ctx, spec)...)
-	tell("envFrom", c.checkEnvFrom(ctx, spec)...)
+	reportAs("permissions", c.checkPermissions(ctx))
+	reportAs("nodes", c.checkNodes(ctx, spec))
+	reportAs("store", c.checkStore(ctx, spec)...)
+	reportAs("envFrom", c.checkEnvFrom(ctx, spec)...)
 }
 
-// unchecked is for a request that failed. What the user may not see can still be in order.
+// unchecked is for a request that failed. Something that the user may not read can still be healthy.
 func (c *Client) unchecked(err error, what string) Finding {
 	if apierrors.IsForbidden(err) {
-		return Finding{Verdict: Doubtful, Fact: "not checked, since you may not " + what}
+		return Finding{Verdict: Uncertain, Fact: "not checked, since you may not " + what}
 	}
 	return broken(c.Explain(err))
 }
@@ -105,7 +105,7 @@ func (c *Client) checkConnection(ctx context.Context) Finding {
 	}
 	fact := fmt.Sprintf("Kubernetes %s at %s, namespace %s", server.GitVersion, location.Redact(c.Config.Host), c.Namespace)
 	if release, err := releases.ParseGeneric(server.GitVersion); err == nil && release.LessThan(releases.MustParseGeneric(oldestKubernetes)) {
-		return Finding{Verdict: Doubtful, Fact: fact, Fix: "upgrade the cluster: the operator needs Kubernetes " + oldestKubernetes + " or later"}
+		return Finding{Verdict: Uncertain, Fact: fact, Fix: "upgrade the cluster: the operator needs Kubernetes " + oldestKubernetes + " or later"}
 	}
 	return Finding{Fact: fact}
 }
@@ -123,7 +123,7 @@ func (c *Client) checkCRDs(ctx context.Context) Finding {
 		return slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Kind == kind })
 	})
 	if len(missing) > 0 {
-		return Finding{Verdict: Broken, Fact: "the cluster does not serve " + strings.Join(missing, ", "), Fix: installIt}
+		return Finding{Verdict: Broken, Fact: "the cluster does not serve " + strings.Join(missing, ", "), Fix: installAdvice}
 	}
 	return Finding{Fact: "Workflow, StepRun and CronWorkflow are served as " + v1alpha1.GroupVersion.String()}
 }
@@ -135,7 +135,7 @@ func (c *Client) checkOperator(ctx context.Context) (*appsv1.Deployment, Finding
 		return nil, c.unchecked(err, "list Deployments in all namespaces")
 	}
 	if len(found.Items) == 0 {
-		return nil, Finding{Verdict: Broken, Fact: "no namespace has its Deployment", Fix: installIt}
+		return nil, Finding{Verdict: Broken, Fact: "no namespace has its Deployment", Fix: installAdvice}
 	}
 	at := slices.IndexFunc(found.Items, func(d appsv1.Deployment) bool {
 		watched, _ := watchedNamespaces(&d)
@@ -157,7 +157,7 @@ func (c *Client) checkOperator(ctx context.Context) (*appsv1.Deployment, Finding
 		}
 	case setting == "":
 		return operator, Finding{
-			Verdict: Doubtful, Fact: name + " is ready, but its " + watchVariable + " comes from a source that was not checked",
+			Verdict: Uncertain, Fact: name + " is ready, but its " + watchVariable + " comes from a source that was not checked",
 			Fix: "see that it is empty or has " + c.Namespace,
 		}
 	}
@@ -167,7 +167,7 @@ func (c *Client) checkOperator(ctx context.Context) (*appsv1.Deployment, Finding
 const watchVariable = "WATCH_NAMESPACE"
 
 // watchedNamespaces returns the namespaces that an operator watches, none for all, and the setting that decides
-// them. That is empty if the Deployment alone does not tell.
+// them. The setting is empty if the value comes from outside the Deployment.
 func watchedNamespaces(operator *appsv1.Deployment) (namespaces []string, setting string) {
 	const annotation = "olm.targetNamespaces"
 	pod := &operator.Spec.Template
@@ -193,10 +193,10 @@ func checkVersion(operator string) Finding {
 	case ours:
 		return Finding{Fact: "this program and the operator are both " + ours}
 	case "":
-		return Finding{Verdict: Doubtful, Fact: "not checked, since the operator's Deployment lacks the label " + versionLabel}
+		return Finding{Verdict: Uncertain, Fact: "not checked, since the operator's Deployment lacks the label " + versionLabel}
 	default:
 		return Finding{
-			Verdict: Doubtful, Fact: fmt.Sprintf("this program is %s and the operator is %s", ours, operator),
+			Verdict: Uncertain, Fact: fmt.Sprintf("this program is %s and the operator is %s", ours, operator),
 			Fix: "upgrade the older of the two: it refuses the fields and stored formats that it does not know",
 		}
 	}
@@ -267,7 +267,7 @@ func (c *Client) checkNodes(ctx context.Context, spec *v1alpha1.WorkflowSpec) Fi
 	return Finding{Fact: "steps can ask for " + strings.Join(slices.Sorted(maps.Keys(labelled)), ", ")}
 }
 
-// wantedNodes leaves out the nodes that only a run can work out.
+// wantedNodes leaves out the nodes whose names are known only during a run.
 func wantedNodes(spec *v1alpha1.WorkflowSpec) []string {
 	if spec == nil {
 		return nil
@@ -293,7 +293,7 @@ func wantedNodes(spec *v1alpha1.WorkflowSpec) []string {
 func (c *Client) checkStore(ctx context.Context, spec *v1alpha1.WorkflowSpec) []Finding {
 	switch {
 	case spec == nil:
-		return []Finding{{Verdict: Doubtful, Fact: "not checked, since there is no workflow file here", Fix: "name one: doctor FILE"}}
+		return []Finding{{Verdict: Uncertain, Fact: "not checked, since there is no workflow file here", Fix: "name one: doctor FILE"}}
 	case spec.Store == nil:
 		return []Finding{{Fact: "the workflow has none, so its files and logs end with their pods"}}
 	case spec.Store.ClaimName != "":

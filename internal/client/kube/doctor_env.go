@@ -19,7 +19,7 @@ func (c *Client) checkEnvFrom(ctx context.Context, spec *v1alpha1.WorkflowSpec) 
 	// A laptop's plan has the same pods, and needs no image.
 	p, err := plan.Compile(spec, plan.Options{Target: plan.Laptop, Scheduled: true})
 	if err != nil {
-		return []Finding{{Verdict: Doubtful, Fact: "not checked, since the workflow is invalid", Fix: "see why: validate FILE"}}
+		return []Finding{{Verdict: Uncertain, Fact: "not checked, since the workflow is invalid", Fix: "see why: validate FILE"}}
 	}
 	var findings []Finding
 	var checked []string

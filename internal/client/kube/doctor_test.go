@@ -41,7 +41,7 @@ func TestDoctorTellsWhatKeepsTheOperatorFromWork(t *testing.T) {
 	operator.Spec.Template.Spec.Containers = []corev1.Container{{Name: "manager", Image: "unused"}}
 	testkit.Must(t, c.Create(t.Context(), operator))
 	want("operator", Broken, "does not watch")
-	want("version", Doubtful, "the operator is 0.0.1")
+	want("version", Uncertain, "the operator is 0.0.1")
 
 	operator.Spec.Template.Annotations["olm.targetNamespaces"] += "," + c.Namespace
 	operator.Spec.Template.Labels[versionLabel] = version.Version()
@@ -62,7 +62,7 @@ func TestDoctorTellsWhatKeepsTheOperatorFromWork(t *testing.T) {
 	setVariable("one, "+c.Namespace, nil)
 	want("operator", Healthy, "is ready")
 	setVariable("", &corev1.EnvVarSource{ConfigMapKeyRef: &corev1.ConfigMapKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: "c"}, Key: "k"}})
-	want("operator", Doubtful, "not checked")
+	want("operator", Uncertain, "not checked")
 }
 
 func TestDoctorLooksForWhatEnvFromNeeds(t *testing.T) {
@@ -91,7 +91,7 @@ func TestDoctorDoubtsAKubernetesOlderThanTheBundleAllows(t *testing.T) {
 		t.Errorf("the bundle does not ask for %s", oldestKubernetes)
 	}
 	admin := newAdmin(t)
-	for release, want := range map[string]Verdict{"v1.30.14+k3s1": Doubtful, "v1.31.0-gke.1": Healthy, "v1.100.0": Healthy} {
+	for release, want := range map[string]Verdict{"v1.30.14+k3s1": Uncertain, "v1.31.0-gke.1": Healthy, "v1.100.0": Healthy} {
 		c := intercepted(t, admin, func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
 			if req.URL.Path != "/version" {
 				return next.RoundTrip(req)

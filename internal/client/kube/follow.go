@@ -21,8 +21,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
-// drainTime is left for the output of a deleted pod that is still on its way.
-const drainTime = 2 * time.Second
+// drainDelay is how long the last output of a deleted pod may take to arrive.
+const drainDelay = 2 * time.Second
 
 // Listener receives what the pods of a run print. Calls for different pods may come at the same time.
 type Listener interface {
@@ -52,7 +52,8 @@ type Follower struct {
 	streams  map[string]*podStream
 }
 
-// Follow starts to watch the pods of a Workflow. The caller must call Sync after each change of the run, and Finish at its end.
+// Follow starts to watch the pods of a Workflow. The caller must call Sync after each change of the run,
+// and Finish at its end.
 func (c *Client) Follow(ctx context.Context, workflow string, listener Listener) *Follower {
 	f := &Follower{
 		source: &source{client: c, namespace: c.Namespace}, listener: listener, selector: v1alpha1.WorkflowLabel + "=" + workflow,
@@ -72,8 +73,8 @@ func (c *Client) Follow(ctx context.Context, workflow string, listener Listener)
 			},
 		},
 		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(pod any) { f.see(*pod.(*corev1.Pod)) },
-			UpdateFunc: func(_, pod any) { f.see(*pod.(*corev1.Pod)) },
+			AddFunc:    func(pod any) { f.observe(*pod.(*corev1.Pod)) },
+			UpdateFunc: func(_, pod any) { f.observe(*pod.(*corev1.Pod)) },
 			DeleteFunc: f.forget,
 		},
 	})
@@ -99,7 +100,7 @@ func (f *Follower) Sync(run *runs.Run) {
 		f.stepRuns[run.StepRuns[i].Name] = &run.StepRuns[i]
 	}
 	f.mu.Unlock()
-	f.see()
+	f.observe()
 }
 
 // Finish returns once all output of a run that has ended is delivered, or the context is done.
@@ -107,7 +108,7 @@ func (f *Follower) Finish() {
 	defer f.stop()
 	defer f.source.Close()
 	if pods, err := f.listPods(f.ctx, metav1.ListOptions{}); err == nil {
-		f.see(pods.Items...)
+		f.observe(pods.Items...)
 	}
 	f.mu.Lock()
 	streams, stepRuns := maps.Clone(f.streams), f.stepRuns
@@ -136,7 +137,7 @@ func (f *Follower) Finish() {
 	}
 }
 
-func (f *Follower) see(pods ...corev1.Pod) {
+func (f *Follower) observe(pods ...corev1.Pod) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for i, pod := range pods {
@@ -170,7 +171,7 @@ func (f *Follower) forget(object any) {
 	defer f.mu.Unlock()
 	delete(f.waiting, name.Name)
 	if stream := f.streams[name.Name]; stream != nil {
-		time.AfterFunc(drainTime, stream.end)
+		time.AfterFunc(drainDelay, stream.end)
 	}
 }
 

@@ -65,7 +65,7 @@ func userWith(t *testing.T, admin *Client, lacking string) *Client {
 	config.Impersonate.UserName = "user"
 	user, err := New(config, admin.Namespace)
 	testkit.Must(t, err)
-	testkit.Eventually(t, "the role holds", func() bool { return user.List(t.Context(), &v1alpha1.WorkflowList{}, user.here()) == nil })
+	testkit.Eventually(t, "the role holds", func() bool { return user.List(t.Context(), &v1alpha1.WorkflowList{}, user.inNamespace()) == nil })
 	return user
 }
 

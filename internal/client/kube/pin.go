@@ -19,10 +19,10 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 )
 
-// pinTime is how long a submit waits for registries.
-const pinTime = 3 * time.Second
+// pinTimeout is how long a submit waits for registries.
+const pinTimeout = 3 * time.Second
 
-// Pin is what became of one image.
+// Pin is the result of looking up one image.
 type Pin struct {
 	Image string
 	// Pinned is the image with its digest. It is empty if Err says why not.
@@ -30,11 +30,11 @@ type Pin struct {
 	Err    error
 }
 
-// PinImages adds a digest to the image of each step with cache, so that a moved tag is a miss. Every use of
-// such an image changes alike, so steps that shared a pod still do. An image that its registry does not
-// answer for takes its digest from earlier, which may be nil, or stays as it is.
+// PinImages adds a digest to the image of each step with cache, so that a moved tag is a cache miss. Every use
+// of that image gets the digest, so steps that shared a pod still do. If a registry does not answer, the
+// digest comes from earlier, which may be nil. Without one there, the image stays as it is.
 func PinImages(ctx context.Context, spec, earlier *v1alpha1.WorkflowSpec) []Pin {
-	ctx, cancel := context.WithTimeout(ctx, pinTime)
+	ctx, cancel := context.WithTimeout(ctx, pinTimeout)
 	defer cancel()
 	images := cachedImages(spec)
 	pins := make([]Pin, len(images))

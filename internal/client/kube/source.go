@@ -67,7 +67,7 @@ func (c *source) list(ctx context.Context, namespace string, options ...client.L
 	return workflows, nil
 }
 
-// setKind undoes the client's dropping of it, so that a printed run is a whole manifest.
+// setKind restores the kind, which the client drops, so that a printed run is a whole manifest.
 func setKind(workflow *v1alpha1.Workflow) {
 	workflow.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Workflow"))
 	workflow.ManagedFields = nil
@@ -156,11 +156,10 @@ func childrenOf(workflow *v1alpha1.Workflow) []client.ListOption {
 	return []client.ListOption{client.InNamespace(workflow.Namespace), client.MatchingLabels{v1alpha1.WorkflowLabel: workflow.Name}}
 }
 
-// patchBackoff outlasts the status writes of a busy run, each of which is a conflict.
+// patchBackoff allows many retries, since each status write of a busy run can cause a conflict.
 var patchBackoff = wait.Backoff{Steps: 30, Duration: 5 * time.Millisecond, Factor: 1.15, Jitter: 1}
 
-// patch sends a merge patch with the version that it was made from, since such a patch replaces the
-// whole list of approvals.
+// patch uses an optimistic lock, because a merge patch replaces the whole list of approvals.
 func (c *source) patch(ctx context.Context, run *runs.Run, r runs.Request) error {
 	verb, after := "get", &v1alpha1.Workflow{}
 	err := retry.RetryOnConflict(patchBackoff, func() error {
@@ -192,7 +191,7 @@ func (c *source) Delete(ctx context.Context, run *runs.Run) error {
 	err := c.client.Delete(ctx, run.Workflow.DeepCopy(),
 		client.Preconditions{UID: &run.Workflow.UID}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
-		return nil // It is gone already, and what has its name now is another run.
+		return nil // It is already deleted. A run with the same name is a different run.
 	}
 	return c.explain(err, "delete", "workflows", run.Workflow.Namespace)
 }

@@ -17,18 +17,18 @@ import (
 )
 
 const (
-	// watchPatience is how long a Watch outlasts a cluster that does not answer.
-	watchPatience = 5 * time.Minute
-	rewatchPause  = 500 * time.Millisecond
-	// settleTime merges the changes of a wide sweep, which come in bursts.
-	settleTime = 30 * time.Millisecond
-	// replayTime is the most that lastState waits.
-	replayTime = 10 * time.Second
+	// watchTimeout is how long Watch retries a cluster that does not answer.
+	watchTimeout    = 5 * time.Minute
+	watchRetryDelay = 500 * time.Millisecond
+	// mergeDelay merges the changes of a wide sweep, which come in bursts.
+	mergeDelay = 30 * time.Millisecond
+	// replayTimeout limits the wait in lastState.
+	replayTimeout = 10 * time.Second
 )
 
-// Watch reads the run afresh whenever its watches end, so it does not matter why they did.
+// Watch reads the run again whenever one of its watches ends, whatever the cause.
 func (c *source) Watch(ctx context.Context, run *runs.Run, changed func(*runs.Run) error) error {
-	reached := time.Now()
+	lastContact := time.Now()
 	for {
 		snapshot, err := c.snapshot(ctx, run)
 		if errors.Is(err, runs.ErrNotFound) {
@@ -45,29 +45,29 @@ func (c *source) Watch(ctx context.Context, run *runs.Run, changed func(*runs.Ru
 			}
 			var ended bool
 			run, ended, err = c.follow(ctx, snapshot, changed)
-			reached = time.Now()
+			lastContact = time.Now()
 			if ended {
 				continue
 			}
 		}
-		if err != nil && (!errors.Is(err, runs.ErrUnreachable) || time.Since(reached) > watchPatience) {
+		if err != nil && (!errors.Is(err, runs.ErrUnreachable) || time.Since(lastContact) > watchTimeout) {
 			return err
 		}
-		if err := runs.Pause(ctx, rewatchPause); err != nil {
+		if err := runs.Pause(ctx, watchRetryDelay); err != nil {
 			return err
 		}
 	}
 }
 
 // lastState returns a deleted run as it was at its end, or else as it was last seen. With ttlAfterFinished: "0"
-// a run can end and go between two reads, but the API server can still replay its recent changes.
+// a run can end and be deleted between two reads, but the API server can still replay its recent changes.
 func (c *source) lastState(ctx context.Context, seen *runs.Run) *runs.Run {
 	if seen.Ended() || seen.Workflow.ResourceVersion == "" {
 		return seen
 	}
-	ctx, stop := context.WithTimeout(ctx, replayTime)
+	ctx, stop := context.WithTimeout(ctx, replayTimeout)
 	defer stop()
-	replay, err := c.watchFrom(ctx, &v1alpha1.WorkflowList{}, seen.Workflow.ResourceVersion, itself(seen.Workflow))
+	replay, err := c.watchFrom(ctx, &v1alpha1.WorkflowList{}, seen.Workflow.ResourceVersion, selectWorkflow(seen.Workflow))
 	if err != nil {
 		return seen
 	}
@@ -85,7 +85,7 @@ func (c *source) lastState(ctx context.Context, seen *runs.Run) *runs.Run {
 	return seen
 }
 
-// withEndedStepRuns adds to a run the ended StepRuns of an earlier view that have been deleted since.
+// withEndedStepRuns adds back the StepRuns that had ended in an earlier view and were then deleted.
 func withEndedStepRuns(run, earlier *runs.Run) *runs.Run {
 	present := map[types.UID]bool{}
 	for i := range run.StepRuns {
@@ -101,14 +101,14 @@ type snapshot struct {
 	workflowVersion, stepRunsVersion string
 }
 
-func itself(workflow *v1alpha1.Workflow) []client.ListOption {
+func selectWorkflow(workflow *v1alpha1.Workflow) []client.ListOption {
 	return []client.ListOption{client.InNamespace(workflow.Namespace), client.MatchingFields{"metadata.name": workflow.Name}}
 }
 
 // snapshot lists the Workflow, since the version of an idle object is too old to watch from.
 func (c *source) snapshot(ctx context.Context, run *runs.Run) (snapshot, error) {
 	var list v1alpha1.WorkflowList
-	if err := c.client.List(ctx, &list, itself(run.Workflow)...); err != nil {
+	if err := c.client.List(ctx, &list, selectWorkflow(run.Workflow)...); err != nil {
 		return snapshot{}, c.explain(err, "list", "workflows", run.Workflow.Namespace)
 	}
 	if len(list.Items) == 0 || list.Items[0].UID != run.Workflow.UID {
@@ -119,14 +119,14 @@ func (c *source) snapshot(ctx context.Context, run *runs.Run) (snapshot, error) 
 	return snapshot{now, list.ResourceVersion, version}, err
 }
 
-// follow reports changes until a watch ends or the run does, and returns what it saw last. It leaves
-// the report of that to a new snapshot, since the two watches keep no order between them.
+// follow reports changes until a watch ends or the run does, and returns what it saw last. It does not
+// report that last state. A new snapshot does, because events of the two watches can arrive in any order.
 func (c *source) follow(ctx context.Context, from snapshot, changed func(*runs.Run) error) (last *runs.Run, ended bool, err error) {
 	workflow, stepRuns := from.run.Workflow, slices.Clone(from.run.StepRuns)
 	view := func() *runs.Run { return runs.NewRun(workflow, slices.Clone(stepRuns)) }
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	workflowWatch, err := c.watchFrom(ctx, &v1alpha1.WorkflowList{}, from.workflowVersion, itself(workflow))
+	workflowWatch, err := c.watchFrom(ctx, &v1alpha1.WorkflowList{}, from.workflowVersion, selectWorkflow(workflow))
 	if err != nil {
 		return from.run, false, c.explainWatch(err, "workflows", workflow)
 	}
@@ -137,13 +137,13 @@ func (c *source) follow(ctx context.Context, from snapshot, changed func(*runs.R
 	}
 	defer stepRunWatch.Stop()
 
-	var settled <-chan time.Time
+	var merged <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return view(), false, ctx.Err()
-		case <-settled:
-			settled = nil
+		case <-merged:
+			merged = nil
 			if err := changed(view()); err != nil {
 				return view(), false, err
 			}
@@ -163,13 +163,13 @@ func (c *source) follow(ctx context.Context, from snapshot, changed func(*runs.R
 				return view(), false, nil
 			}
 			stepRuns = slices.DeleteFunc(stepRuns, func(s v1alpha1.StepRun) bool { return s.UID == next.UID })
-			// One that has ended may be going with its run, whose own end has yet to be read.
+			// Keep a deleted StepRun that has ended. Its run may have ended too, and that event may come later.
 			if (event.Type != watch.Deleted || next.Status.Phase.Final()) && metav1.IsControlledBy(next, workflow) {
 				stepRuns = append(stepRuns, *next)
 			}
 		}
-		if settled == nil {
-			settled = time.After(settleTime)
+		if merged == nil {
+			merged = time.After(mergeDelay)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (c *Client) Inventory(ctx context.Context) (*Inventory, error) {
 	var workflows v1alpha1.WorkflowList
 	var crons v1alpha1.CronWorkflowList
 	for _, list := range []client.ObjectList{&crons, &workflows} {
-		if err := c.List(ctx, list, c.here()); err != nil {
+		if err := c.List(ctx, list, c.inNamespace()); err != nil {
 			return nil, c.Explain(err)
 		}
 	}
@@ -82,8 +82,8 @@ func (in *Inventory) add(owner metav1.Object, spec *v1alpha1.WorkflowSpec) {
 	}
 }
 
-// Code returns the manifests of the code that lies in a store. A copy that kubectl made of a submitted
-// object has no record there to keep its code.
+// Code returns the manifests of the code in a store. GC needs them because a copy of a submitted
+// object, made with kubectl, has no record in the store.
 func (in *Inventory) Code(url string) []tree.Digest { return in.code[strings.TrimRight(url, "/")] }
 
 // AddStore adds a store, which may be nil.

@@ -15,8 +15,8 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 )
 
-// submitTime bounds the requests that an interrupt must not cut in two.
-const submitTime = time.Minute
+// submitTimeout limits the writes of a submit, which an interrupt does not cancel.
+const submitTimeout = time.Minute
 
 // Submit creates a Workflow, after the ConfigMap with its code, which may be nil. If it fails it leaves
 // neither behind.
@@ -47,7 +47,7 @@ func (c *Client) SubmitCron(ctx context.Context, cron *v1alpha1.CronWorkflow, co
 	if err != nil || before == nil {
 		return false, err
 	}
-	// What this leaves is tried again by the next submit, and goes with the CronWorkflow at the latest.
+	// If this fails, the next submit tries again. At the latest, the code is deleted with the CronWorkflow.
 	_ = c.releaseOldCode(ctx, cron, codeName(&before.Spec.WorkflowTemplate.Spec))
 	return true, nil
 }
@@ -72,16 +72,16 @@ func (c *Client) updateCron(ctx context.Context, cron *v1alpha1.CronWorkflow) (b
 	return before, err
 }
 
-// withCode puts the code first, so that no pod waits for it, and gives it its owner once write has made one.
+// withCode creates the code first, so that no pod waits for it. Then write creates the owner of the code.
 func (c *Client) withCode(
 	ctx context.Context, code *corev1.ConfigMap,
 	write func(context.Context) (owner metav1.OwnerReference, undo func() error, err error),
 ) error {
-	// An interrupt is safe before the first write and after the last, so ask first whether anyone answers.
-	if err := c.List(ctx, &v1alpha1.WorkflowList{}, c.here(), client.Limit(1)); err != nil && !apierrors.IsForbidden(err) {
+	// The writes below cannot be interrupted, so first check that the cluster answers.
+	if err := c.List(ctx, &v1alpha1.WorkflowList{}, c.inNamespace(), client.Limit(1)); err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), submitTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), submitTimeout)
 	defer cancel()
 	if code == nil {
 		_, _, err := write(ctx)
@@ -120,4 +120,4 @@ func (c *Client) key(name string) client.ObjectKey {
 	return client.ObjectKey{Namespace: c.Namespace, Name: name}
 }
 
-func (c *Client) here() client.InNamespace { return client.InNamespace(c.Namespace) }
+func (c *Client) inNamespace() client.InNamespace { return client.InNamespace(c.Namespace) }

@@ -35,7 +35,7 @@ func submit(t *testing.T, c *Client, name, code string) error {
 func wantOwners(t *testing.T, c *Client, want map[string]string) {
 	t.Helper()
 	var list corev1.ConfigMapList
-	testkit.Must(t, c.List(t.Context(), &list, c.here()))
+	testkit.Must(t, c.List(t.Context(), &list, c.inNamespace()))
 	got := map[string]string{}
 	for _, item := range list.Items {
 		var names []string
@@ -93,7 +93,7 @@ func TestAWorkflowThatCannotOwnItsCodeIsTakenBack(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	var workflows v1alpha1.WorkflowList
-	if testkit.Must(t, admin.List(t.Context(), &workflows, admin.here())); len(workflows.Items) > 0 {
+	if testkit.Must(t, admin.List(t.Context(), &workflows, admin.inNamespace())); len(workflows.Items) > 0 {
 		t.Error("the Workflow is still there")
 	}
 	wantOwners(t, admin, map[string]string{})

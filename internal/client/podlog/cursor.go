@@ -9,18 +9,18 @@ import (
 	"time"
 )
 
-// overlap is how far a reconnect reaches back. A container's two streams are stamped apart, so its log is
-// only nearly in order.
+// overlap is how far a reconnect reaches back. A container's stdout and stderr get their timestamps
+// separately, so its log is not exactly in order.
 const overlap = time.Second
 
-// Cursor lets a timestamped log be read again from a little before where it broke off, and still yields
+// Cursor lets a timestamped log be read again from a little before where the last read stopped, and still yields
 // each byte once. Counting bytes would not do, since the kubelet rotates logs.
 type Cursor struct {
 	// delivered says how many bytes have gone out under each recent timestamp.
 	delivered []stamped
 	newest    time.Time
-	// brokeOff says that a read did not reach back to the one before it, and no mark has come since.
-	brokeOff bool
+	// mayHaveGap says that a read did not reach back to the one before it, and no mark has come since.
+	mayHaveGap bool
 	// lines counts the log's lines up to here, and partial says that some at its start were not counted.
 	lines   int64
 	partial bool
@@ -57,12 +57,12 @@ func (c *Cursor) Copy(r io.Reader, emit func(piece []byte)) error {
 			var unstamped error
 			stamp, unstamped = time.Parse(time.RFC3339Nano, string(text))
 			if piece = rest; unstamped != nil {
-				piece = nil // Half a timestamp, or a complaint of the kubelet's.
+				piece = nil // Half a timestamp, or an error message from the kubelet.
 			}
 		}
 		lineStart = ended
 		if resumed && (len(piece) > 0 || errors.Is(err, io.EOF)) {
-			resumed, c.brokeOff = false, c.brokeOff || len(piece) == 0 || stamp.After(last)
+			resumed, c.mayHaveGap = false, c.mayHaveGap || len(piece) == 0 || stamp.After(last)
 		}
 		known := min(skip[stamp.UnixNano()], len(piece))
 		if known > 0 {
@@ -98,6 +98,6 @@ func (c *Cursor) mark(line int64) (missing int64) {
 	if !c.partial {
 		missing = max(line-c.lines, 0)
 	}
-	c.lines, c.partial, c.brokeOff = line, false, false
+	c.lines, c.partial, c.mayHaveGap = line, false, false
 	return missing
 }

@@ -55,7 +55,7 @@ func TestEachByteArrivesOnceWhereverTheConnectionBreaks(t *testing.T) {
 		if got.String() != want.String() {
 			t.Fatalf("got %d bytes, want %d", got.Len(), want.Len())
 		}
-		if cursor.brokeOff || cursor.mark(int64(len(lines))) != 0 {
+		if cursor.mayHaveGap || cursor.mark(int64(len(lines))) != 0 {
 			t.Fatal("a whole log is said to have a gap")
 		}
 	})
@@ -73,7 +73,7 @@ func TestNothingIsSkippedAfterTheLogRotates(t *testing.T) {
 	if want := "one\ntwo, with no end"; got.String() != want {
 		t.Errorf("got %q, want %q", got.String(), want)
 	}
-	if !cursor.brokeOff {
+	if !cursor.mayHaveGap {
 		t.Error("the end of the first file may never have been read")
 	}
 }

@@ -65,7 +65,7 @@ func (r *Reader) Position() Position {
 
 // MayHaveGap reports whether lines may be missing since the last mark. It matters only for a step whose
 // end note never came, since a large log has a mark before that note.
-func (r *Reader) MayHaveGap() bool { return r.cursor.brokeOff }
+func (r *Reader) MayHaveGap() bool { return r.cursor.mayHaveGap }
 
 // IgnoreMissingStart keeps the next mark from reporting the lines before those that were read.
 func (r *Reader) IgnoreMissingStart() {

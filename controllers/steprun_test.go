@@ -328,7 +328,7 @@ func TestSweepWithALostReportPicksNoWinner(t *testing.T) {
 	jobs := w.jobs()
 	w.succeed(&jobs[0], map[string]string{"v": "0.1"})
 	w.complete(&jobs[1])
-	w.await("run", "^Failed/ReportLost: .*without combination 1")
+	w.await("run", "^Failed/ReportLost: .*the values of combination 1 are missing")
 }
 
 func TestOwnCommandThatExitsWellWhenEvictedHasNotSucceeded(t *testing.T) {

@@ -5,11 +5,11 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/text/steplabel"
 )
 
 // maxHeldLine is how much of a line waits for its end before it is shown in parts.
@@ -32,7 +32,7 @@ func overlappingIn(workflow *v1alpha1.Workflow) overlapping {
 
 // has takes a label such as train or train[2]. A step that this release cannot plan counts as overlapping.
 func (o overlapping) has(label string) bool {
-	step, _, _ := strings.Cut(label, "[")
+	step, _ := steplabel.Parse(label)
 	overlaps, known := o[step]
 	return overlaps || !known
 }

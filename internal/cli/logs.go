@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -16,6 +14,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
+	"github.com/roiergasias/roiergasias/internal/text/steplabel"
 )
 
 type logsOptions struct {
@@ -56,18 +55,13 @@ func addIndexFlag(cmd *cobra.Command, index *int) {
 	cmd.Flags().Lookup("index").DefValue = "0" // Hides the default of -1, which means none, from the help.
 }
 
-var indexedStep = regexp.MustCompile(`^(.+)\[(\d{1,9})\]$`)
-
 // stepOf reads STEP or STEP[N], and the value of --index.
-func stepOf(text string, index int) runs.Step {
-	if match := indexedStep.FindStringSubmatch(text); match != nil {
-		text = match[1]
-		index, _ = strconv.Atoi(match[2])
+func stepOf(text string, indexFlag int) runs.Step {
+	name, index := steplabel.Parse(text)
+	if index == nil && indexFlag != -1 {
+		index = &indexFlag
 	}
-	if index == -1 {
-		return runs.Step{Name: text}
-	}
-	return runs.Step{Name: text, Index: &index}
+	return runs.Step{Name: name, Index: index}
 }
 
 // sayWhich says where the run is, unless a flag chose the place.

@@ -15,6 +15,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/steplabel"
 	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
@@ -100,7 +101,7 @@ func (p *progress) line(mark terminal.Cell, step, text string) {
 
 // Note shows a note from the runner.
 func (p *progress) Note(note protocol.Note) {
-	label, now := protocol.Label(note.Step, note.Index), time.Now()
+	label, now := steplabel.Format(note.Step, note.Index), time.Now()
 	if note.Kind == protocol.NoteMove {
 		p.transferring(label, note.Text, note.Done, note.Total)
 		return

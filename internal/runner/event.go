@@ -2,6 +2,7 @@ package runner
 
 import (
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/text/steplabel"
 	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
@@ -42,7 +43,7 @@ type Event struct {
 }
 
 // Label names the event's step: train, or train[2].
-func (e Event) Label() string { return protocol.Label(e.Step, e.Index) }
+func (e Event) Label() string { return steplabel.Format(e.Step, e.Index) }
 
 // Note returns the event as a line of a log, or false if the event is not logged.
 func (e Event) Note() (protocol.Note, bool) {

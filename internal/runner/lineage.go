@@ -14,6 +14,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/text/steplabel"
 	"github.com/roiergasias/roiergasias/internal/text/suggest"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
@@ -96,7 +97,7 @@ func (l *lineage) readResults(ctx context.Context, a *ancestor) error {
 			step.Index = &i
 		}
 		if results[i], err = l.store.Run(a.Run).Result(ctx, step); err != nil {
-			return fmt.Errorf("the stored result of step %s: %w", protocol.Label(step.Name, step.Index), err)
+			return fmt.Errorf("the stored result of step %s: %w", steplabel.Format(step.Name, step.Index), err)
 		}
 		return nil
 	})
@@ -178,7 +179,7 @@ func (l *lineage) neverWritten(r ref.Ref, result store.Result) error {
 	if r.Kind != ref.Steps {
 		return fmt.Errorf("reads %s, which has no value in this run", r)
 	}
-	writer := protocol.Label(r.Step, result.Step.Index)
+	writer := steplabel.Format(r.Step, result.Step.Index)
 	if cause := cmp.Or(result.BadValues[r.Name], result.BadValues[wholeFile]); cause != "" {
 		return fmt.Errorf("reads %s, which step %s did not write correctly: %s", r, writer, cause)
 	}

@@ -303,7 +303,7 @@ func storeLog(t *testing.T, run *runs.Run, step runs.Step, text string) {
 	s, err := store.Open(t.Context(), run.Workflow.Spec.Store.URL, nil)
 	testkit.Must(t, err)
 	defer s.Close()
-	stored, err := s.Run(string(run.Workflow.UID)).NewLog(t.Context(), store.Step(step), t.TempDir())
+	stored, err := s.Run(string(run.Workflow.UID)).NewLog(t.Context(), step, t.TempDir())
 	testkit.Must(t, err)
 	fmt.Fprint(stored, text)
 	testkit.Must(t, stored.Close(t.Context()))

@@ -72,7 +72,7 @@ func NewStoredLog(s *store.Store, run *Run, step Step) *StoredLog {
 
 // latest returns the number of the last attempt that has a log, or 0.
 func (l *StoredLog) latest(ctx context.Context) (int, error) {
-	logs, err := l.stored.Attempts(ctx, store.Step(l.step))
+	logs, err := l.stored.Attempts(ctx, l.step)
 	if err != nil || len(logs) == 0 {
 		return 0, err
 	}
@@ -95,9 +95,9 @@ func (l *StoredLog) Start(ctx context.Context, run *Run, options LogOptions) err
 		l.attempt = latest
 	}
 	if options.Tail == NoLines {
-		l.offset, err = l.stored.LogSize(ctx, store.Step(l.step), l.attempt)
+		l.offset, err = l.stored.LogSize(ctx, l.step, l.attempt)
 	} else if options.Tail > 0 {
-		l.offset, err = l.stored.TailOffset(ctx, store.Step(l.step), l.attempt, options.Tail)
+		l.offset, err = l.stored.TailOffset(ctx, l.step, l.attempt, options.Tail)
 	}
 	return err
 }
@@ -106,7 +106,7 @@ func (l *StoredLog) Start(ctx context.Context, run *Run, options LogOptions) err
 // that copy was, or -1 if that is not known. It reports whether it found the place.
 func (l *StoredLog) SeekPast(ctx context.Context, recent []byte, position int64) bool {
 	const window = 4 << 20
-	size, err := l.stored.LogSize(ctx, store.Step(l.step), l.attempt)
+	size, err := l.stored.LogSize(ctx, l.step, l.attempt)
 	start, find := max(0, size-window), bytes.LastIndex
 	if position >= 0 {
 		start, find = position-int64(len(recent)), bytes.Index
@@ -114,7 +114,7 @@ func (l *StoredLog) SeekPast(ctx context.Context, recent []byte, position int64)
 	if err != nil || start >= size {
 		return false
 	}
-	part, err := l.stored.ReadLog(ctx, store.Step(l.step), l.attempt, start, min(window, size-start))
+	part, err := l.stored.ReadLog(ctx, l.step, l.attempt, start, min(window, size-start))
 	if err != nil {
 		return false
 	}
@@ -134,7 +134,7 @@ func (l *StoredLog) SeekPast(ctx context.Context, recent []byte, position int64)
 
 // Drain copies what has been written since the last time.
 func (l *StoredLog) Drain(ctx context.Context, w io.Writer) error {
-	rest, err := l.stored.ReadLog(ctx, store.Step(l.step), l.attempt, l.offset, -1)
+	rest, err := l.stored.ReadLog(ctx, l.step, l.attempt, l.offset, -1)
 	if err != nil {
 		return err
 	}

@@ -96,10 +96,10 @@ func ReadResult(ctx context.Context, open opener, run *Run, step Step) (*Result,
 	}
 	stored, unfinished := s.Run(run.storedUnder(summary)), false
 	read := func(step Step) (store.Result, error) {
-		result, err := stored.Result(WithStoreTimeout(ctx), store.Step(step))
+		result, err := stored.Result(WithStoreTimeout(ctx), step)
 		if errors.Is(err, store.ErrNotFound) && (phase == v1alpha1.Failed || phase == v1alpha1.Cancelled) {
 			unfinished = true
-			result, err = stored.Unfinished(WithStoreTimeout(ctx), store.Step(step))
+			result, err = stored.Unfinished(WithStoreTimeout(ctx), step)
 			if err == nil && len(result.Values) == 0 && result.Outputs == "" {
 				err = store.ErrNotFound
 			}
@@ -111,7 +111,7 @@ func ReadResult(ctx context.Context, open opener, run *Run, step Step) (*Result,
 	}
 	if whole && summary.Matrix != nil {
 		if summary.Matrix.Best == nil {
-			results, err := inParallel(int(summary.Matrix.Total), func(i int) (store.Result, error) { return read(Step{step.Name, &i}) })
+			results, err := inParallel(int(summary.Matrix.Total), func(i int) (store.Result, error) { return read(Step{Name: step.Name, Index: &i}) })
 			if err != nil {
 				return nil, err
 			}

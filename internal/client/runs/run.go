@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 	"github.com/roiergasias/roiergasias/internal/text/suggest"
 )
@@ -20,18 +21,7 @@ type Run struct {
 }
 
 // Step names a step of a run, or with Index one combination of a sweep.
-type Step struct {
-	Name  string
-	Index *int
-}
-
-// String returns "train", or "train[2]" for a combination.
-func (s Step) String() string {
-	if s.Index == nil {
-		return s.Name
-	}
-	return fmt.Sprintf("%s[%d]", s.Name, *s.Index)
-}
+type Step = store.Step
 
 // NewRun puts a Workflow and its StepRuns together.
 func NewRun(workflow *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun) *Run {
@@ -175,13 +165,13 @@ func (r *Run) Instances(step string) []Step {
 	var instances []Step
 	if summary.ReusedFrom != nil && summary.Matrix != nil {
 		for index := range int(summary.Matrix.Total) {
-			instances = append(instances, Step{step, &index})
+			instances = append(instances, Step{Name: step, Index: &index})
 		}
 		return instances
 	}
 	for i := range r.StepRuns {
 		if stepRun := &r.StepRuns[i]; slices.Contains(stepRun.Spec.Steps, step) {
-			instances = append(instances, Step{step, new(indexOf(stepRun))})
+			instances = append(instances, Step{Name: step, Index: new(indexOf(stepRun))})
 		}
 	}
 	return instances

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/roiergasias/roiergasias/internal/text/steplabel"
 )
 
 // NoteKind says what a note marks.
@@ -50,14 +52,6 @@ func Mark(step string, index *int, line int64) Note {
 	return Note{Kind: NoteInfo, Step: step, Index: index, Line: line, Text: fmt.Sprintf("this is line %d of the pod's log", line)}
 }
 
-// Label names a step, or with an index one combination of a sweep: train, train[2].
-func Label(step string, index *int) string {
-	if index == nil {
-		return step
-	}
-	return step + "[" + strconv.Itoa(*index) + "]"
-}
-
 var lineBreaks = strings.NewReplacer("\n", " ", "\r", " ")
 
 var stateNames = []string{
@@ -66,7 +60,7 @@ var stateNames = []string{
 
 // String returns the note as one line, without its line break.
 func (n Note) String() string {
-	line, text := NotePrefix+string(n.Kind)+" "+Label(n.Step, n.Index), lineBreaks.Replace(n.Text)
+	line, text := NotePrefix+string(n.Kind)+" "+steplabel.Format(n.Step, n.Index), lineBreaks.Replace(n.Text)
 	switch {
 	case n.Kind == NoteEnd:
 		return fmt.Sprintf("%s: %s [state=%s]", line, text, stateNames[n.State])

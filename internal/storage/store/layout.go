@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
+	"github.com/roiergasias/roiergasias/internal/text/steplabel"
 )
 
 const (
@@ -41,12 +42,7 @@ type Step struct {
 	Index *int `json:"index,omitempty"`
 }
 
-func (s Step) String() string {
-	if s.Index == nil {
-		return s.Name
-	}
-	return fmt.Sprintf("%s[%d]", s.Name, *s.Index)
-}
+func (s Step) String() string { return steplabel.Format(s.Name, s.Index) }
 
 // key is NAME or NAME@INDEX, and holds no dot.
 func (s Step) key() string {

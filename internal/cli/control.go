@@ -41,7 +41,7 @@ func (a *app) approve(ctx context.Context, l located, steps []string) error {
 		}
 	}
 	for _, step := range steps {
-		if err := l.Approve(ctx, l.run, step); err != nil {
+		if err := l.Control(ctx, l.run, runs.Request{Verb: runs.Approve, Step: step}); err != nil {
 			return err
 		}
 		a.sayf("Approved step %s of %s.", step, l.title())
@@ -61,14 +61,21 @@ type action struct {
 	cronDone string
 }
 
+// send returns an onRun that sends a request.
+func send(verb runs.Verb) func(runs.Source, context.Context, *runs.Run) error {
+	return func(source runs.Source, ctx context.Context, run *runs.Run) error {
+		return source.Control(ctx, run, runs.Request{Verb: verb})
+	}
+}
+
 func newCancelCommand(a *app) *cobra.Command {
 	var force bool
 	cmd := a.actionCommand(action{
 		onRun: func(source runs.Source, ctx context.Context, run *runs.Run) error {
 			if force {
-				return source.ForceCancel(ctx, run)
+				return send(runs.ForceCancel)(source, ctx, run)
 			}
-			return source.Cancel(ctx, run)
+			return send(runs.Cancel)(source, ctx, run)
 		},
 		runDone: "Cancelling %s.",
 		afterRun: func(l located) {
@@ -93,7 +100,7 @@ retry can carry the run on later.`,
 
 func newSuspendCommand(a *app) *cobra.Command {
 	return a.actionCommand(action{
-		onRun: runs.Source.Suspend, runDone: "Suspended %s: running segments finish, and no more start.",
+		onRun: send(runs.Suspend), runDone: "Suspended %s: running segments finish, and no more start.",
 		onCron:   suspendCron(true),
 		cronDone: "Suspended CronWorkflow %s: it starts no more runs.",
 	}, &cobra.Command{
@@ -107,7 +114,7 @@ func newSuspendCommand(a *app) *cobra.Command {
 
 func newResumeCommand(a *app) *cobra.Command {
 	return a.actionCommand(action{
-		onRun: runs.Source.Resume, runDone: "Resumed %s.",
+		onRun: send(runs.Resume), runDone: "Resumed %s.",
 		onCron:   suspendCron(false),
 		cronDone: "Resumed CronWorkflow %s.",
 	}, &cobra.Command{

@@ -98,15 +98,9 @@ func (s *Server) act(w http.ResponseWriter, r *http.Request) error {
 		return runs.Errorf(runs.ErrNotFound, "another run has taken the name %s; reload the page to see it", workflow.Name)
 	}
 	answer := map[string]string{}
-	switch action := r.PathValue("action"); {
-	case action == "approve":
-		err = t.Source.Approve(ctx, t.Run, t.step.Name)
-	case action == "cancel":
-		err = t.Source.Cancel(ctx, t.Run)
-	case action == "suspend":
-		err = t.Source.Suspend(ctx, t.Run)
-	case action == "resume":
-		err = t.Source.Resume(ctx, t.Run)
+	switch action := runs.Verb(r.PathValue("action")); {
+	case action == runs.Approve, action == runs.Cancel, action == runs.Suspend, action == runs.Resume:
+		err = t.Source.Control(ctx, t.Run, runs.Request{Verb: action, Step: t.step.Name})
 	case action == "retry" && s.options.Retry != nil:
 		var name string
 		name, err = s.options.Retry(t.Located)

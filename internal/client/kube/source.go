@@ -24,7 +24,6 @@ import (
 
 // source reads runs from the Kubernetes API, and their data from the stores that they name.
 type source struct {
-	runs.Controls
 	buckets
 	client    *Client
 	namespace string
@@ -33,9 +32,7 @@ type source struct {
 // Runs returns the runs in a namespace, or with "" in all. It makes no request yet. Stores are opened
 // with the user's own credentials, from the environment and the provider's ordinary chain.
 func (c *Client) Runs(namespace string) runs.Source {
-	s := &source{client: c, namespace: namespace}
-	s.Send = s.patch
-	return s
+	return &source{client: c, namespace: namespace}
 }
 
 func (c *source) String() string { return where(c.namespace) }
@@ -159,8 +156,8 @@ func childrenOf(workflow *v1alpha1.Workflow) []client.ListOption {
 // patchBackoff allows many retries, since each status write of a busy run can cause a conflict.
 var patchBackoff = wait.Backoff{Steps: 30, Duration: 5 * time.Millisecond, Factor: 1.15, Jitter: 1}
 
-// patch uses an optimistic lock, because a merge patch replaces the whole list of approvals.
-func (c *source) patch(ctx context.Context, run *runs.Run, r runs.Request) error {
+// Control uses an optimistic lock, because a merge patch replaces the whole list of approvals.
+func (c *source) Control(ctx context.Context, run *runs.Run, r runs.Request) error {
 	verb, after := "get", &v1alpha1.Workflow{}
 	err := retry.RetryOnConflict(patchBackoff, func() error {
 		before := &v1alpha1.Workflow{}
@@ -180,7 +177,7 @@ func (c *source) patch(ctx context.Context, run *runs.Run, r runs.Request) error
 		return runs.Deleted(run)
 	}
 	// An older CRD drops the field without an error.
-	if err == nil && r.StopsFinally() && !after.Spec.CancelFinally {
+	if err == nil && r.Verb == runs.ForceCancel && !after.Spec.CancelFinally {
 		return runs.Errorf(runs.ErrBadRequest, "run %s is cancelled, but this cluster's operator is too old to stop finally", run.Workflow.Name).
 			WithAdvice("upgrade it, or delete the run")
 	}

@@ -126,7 +126,7 @@ func TestARunHasOnlyItsOwnStepRuns(t *testing.T) {
 	testkit.Must(t, n.Delete(t.Context(), old))
 	n.addStepRun(n.create("digits", oneStep), "new", "a")
 	testkit.Must(t, n.Delete(t.Context(), old))
-	wantError(t, n.Cancel(t.Context(), old), runs.ErrNotFound, "was deleted")
+	wantError(t, n.Control(t.Context(), old, runs.Request{Verb: runs.Cancel}), runs.ErrNotFound, "was deleted")
 
 	everywhere := sourceFor(t, adminConfig, "")
 	run, err := everywhere.Get(t.Context(), n.name+"/"+runs.Latest)
@@ -175,24 +175,24 @@ func TestApprovalsAtTheSameTimeAreAllKept(t *testing.T) {
 	var approving sync.WaitGroup
 	for _, step := range slices.Concat(steps, steps) {
 		approving.Go(func() {
-			if err := n.Approve(t.Context(), run, step); err != nil {
+			if err := n.Control(t.Context(), run, runs.Request{Verb: runs.Approve, Step: step}); err != nil {
 				t.Error(err)
 			}
 		})
 	}
 	approving.Wait()
 	testkit.Equal(t, steps, slices.Sorted(slices.Values(n.get("one").Workflow.Spec.Approved)))
-	wantError(t, n.Approve(t.Context(), run, "free"), runs.ErrBadRequest, "those that do are a, b")
+	wantError(t, n.Control(t.Context(), run, runs.Request{Verb: runs.Approve, Step: "free"}), runs.ErrBadRequest, "those that do are a, b")
 
-	testkit.Must(t, n.Suspend(t.Context(), run))
+	testkit.Must(t, n.Control(t.Context(), run, runs.Request{Verb: runs.Suspend}))
 	testkit.Equal(t, true, n.get("one").Workflow.Spec.Suspend)
-	testkit.Must(t, n.Resume(t.Context(), run))
-	testkit.Must(t, n.Cancel(t.Context(), run))
+	testkit.Must(t, n.Control(t.Context(), run, runs.Request{Verb: runs.Resume}))
+	testkit.Must(t, n.Control(t.Context(), run, runs.Request{Verb: runs.Cancel}))
 	if spec := n.get("one").Workflow.Spec; spec.Suspend || !spec.Cancel {
 		t.Errorf("suspend is %t and cancel %t", spec.Suspend, spec.Cancel)
 	}
 	n.setStatus(run, v1alpha1.Cancelled, "")
-	wantError(t, n.Suspend(t.Context(), run), runs.ErrBadRequest, "has ended")
+	wantError(t, n.Control(t.Context(), run, runs.Request{Verb: runs.Suspend}), runs.ErrBadRequest, "has ended")
 }
 
 func TestAWatchOutlastsExpiryAndAnOutage(t *testing.T) {
@@ -437,9 +437,9 @@ func TestAForcedCancelThatAnOlderCRDDropsIsAnError(t *testing.T) {
 	})
 	run := n.create("one", oneStep)
 	old.Store(true)
-	wantError(t, n.ForceCancel(t.Context(), run), runs.ErrBadRequest, "too old")
+	wantError(t, n.Control(t.Context(), run, runs.Request{Verb: runs.ForceCancel}), runs.ErrBadRequest, "too old")
 	old.Store(false)
-	testkit.Must(t, n.ForceCancel(t.Context(), run))
+	testkit.Must(t, n.Control(t.Context(), run, runs.Request{Verb: runs.ForceCancel}))
 	testkit.Equal(t, true, n.get("one").Workflow.Spec.CancelFinally)
 }
 

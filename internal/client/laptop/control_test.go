@@ -11,6 +11,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/testkit"
@@ -183,7 +184,7 @@ func TestApproval(t *testing.T) {
 			return false, nil
 		}
 	})
-	testkit.Must(t, l.Approve(r.awaitStatus("the question", reason(v1alpha1.ReasonAwaitingApproval)), "b"))
+	testkit.Must(t, l.control(r.awaitStatus("the question", reason(v1alpha1.ReasonAwaitingApproval)), runs.Request{Verb: runs.Approve, Step: "b"}))
 	r.wait().prints("a\nb\n")
 	<-withdrawn
 }
@@ -196,16 +197,16 @@ func TestAnotherProcessSteersALiveRun(t *testing.T) {
 	if err := l.Delete(t.Context(), name); !errors.Is(err, laptop.ErrRunning) {
 		t.Errorf("deleting a live run: %v", err)
 	}
-	testkit.Must(t, l.Resume(name))
+	testkit.Must(t, l.control(name, runs.Request{Verb: runs.Resume}))
 	r.awaitStatus("the gate", reason(v1alpha1.ReasonAwaitingApproval))
-	testkit.Must(t, l.Suspend(name))
+	testkit.Must(t, l.control(name, runs.Request{Verb: runs.Suspend}))
 	r.awaitStatus("suspension", reason(v1alpha1.ReasonSuspended))
 	live, err := l.Workflow(name)
 	testkit.Must(t, err)
 	testkit.Equal(t, v1alpha1.Suspended, live.Status.Phase)
-	testkit.Must(t, l.Cancel(name))
+	testkit.Must(t, l.control(name, runs.Request{Verb: runs.Cancel}))
 	testkit.Equal(t, v1alpha1.Cancelled, r.wait().Status.Phase)
-	if err := l.Cancel(name); !errors.Is(err, laptop.ErrFinished) {
+	if err := l.control(name, runs.Request{Verb: runs.Cancel}); !errors.Is(err, runs.ErrBadRequest) || !strings.Contains(err.Error(), "has ended") {
 		t.Errorf("cancelling it again: %v", err)
 	}
 }
@@ -219,7 +220,7 @@ finally:
 - {name: f, run: 'trap "echo saved; exit" TERM; echo > $OUT/ready; while :; do sleep 0.05; done'}
 - {name: g, run: echo never}`))
 	l.await("ready")
-	testkit.Must(t, l.ForceCancel(r.awaitStatus("finally", func(status v1alpha1.WorkflowStatus) bool { return status.Message == "running f" })))
+	testkit.Must(t, l.control(r.awaitStatus("finally", func(status v1alpha1.WorkflowStatus) bool { return status.Message == "running f" }), runs.Request{Verb: runs.ForceCancel}))
 	testkit.Equal(t, v1alpha1.Cancelled, r.wait().Status.Phase)
 	testkit.Equal(t, "a:Succeeded f:Cancelled/Cancelled g:Skipped/NotReached", phases(r.Workflow))
 	testkit.Equal(t, "saved\n", r.stdout.String())

@@ -14,6 +14,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 	"github.com/roiergasias/roiergasias/internal/workflow/load"
@@ -221,4 +222,14 @@ func phases(wf *v1alpha1.Workflow) string {
 		all = append(all, strings.TrimSuffix(fmt.Sprintf("%s:%s/%s", step.Name, step.Phase, step.Reason), "/"))
 	}
 	return strings.Join(all, " ")
+}
+
+// control sends a request to a run, as another process would.
+func (l *lab) control(name string, request runs.Request) error {
+	source := &laptop.Source{Project: l.Project}
+	run, err := source.Get(l.t.Context(), name)
+	if err != nil {
+		return err
+	}
+	return source.Control(l.t.Context(), run, request)
 }

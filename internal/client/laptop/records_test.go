@@ -13,6 +13,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
@@ -79,7 +80,7 @@ func TestARunPastItsTTLIsDeletedByWhoeverComesNext(t *testing.T) {
 	} {
 		r := l.start(l.workflow("ttlAfterFinished: 0s\n" + gated))
 		// The time counts only from its end.
-		testkit.Must(t, l.Approve(r.awaitStatus("the gate", reason(v1alpha1.ReasonAwaitingApproval)), "b"))
+		testkit.Must(t, l.control(r.awaitStatus("the gate", reason(v1alpha1.ReasonAwaitingApproval)), runs.Request{Verb: runs.Approve, Step: "b"}))
 		next(r.wait().succeeds().Name)
 		names, err := l.Names()
 		testkit.Must(t, err)

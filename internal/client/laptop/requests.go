@@ -1,8 +1,8 @@
 package laptop
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
-	"github.com/roiergasias/roiergasias/internal/workflow/ref"
+	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
 // Only a run's own process writes its Workflow. Others leave empty files of these names in requests/.
@@ -21,38 +21,26 @@ const (
 	approveRequest = "approve-"
 )
 
-// ErrFinished means that a run can no longer be steered.
-var ErrFinished = errors.New("it has already ended")
-
-// Cancel asks a live run to terminate its steps and run finally.
-func (p *Project) Cancel(name string) error { return p.request(name, cancelRequest, true) }
-
-// ForceCancel asks a live run to terminate its steps and those of finally.
-func (p *Project) ForceCancel(name string) error { return p.request(name, forceRequest, true) }
-
-// Suspend asks a live run to start no new segment.
-func (p *Project) Suspend(name string) error { return p.request(name, suspendRequest, true) }
-
-// Resume undoes Suspend.
-func (p *Project) Resume(name string) error { return p.request(name, suspendRequest, false) }
-
-// Approve lets a step of a live run start, now or when its turn comes.
-func (p *Project) Approve(name, step string) error {
-	if !ref.ValidStep(step) {
-		return fmt.Errorf("%q is not the name of a step", step)
-	}
-	return p.request(name, approveRequest+step, true)
+var requestFiles = map[runs.Verb]string{
+	runs.Cancel: cancelRequest, runs.ForceCancel: forceRequest, runs.Suspend: suspendRequest, runs.Resume: suspendRequest,
 }
 
-func (p *Project) request(name, request string, set bool) error {
-	wf, err := p.Workflow(name)
-	if err != nil {
+// Control implements runs.Source.
+func (l *Source) Control(_ context.Context, run *runs.Run, request runs.Request) error {
+	now, err := l.Project.Workflow(run.Workflow.Name)
+	if errors.Is(err, ErrNotFound) {
+		return runs.Deleted(run)
+	} else if err != nil {
 		return err
 	}
-	if wf.Status.Phase.Final() {
-		return fmt.Errorf("run %s: %w", name, ErrFinished)
+	if err := request.Check(run, now); err != nil {
+		return err
 	}
-	return p.record(name).request(request, set)
+	file := requestFiles[request.Verb]
+	if request.Verb == runs.Approve {
+		file = approveRequest + request.Step // Check has found the step in the spec.
+	}
+	return l.Project.record(now.Name).request(file, request.Verb != runs.Resume)
 }
 
 func (r record) request(request string, set bool) error {

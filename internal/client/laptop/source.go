@@ -16,7 +16,6 @@ import (
 
 // Source is a project as a runs.Source.
 type Source struct {
-	runs.Controls
 	Project *Project
 }
 
@@ -26,9 +25,7 @@ func OpenSource(dir string) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Source{Project: project}
-	l.Send = l.request
-	return l, nil
+	return &Source{Project: project}, nil
 }
 
 // String implements runs.Source.
@@ -135,29 +132,6 @@ func (l *Source) Code(ctx context.Context, run *runs.Run) (*runs.Files, error) {
 		return nil, err
 	}
 	return runs.WithInline(files, run.Workflow.Spec.Files)
-}
-
-func (l *Source) request(_ context.Context, run *runs.Run, r runs.Request) error {
-	name := run.Workflow.Name
-	now, err := l.Project.Workflow(name)
-	if err == nil {
-		err = r.Check(run, now)
-	}
-	if err == nil {
-		err = map[runs.Verb]func(string) error{
-			runs.Approve: func(name string) error { return l.Project.Approve(name, r.Step) },
-			runs.Cancel:  l.Project.Cancel, runs.ForceCancel: l.Project.ForceCancel,
-			runs.Suspend: l.Project.Suspend, runs.Resume: l.Project.Resume,
-		}[r.Verb](name)
-	}
-	switch {
-	case errors.Is(err, ErrNotFound):
-		return runs.Deleted(run)
-	case errors.Is(err, ErrFinished):
-		return r.TooLate(run)
-	default:
-		return err
-	}
 }
 
 // Delete implements runs.Source.

@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"context"
 	"slices"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
@@ -13,11 +12,14 @@ type Verb string
 
 // The verbs.
 const (
-	Approve     Verb = "approve"
+	// Approve lets a step with approval start, now or when its turn comes.
+	Approve Verb = "approve"
+	// Cancel terminates the run's steps, and then finally runs. ForceCancel stops finally too.
 	Cancel      Verb = "cancel"
 	ForceCancel Verb = "force-cancel"
-	Suspend     Verb = "suspend"
-	Resume      Verb = "resume"
+	// Suspend keeps new segments from starting, until Resume.
+	Suspend Verb = "suspend"
+	Resume  Verb = "resume"
 )
 
 // Request is a change to the spec of a run that has not ended.
@@ -27,29 +29,37 @@ type Request struct {
 	Step string
 }
 
-// Check says whether the request still makes sense for the run as it is now.
+// Check returns an error if the request makes no sense for the run as it is now.
 func (r Request) Check(run *Run, now *v1alpha1.Workflow) error {
+	verb := r.Verb
+	switch verb {
+	case Approve:
+		if err := run.checkGated(r.Step); err != nil {
+			return err
+		}
+	case ForceCancel:
+		verb = Cancel
+	}
 	if now.UID != run.Workflow.UID {
 		return Deleted(run)
 	}
 	if now.Status.Phase.Final() {
-		return r.TooLate(run)
+		return Errorf(ErrBadRequest, "run %s has ended, so there is nothing to %s; `roiergasias retry %[1]s` runs it again", now.Name, verb)
 	}
 	return nil
 }
 
-// TooLate is the error for a request to a run that has ended.
-func (r Request) TooLate(run *Run) error {
-	verb := r.Verb
-	if verb == ForceCancel {
-		verb = Cancel
+func (r *Run) checkGated(step string) error {
+	gated := r.GatedSteps()
+	if _, err := r.Summary(step); err != nil || slices.Contains(gated, step) {
+		return err
 	}
-	return Errorf(ErrBadRequest, "run %s has ended, so there is nothing to %s; `roiergasias retry %[1]s` runs it again",
-		run.Workflow.Name, verb)
+	hint := "none of its steps does"
+	if len(gated) > 0 {
+		hint = "those that do are " + clip.List(gated, 8)
+	}
+	return Errorf(ErrBadRequest, "step %q of run %s needs no approval; %s", step, r.Workflow.Name, hint)
 }
-
-// StopsFinally reports whether the request is a forced cancel.
-func (r Request) StopsFinally() bool { return r.Verb == ForceCancel }
 
 // Apply makes the change.
 func (r Request) Apply(spec *v1alpha1.WorkflowSpec) {
@@ -65,46 +75,6 @@ func (r Request) Apply(spec *v1alpha1.WorkflowSpec) {
 	case Suspend, Resume:
 		spec.Suspend = r.Verb == Suspend
 	}
-}
-
-// Controls steers runs by the same rules in both places.
-type Controls struct {
-	Send func(ctx context.Context, run *Run, r Request) error
-}
-
-// Approve implements Source.
-func (c Controls) Approve(ctx context.Context, run *Run, step string) error {
-	if _, err := run.Summary(step); err != nil {
-		return err
-	}
-	if definition := run.Definition(step); definition == nil || !definition.Approval {
-		hint := "none of its steps does"
-		if gated := run.GatedSteps(); len(gated) > 0 {
-			hint = "those that do are " + clip.List(gated, 8)
-		}
-		return Errorf(ErrBadRequest, "step %q of run %s needs no approval; %s", step, run.Workflow.Name, hint)
-	}
-	return c.Send(ctx, run, Request{Approve, step})
-}
-
-// Cancel implements Source.
-func (c Controls) Cancel(ctx context.Context, run *Run) error {
-	return c.Send(ctx, run, Request{Verb: Cancel})
-}
-
-// ForceCancel implements Source.
-func (c Controls) ForceCancel(ctx context.Context, run *Run) error {
-	return c.Send(ctx, run, Request{Verb: ForceCancel})
-}
-
-// Suspend implements Source.
-func (c Controls) Suspend(ctx context.Context, run *Run) error {
-	return c.Send(ctx, run, Request{Verb: Suspend})
-}
-
-// Resume implements Source.
-func (c Controls) Resume(ctx context.Context, run *Run) error {
-	return c.Send(ctx, run, Request{Verb: Resume})
 }
 
 // Deleted is the error for a run that is gone.

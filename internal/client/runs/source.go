@@ -54,16 +54,9 @@ type Source interface {
 	// WorkflowFile returns the path of the file that the run came from, or "" if it is not on this machine.
 	WorkflowFile(run *Run) string
 
-	// Approve lets a step with approval start. Approvals made at the same time are all kept.
-	Approve(ctx context.Context, run *Run, step string) error
-	// Cancel terminates the run's steps. Like Suspend and Resume, it refuses a run that has ended.
-	Cancel(ctx context.Context, run *Run) error
-	// ForceCancel is Cancel that also stops the steps of finally.
-	ForceCancel(ctx context.Context, run *Run) error
-	// Suspend keeps new segments from starting, until Resume.
-	Suspend(ctx context.Context, run *Run) error
-	// Resume undoes Suspend.
-	Resume(ctx context.Context, run *Run) error
+	// Control approves, cancels, suspends or resumes a run that has not ended.
+	// Approvals made at the same time are all kept.
+	Control(ctx context.Context, run *Run, request Request) error
 	// Delete removes the run, but not what it left in the store.
 	Delete(ctx context.Context, run *Run) error
 	// PlanGC finds the stores to clean. Only a cluster uses the options, since a laptop has one store.

@@ -208,7 +208,7 @@ steps:
 `)
 	log := follow(t.Context(), p, run, runs.Step{Name: "train"}, runs.LogOptions{})
 	wantError(t, p.Delete(t.Context(), run), runs.ErrBadRequest, "roiergasias cancel one")
-	testkit.Must(t, p.Approve(t.Context(), run, "train"))
+	testkit.Must(t, p.Control(t.Context(), run, runs.Request{Verb: runs.Approve, Step: "train"}))
 	log.await(t, "1\n2\n3\n")
 	first := follow(t.Context(), p, run, runs.Step{Name: "train"}, runs.LogOptions{Attempt: 1, Tail: 1})
 	first.await(t, "3\n")
@@ -218,7 +218,7 @@ steps:
 	first.await(t, "3\n")
 
 	p.wait(run)
-	wantError(t, p.Cancel(t.Context(), run), runs.ErrBadRequest, "has ended")
+	wantError(t, p.Control(t.Context(), run, runs.Request{Verb: runs.Cancel}), runs.ErrBadRequest, "has ended")
 }
 
 func TestASweepGivesWhatLaterStepsGet(t *testing.T) {

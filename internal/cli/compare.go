@@ -41,26 +41,17 @@ Given one run with a sweep, it compares the combinations.`,
 			return takesArgs(1, -1)(cmd, names)
 		},
 		ValidArgsFunction: a.completeRuns(&o.placeFlags, nil),
-		RunE:              func(cmd *cobra.Command, names []string) error { return a.compare(cmd.Context(), o, names) },
+		RunE:              a.inPlaces(&o.placeFlags, func(ctx context.Context, ps places, names []string) error { return a.compare(ctx, ps, o, names) }),
 	}
 	o.addTo(cmd)
 	addSelectorFlag(cmd, &o.selector)
 	cmd.Flags().StringVar(&o.step, "step", "", "compare the combinations of this `STEP` of one run")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("step", a.completeSteps(&o.placeFlags, sweeps)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("step", a.completeSteps(&o.placeFlags, (*runs.Run).Sweeps)))
 	addFormatFlag(cmd, &o.format, "csv", "json")
 	return cmd
 }
 
-func sweeps(run *runs.Run) []string {
-	return slices.DeleteFunc(run.StepNames(), func(name string) bool { return !run.IsSweep(name) })
-}
-
-func (a *app) compare(ctx context.Context, o compareOptions, names []string) error {
-	ps, err := a.openPlaces(o.placeFlags)
-	if err != nil {
-		return err
-	}
-	defer ps.close()
+func (a *app) compare(ctx context.Context, ps places, o compareOptions, names []string) error {
 	found, err := a.gather(ctx, ps, names, o.selector)
 	if err != nil {
 		return err
@@ -69,7 +60,7 @@ func (a *app) compare(ctx context.Context, o compareOptions, names []string) err
 	switch {
 	case o.step != "" && len(found) > 1:
 		return badInputf("--step compares the combinations of one run, and %d runs were named", len(found))
-	case o.step != "" || o.selector == "" && len(found) == 1 && len(sweeps(found[0].run)) > 0:
+	case o.step != "" || o.selector == "" && len(found) == 1 && len(found[0].run.Sweeps()) > 0:
 		a.sayf("Run %s:", found[0].title())
 		if table, err = runs.CompareSweep(ctx, found[0].Source, found[0].run, o.step); err != nil {
 			return err
@@ -118,7 +109,7 @@ func (a *app) gather(ctx context.Context, ps places, names []string, selector st
 		if slices.ContainsFunc(found, func(other located) bool { return other.run.Workflow.UID == l.run.Workflow.UID }) {
 			continue
 		}
-		if len(sweeps(l.run)) > 0 { // A winner's axes are on its StepRun.
+		if len(l.run.Sweeps()) > 0 { // A winner's axes are on its StepRun.
 			if l, err = locate(ctx, l.Source, l.name()); errors.Is(err, runs.ErrNotFound) {
 				continue
 			} else if err != nil {

@@ -137,14 +137,9 @@ func (a *app) actionCommand(act action, cmd *cobra.Command) *cobra.Command {
 	flags.addTo(cmd)
 	cmd.Args = takesArgs(1, -1)
 	cmd.ValidArgsFunction = a.completeRuns(&flags, func(run *runs.Run) bool { return !run.Ended() })
-	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		ps, err := a.openPlaces(flags)
-		if err != nil {
-			return err
-		}
-		defer ps.close()
-		return forEach(a, names, func(name string) error { return a.act(cmd.Context(), ps, act, name) })
-	}
+	cmd.RunE = a.inPlaces(&flags, func(ctx context.Context, ps places, names []string) error {
+		return forEach(a, names, func(name string) error { return a.act(ctx, ps, act, name) })
+	})
 	return cmd
 }
 

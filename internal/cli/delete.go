@@ -38,19 +38,14 @@ With --selector it deletes the matching runs that have ended.`,
 			return takesArgs(1, -1)(cmd, names)
 		},
 		ValidArgsFunction: a.completeRuns(&flags, nil),
-		RunE:              func(cmd *cobra.Command, names []string) error { return a.delete(cmd.Context(), flags, selector, names) },
+		RunE:              a.inPlaces(&flags, func(ctx context.Context, ps places, names []string) error { return a.delete(ctx, ps, selector, names) }),
 	}
 	flags.addTo(cmd)
 	addSelectorFlag(cmd, &selector)
 	return cmd
 }
 
-func (a *app) delete(ctx context.Context, flags placeFlags, selector string, names []string) error {
-	ps, err := a.openPlaces(flags)
-	if err != nil {
-		return err
-	}
-	defer ps.close()
+func (a *app) delete(ctx context.Context, ps places, selector string, names []string) error {
 	if selector == "" {
 		return forEach(a, names, func(name string) error { return a.act(ctx, ps, deletion, name) })
 	}

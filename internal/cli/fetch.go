@@ -74,12 +74,9 @@ func (a *app) fetch(ctx context.Context, l located, step runs.Step, o fetchOptio
 	if outputs.Unfinished {
 		a.warnf("step %s did not finish, so files may be missing or half written; use them only to see what went wrong", step)
 	}
-	for _, declared := range slices.Concat(l.run.Workflow.Spec.Steps, l.run.Workflow.Spec.Finally) {
-		if declared.Name == step.Name {
-			byIndex := l.run.IsSweep(step.Name) && step.Index == nil && declared.Best == nil
-			a.warnOfOtherFiles(ctx, o.target, outputs.Tree, declared.Outputs, byIndex)
-		}
-	}
+	declared := l.run.Definition(step.Name)
+	byIndex := l.run.IsSweep(step.Name) && step.Index == nil && declared.Best == nil
+	a.warnOfOtherFiles(ctx, o.target, outputs.Tree, declared.Outputs, byIndex)
 	a.warnOfNewCode(l, o.target, outputs.Tree)
 	paths := outputs.Tree.Paths()
 	for i, path := range paths {

@@ -37,7 +37,7 @@ A run carries the labels of its file, and roiergasias.io/pipeline with the file'
   roiergasias list -A -l roiergasias.io/pipeline=digits -o json`,
 		Args:              takesArgs(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return a.list(cmd.Context(), o) },
+		RunE:              a.inPlaces(&o.placeFlags, func(ctx context.Context, ps places, _ []string) error { return a.list(ctx, ps, o) }),
 	}
 	o.addTo(cmd)
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "list the runs of all the cluster's namespaces")
@@ -51,12 +51,7 @@ func addSelectorFlag(cmd *cobra.Command, selector *string) {
 	cmd.Flags().StringVarP(selector, "selector", "l", "", "only runs whose labels match `SELECTOR`, such as team=vision")
 }
 
-func (a *app) list(ctx context.Context, o listOptions) error {
-	ps, err := a.openPlaces(o.placeFlags)
-	if err != nil {
-		return err
-	}
-	defer ps.close()
+func (a *app) list(ctx context.Context, ps places, o listOptions) error {
 	found, err := a.listAll(ctx, ps, o.selector)
 	if err != nil {
 		return err

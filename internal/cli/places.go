@@ -175,23 +175,30 @@ func (ps places) cronInstead(ctx context.Context, name string, err error) (*kube
 	return client, cron
 }
 
-// onRun makes the RunE of a command whose first argument is a run.
-func (a *app) onRun(flags *placeFlags, do func(ctx context.Context, found located, rest []string) error) func(*cobra.Command, []string) error {
+// inPlaces makes the RunE of a command that works in the places that its flags choose.
+func (a *app) inPlaces(flags *placeFlags, do func(ctx context.Context, ps places, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		ps, err := a.openPlaces(*flags)
 		if err != nil {
 			return err
 		}
 		defer ps.close()
-		found, err := a.find(cmd.Context(), ps, args[0])
-		if _, cron := ps.cronInstead(cmd.Context(), args[0], err); cron != nil {
+		return do(cmd.Context(), ps, args)
+	}
+}
+
+// onRun makes the RunE of a command whose first argument is a run.
+func (a *app) onRun(flags *placeFlags, do func(ctx context.Context, found located, rest []string) error) func(*cobra.Command, []string) error {
+	return a.inPlaces(flags, func(ctx context.Context, ps places, args []string) error {
+		found, err := a.find(ctx, ps, args[0])
+		if _, cron := ps.cronInstead(ctx, args[0], err); cron != nil {
 			return badInputf("%s is a CronWorkflow, not a run; `%s list -l %s=%[1]s` lists its runs", cron.Name, a.name, v1alpha1.CronWorkflowLabel)
 		}
 		if err != nil {
 			return err
 		}
-		return do(cmd.Context(), found, args[1:])
-	}
+		return do(ctx, found, args[1:])
+	})
 }
 
 // command returns a command line that the user can paste to act on a run, from this directory.

@@ -11,11 +11,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
-const (
-	// mostCurveRows is more lines than a plot can tell apart.
-	mostCurveRows = 200
-	readsAtOnce   = 16
-)
+// maxCurveRows is more lines than a reader can distinguish in one plot.
+const maxCurveRows = 200
 
 type comparison struct {
 	*runs.Table
@@ -28,16 +25,7 @@ func (s *Server) findAll(r *http.Request) ([]runs.Located, error) {
 	if len(keys) == 0 {
 		return nil, runs.Errorf(runs.ErrBadRequest, "choose the runs to compare")
 	}
-	found := make([]runs.Located, len(keys))
-	var group errgroup.Group
-	group.SetLimit(readsAtOnce)
-	for i, key := range keys {
-		group.Go(func() (err error) {
-			found[i], err = s.find(r.Context(), key)
-			return err
-		})
-	}
-	return found, group.Wait()
+	return runs.InParallel(len(keys), func(i int) (runs.Located, error) { return s.find(r.Context(), keys[i]) })
 }
 
 // compare sets runs side by side, or with a step the combinations of one run's sweep.
@@ -67,10 +55,10 @@ func (s *Server) compare(w http.ResponseWriter, r *http.Request) error {
 func (s *Server) addCurves(ctx context.Context, c comparison, found []runs.Located, sweep string) error {
 	// A store that fails one read would fail the others, each after its own wait.
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(readsAtOnce)
+	group.SetLimit(runs.ReadsAtOnce)
 	for i, row := range c.Rows {
 		c.Series[i] = curves{}
-		if i >= mostCurveRows && !row.Best {
+		if i >= maxCurveRows && !row.Best {
 			continue
 		}
 		run, steps := found[0], []runs.Step{{Name: sweep, Index: row.Index}}
@@ -97,8 +85,8 @@ func (s *Server) addCurves(ctx context.Context, c comparison, found []runs.Locat
 		})
 	}
 	err := group.Wait()
-	if len(c.Rows) > mostCurveRows && len(c.Series[0]) > 0 {
-		c.Notes = append(c.Notes, fmt.Sprintf("curves are drawn for the first %d rows and the best", mostCurveRows))
+	if len(c.Rows) > maxCurveRows && len(c.Series[0]) > 0 {
+		c.Notes = append(c.Notes, fmt.Sprintf("curves are drawn for the first %d rows and the best", maxCurveRows))
 	}
 	return err
 }

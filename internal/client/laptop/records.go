@@ -44,7 +44,8 @@ func (r record) saveStepRun(sr *v1alpha1.StepRun) error {
 	return writeJSON(filepath.Join(r.stepRuns(), sr.Name+".json"), sr)
 }
 
-func validName(name string) bool {
+// ValidName reports whether a run may have the name.
+func ValidName(name string) bool {
 	return len(name) <= validation.DNS1123LabelMaxLength && len(validation.IsDNS1123Subdomain(name)) == 0
 }
 
@@ -59,7 +60,7 @@ func (p *Project) Names() ([]string, error) {
 	}
 	var names []string
 	for _, entry := range entries {
-		if entry.IsDir() && validName(entry.Name()) {
+		if entry.IsDir() && ValidName(entry.Name()) {
 			names = append(names, entry.Name())
 		}
 	}
@@ -126,7 +127,7 @@ func (p *Project) load(name string, withStepRuns bool) (wf *v1alpha1.Workflow, s
 
 func (p *Project) readWorkflow(name string) (*v1alpha1.Workflow, error) {
 	wf, err := &v1alpha1.Workflow{}, fs.ErrNotExist
-	if validName(name) {
+	if ValidName(name) {
 		err = readJSON(p.record(name).workflow(), wf)
 	}
 	if errors.Is(err, fs.ErrNotExist) {

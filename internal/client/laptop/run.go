@@ -92,7 +92,7 @@ func identify(wf *v1alpha1.Workflow) error {
 	if name == "" {
 		name = plan.RunName(cmp.Or(strings.TrimRight(wf.GenerateName, "-"), "run"))
 	}
-	if !validName(name) {
+	if !ValidName(name) {
 		return fmt.Errorf("%q cannot name a run: use up to 63 lower-case letters, digits, hyphens and dots", name)
 	}
 	wf.TypeMeta = metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Workflow"}

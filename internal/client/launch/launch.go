@@ -11,9 +11,9 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/client/laptop"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/text/badutf8"
@@ -88,7 +88,7 @@ func (l *Launch) apply(options Options) error {
 	workflow.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Workflow"))
 	if workflow.Name = options.Name; options.Name == "" {
 		workflow.Name = plan.RunName(workflow.Labels[v1alpha1.PipelineLabel])
-	} else if len(options.Name) > validation.DNS1123LabelMaxLength || len(validation.IsDNS1123Subdomain(options.Name)) > 0 {
+	} else if !laptop.ValidName(options.Name) {
 		return badRequestf("%q cannot name a run: use at most 63 lower-case letters, digits, hyphens and dots, as in %q", options.Name, load.NameFor(options.Name))
 	}
 	delete(workflow.Annotations, v1alpha1.ParamsAnnotation)

@@ -20,8 +20,8 @@ import (
 const (
 	// maxCodeColumns keeps a table readable when the runs come from unrelated projects.
 	maxCodeColumns = 50
-	// readsAtOnce bounds the requests to a store.
-	readsAtOnce = 16
+	// ReadsAtOnce bounds the requests to a store.
+	ReadsAtOnce = 16
 )
 
 // Located is a run and where it is, so that laptop and cluster runs can be compared.
@@ -79,8 +79,13 @@ func CompareSweep(ctx context.Context, source Source, run *Run, step string) (*T
 	return b.finish(), nil
 }
 
+// Sweeps lists the steps that have a matrix.
+func (r *Run) Sweeps() []string {
+	return r.StepsWhere(func(step *v1alpha1.Step) bool { return r.IsSweep(step.Name) })
+}
+
 func (r *Run) sweep(step string) (*v1alpha1.StepSummary, error) {
-	sweeps := slices.DeleteFunc(r.StepNames(), func(name string) bool { return !r.IsSweep(name) })
+	sweeps := r.Sweeps()
 	if step == "" && len(sweeps) == 1 {
 		step = sweeps[0]
 	}
@@ -222,7 +227,7 @@ func (b *tableBuilder) setCode(ctx context.Context, compared []Located) {
 	if sameCode(compared) {
 		return
 	}
-	trees, err := inParallel(len(compared), func(i int) (tree.Tree, error) {
+	trees, err := InParallel(len(compared), func(i int) (tree.Tree, error) {
 		files, err := compared[i].Source.Code(ctx, compared[i].Run)
 		if err != nil {
 			return nil, err

@@ -2,16 +2,9 @@ package runs
 
 import (
 	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"context"
-	"crypto/sha256"
-	"errors"
-	"fmt"
 	"io"
-	"maps"
 	"path"
-	"slices"
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
@@ -91,60 +84,17 @@ func WithInline(shipped *Files, inline map[string]string) (*Files, error) {
 
 // ArchivedFiles keeps the archive compressed, and reads it again for each file that is opened.
 func ArchivedFiles(archive []byte) (*Files, error) {
-	entries := map[string]tree.Entry{}
-	err := walkArchive(archive, func(header *tar.Header, content io.Reader) (bool, error) {
-		entry := tree.Entry{Path: path.Clean(header.Name), Kind: tree.Symlink, Target: header.Linkname}
-		if header.Typeflag == tar.TypeReg {
-			hash := sha256.New()
-			if _, err := io.Copy(hash, content); err != nil {
-				return false, err
-			}
-			entry = tree.Entry{Path: entry.Path, Kind: tree.File, Size: header.Size, Executable: header.Mode&0o100 != 0, Digest: tree.Sum(hash)}
-		}
-		entries[entry.Path] = entry
-		return false, nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	t, err := tree.New(slices.Collect(maps.Values(entries)))
+	t, err := code.Describe(archive)
 	if err != nil {
 		return nil, err
 	}
 	return &Files{Tree: t, open: func(_ context.Context, entry tree.Entry) (file io.ReadCloser, err error) {
-		err = walkArchive(archive, func(header *tar.Header, content io.Reader) (bool, error) {
+		err = code.Walk(archive, func(header *tar.Header, content io.Reader) (bool, error) {
 			file = io.NopCloser(content)
 			return path.Clean(header.Name) == entry.Path, nil
 		})
 		return file, err
 	}}, nil
-}
-
-// walkArchive visits files and symlinks until visit says that it has found its own.
-func walkArchive(archive []byte, visit func(*tar.Header, io.Reader) (found bool, err error)) error {
-	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
-	if err != nil {
-		return err
-	}
-	reader := tar.NewReader(unzipped)
-	for count, size := 1, int64(0); ; count++ {
-		header, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if size += min(header.Size, code.MaxSize+1); size > code.MaxSize || count > code.MaxFiles {
-			return fmt.Errorf("it holds more than %d bytes or %d files", code.MaxSize, code.MaxFiles)
-		}
-		if header.Typeflag != tar.TypeReg && header.Typeflag != tar.TypeSymlink {
-			continue
-		}
-		if found, err := visit(header, reader); found || err != nil {
-			return err
-		}
-	}
 }
 
 // WithStoreTimeout limits how long reads retry a store that does not answer. It is short, since a person is waiting.

@@ -35,7 +35,7 @@ type Result struct {
 
 // Outputs reads the list of the step's outputs, which may be long.
 func (r *Result) Outputs(ctx context.Context) (*Outputs, error) {
-	trees, err := inParallel(len(r.manifests), func(i int) (tree.Tree, error) {
+	trees, err := InParallel(len(r.manifests), func(i int) (tree.Tree, error) {
 		t, err := r.store.Tree(WithStoreTimeout(ctx), r.manifests[i])
 		if err == nil && r.sweep {
 			t = t.Under(strconv.Itoa(i))
@@ -62,10 +62,11 @@ func (r *Run) StepsWithOutputs() []string {
 	return r.StepsWhere(func(step *v1alpha1.Step) bool { return len(step.Outputs) > 0 })
 }
 
-func inParallel[T any](count int, read func(i int) (T, error)) ([]T, error) {
+// InParallel calls read for each index below count, ReadsAtOnce at a time, and returns the results in order.
+func InParallel[T any](count int, read func(i int) (T, error)) ([]T, error) {
 	all := make([]T, count)
 	var group errgroup.Group
-	group.SetLimit(readsAtOnce)
+	group.SetLimit(ReadsAtOnce)
 	for i := range count {
 		group.Go(func() (err error) {
 			all[i], err = read(i)
@@ -111,7 +112,7 @@ func ReadResult(ctx context.Context, open opener, run *Run, step Step) (*Result,
 	}
 	if whole && summary.Matrix != nil {
 		if summary.Matrix.Best == nil {
-			results, err := inParallel(int(summary.Matrix.Total), func(i int) (store.Result, error) { return read(Step{Name: step.Name, Index: &i}) })
+			results, err := InParallel(int(summary.Matrix.Total), func(i int) (store.Result, error) { return read(Step{Name: step.Name, Index: &i}) })
 			if err != nil {
 				return nil, err
 			}

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +17,6 @@ import (
 	"strings"
 
 	"github.com/roiergasias/roiergasias/internal/storage/scan"
-	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // The limits on a workflow's code.
@@ -75,32 +73,6 @@ func openLive(root *os.Root, h *tar.Header) (io.ReadCloser, error) {
 
 func changed(h *tar.Header) error {
 	return fmt.Errorf("%s: %w; if it is not code, add it to .roiignore", h.Name, scan.ErrChanged)
-}
-
-// Describe returns the files in an archive that Archive made.
-func Describe(archive []byte) (tree.Tree, error) {
-	compressed, err := gzip.NewReader(bytes.NewReader(archive))
-	if err != nil {
-		return nil, err
-	}
-	var entries []tree.Entry
-	for files := tar.NewReader(compressed); ; {
-		h, err := files.Next()
-		if errors.Is(err, io.EOF) {
-			return tree.New(entries)
-		} else if err != nil {
-			return nil, err
-		}
-		e := tree.Entry{Path: h.Name, Kind: tree.Symlink, Target: h.Linkname}
-		if h.Typeflag == tar.TypeReg {
-			hash := sha256.New()
-			if _, err := io.CopyN(hash, files, h.Size); err != nil {
-				return nil, err
-			}
-			e = tree.Entry{Path: h.Name, Kind: tree.File, Executable: h.Mode&0o100 != 0, Size: h.Size, Digest: tree.Sum(hash)}
-		}
-		entries = append(entries, e)
-	}
 }
 
 // ArchiveFiles packs a workflow's inline files like Archive. One that starts with #! is executable.

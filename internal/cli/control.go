@@ -168,7 +168,7 @@ func (a *app) actOn(ctx context.Context, act action, l located) error {
 	return nil
 }
 
-// forEach goes on after an error, as rm does. It prints each error but the last, which it returns.
+// forEach continues after an error, as rm does. It prints each error but the last, which it returns.
 func forEach[T any](a *app, items []T, do func(T) error) error {
 	var last error
 	for _, item := range items {

@@ -15,8 +15,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
-// warnOfOtherFiles tells of files beside the fetched ones that would pass for outputs of the step.
-// byIndex says that each combination's files lie under its index.
+// warnOfOtherFiles warns of files beside the fetched ones that could be mistaken for outputs of the step.
+// byIndex says that each combination's files are under its index.
 func (a *app) warnOfOtherFiles(ctx context.Context, target string, fetched tree.Tree, patterns []string, byIndex bool) {
 	own, dirs := map[string]bool{}, fetched.Parents()
 	for _, e := range fetched {
@@ -43,7 +43,7 @@ func (a *app) warnOfOtherFiles(ctx context.Context, target string, fetched tree.
 	}
 }
 
-// warnOfNewCode tells of fetched files that later runs will take for code of the project.
+// warnOfNewCode warns of fetched files that later runs will treat as code of the project.
 func (a *app) warnOfNewCode(l located, target string, fetched tree.Tree) {
 	target, err := realPath(target)
 	if err != nil {
@@ -71,7 +71,7 @@ func (a *app) warnOfNewCode(l located, target string, fetched tree.Tree) {
 	}
 }
 
-// projectAround returns the project that dir is part of, or "". That is the run's own if dir lies in it,
+// projectAround returns the project that dir is part of, or "". That is the run's own if dir is in it,
 // and else the nearest directory upwards that has a workflow file or has had a run.
 func (l located) projectAround(dir string) string {
 	if l.Dir() != "" {

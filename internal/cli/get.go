@@ -95,7 +95,7 @@ func headline(run *runs.Run, palette terminal.Palette, now time.Time, live bool)
 // runMessage returns the run's own message, unless that only repeats the message of a step.
 func runMessage(run *runs.Run, now time.Time) string {
 	status := run.Workflow.Status
-	if status.Phase == "" && now.Sub(run.Workflow.CreationTimestamp.Time) > pickUpTime {
+	if status.Phase == "" && now.Sub(run.Workflow.CreationTimestamp.Time) > pickUpTimeout {
 		return notPickedUp
 	}
 	if status.Phase == v1alpha1.Failed && !failedByStep(&status) || status.Reason == v1alpha1.ReasonStopping {
@@ -116,7 +116,7 @@ func failedByStep(status *v1alpha1.WorkflowStatus) bool {
 	})
 }
 
-// stepsTable has every step, and of a large sweep the combinations that stand out.
+// stepsTable has every step, and of a large sweep only the best combination and those that have not succeeded.
 func stepsTable(run *runs.Run, now time.Time, withPhase bool) *terminal.Table {
 	const most = 12
 	table := &terminal.Table{Fixed: 5}
@@ -144,7 +144,7 @@ func isBest(summary *v1alpha1.StepSummary, row stepRow) bool {
 	return summary.Matrix != nil && summary.Matrix.Best != nil && int(*summary.Matrix.Best) == *row.step.Index
 }
 
-// nextSteps suggests the commands that a run in this state calls for.
+// nextSteps suggests the commands that are useful for a run in this state.
 func (a *app) nextSteps(l located, palette terminal.Palette) []string {
 	table := &terminal.Table{}
 	status := l.run.Workflow.Status

@@ -152,7 +152,7 @@ func runDetail(run *runs.Run) string {
 	return values
 }
 
-// whereCell tells the places apart: a run on this machine has no namespace.
+// whereCell names the place of a run. One on this machine has no namespace.
 func whereCell(namespace string) string {
 	if namespace == "" {
 		return "local"

@@ -22,7 +22,7 @@ func (a *app) sayf(format string, args ...any) {
 	fmt.Fprintln(a.Err, terminal.Text(fmt.Sprintf(format, args...)))
 }
 
-// warnf prints something that the user should know, though the command goes on.
+// warnf prints a problem that does not stop the command.
 func (a *app) warnf(format string, args ...any) {
 	a.label(terminal.Warning, "warning:", fmt.Sprintf(format, args...))
 }

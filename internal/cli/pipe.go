@@ -9,11 +9,11 @@ import (
 	"syscall"
 )
 
-// cancelOnClosedPipe returns an app whose context ends when the reader of its stdout goes away, as head does.
+// cancelOnClosedPipe returns an app whose context ends when the reader of its stdout, such as head, exits.
 // SIGPIPE would otherwise kill the process in the middle of a run.
 func (a *app) cancelOnClosedPipe(ctx context.Context) (_ context.Context, _ *app, release func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	// The signal itself says nothing, since a broken connection raises it too.
+	// The signal itself is ignored, since a broken network connection raises it too.
 	ignored := make(chan os.Signal, 1)
 	signal.Notify(ignored, syscall.SIGPIPE)
 	guarded := *a
@@ -31,7 +31,7 @@ func (a *app) cancelOnClosedPipe(ctx context.Context) (_ context.Context, _ *app
 
 func statOf(w io.Writer) (info os.FileInfo) {
 	if file, ok := w.(*os.File); ok {
-		info, _ = file.Stat() // What cannot be told is left as it is.
+		info, _ = file.Stat() // On an error it is treated as an ordinary file.
 	}
 	return info
 }

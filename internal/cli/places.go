@@ -145,7 +145,7 @@ func locate(ctx context.Context, p runs.Source, name string) (located, error) {
 	return located{p, run}, err
 }
 
-// unknownInBoth keeps the more helpful of two answers, in one line.
+// unknownInBoth returns the more helpful of the errors from the laptop and the cluster.
 func unknownInBoth(here, there error, ps places) error {
 	switch {
 	case there == nil:
@@ -171,7 +171,7 @@ func (ps places) cronInstead(ctx context.Context, name string, err error) (*kube
 	if client == nil || !errors.Is(err, runs.ErrNotFound) {
 		return nil, nil
 	}
-	cron, _ := client.GetCron(ctx, name) // Whatever the cause, err is the better answer.
+	cron, _ := client.GetCron(ctx, name) // If this fails, err is the more useful error.
 	return client, cron
 }
 

@@ -1,7 +1,7 @@
 // Package cli is the roiergasias command line.
 //
 // Each command has a file, with a constructor that takes the app and a plain function that does the work.
-// A command writes only to the app's streams: results to Out, progress and remarks to Err. It reports
+// A command writes only to the app's streams: results to Out, progress and warnings to Err. It reports
 // failure by returning an error, which Main prints; see exit.go for the exit status.
 package cli
 

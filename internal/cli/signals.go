@@ -34,7 +34,7 @@ func watchSignals(parent context.Context) (ctx context.Context, kill <-chan stru
 				if first.IsZero() {
 					first = time.Now()
 					cancel()
-				} else if asksAgain(received, time.Since(first)) {
+				} else if isSecondRequest(received, time.Since(first)) {
 					close(second)
 					time.Sleep(interruptRepeat) // Its own repeats must not count as the third.
 					return
@@ -50,8 +50,8 @@ func watchSignals(parent context.Context) (ctx context.Context, kill <-chan stru
 	}
 }
 
-// asksAgain reports whether a signal that came some time after the first is a new request to stop.
-// A hang-up never is: a closed terminal sends one from the shell and one from the system, and nobody is left to be impatient.
-func asksAgain(received os.Signal, after time.Duration) bool {
+// isSecondRequest reports whether a signal that came some time after the first is a new request to stop.
+// A hang-up never is, since closing a terminal sends two: one from the shell and one from the system.
+func isSecondRequest(received os.Signal, after time.Duration) bool {
 	return received == os.Interrupt && after >= interruptRepeat || received == syscall.SIGTERM && after >= terminateRepeat
 }

@@ -23,7 +23,7 @@ func TestOnlyANewRequestCountsAsTheSecond(t *testing.T) {
 		{syscall.SIGTERM, 300 * time.Millisecond, false}, {syscall.SIGTERM, 2 * time.Second, true},
 		{syscall.SIGHUP, time.Minute, false},
 	} {
-		if got := asksAgain(c.signal, c.after); got != c.want {
+		if got := isSecondRequest(c.signal, c.after); got != c.want {
 			t.Errorf("%v after %v: %v", c.signal, c.after, got)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
-// marks gives each phase a sign, so that colour is never the only cue.
+// marks gives each phase a sign, so that the output is clear without colour.
 var marks = map[v1alpha1.Phase]terminal.Cell{
 	v1alpha1.Pending:   {Text: "·", Style: terminal.Faint},
 	v1alpha1.Running:   {Text: "●", Style: terminal.Active},
@@ -32,7 +32,7 @@ func phaseCell(phase v1alpha1.Phase) terminal.Cell {
 	return terminal.Cell{Text: string(phaseOf(phase)), Style: marks[phaseOf(phase)].Style}
 }
 
-// took is empty for what has not started, or did not run.
+// took is empty for a step or run that has not started, or was skipped or reused.
 func took(state v1alpha1.State, now time.Time) string {
 	if state.StartTime == nil || state.Phase == v1alpha1.Skipped || state.Reason == v1alpha1.ReasonReused || state.StartTime.Equal(state.CompletionTime) {
 		return ""

@@ -8,8 +8,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 )
 
-// pickUpTime is far more than a working operator needs to give a new Workflow its first status.
-const pickUpTime = 10 * time.Second
+// pickUpTimeout is far more than a working operator needs to give a new Workflow its first status.
+const pickUpTimeout = 10 * time.Second
 
 const notPickedUp = "no operator has picked the run up; `roiergasias doctor` may tell why"
 
@@ -35,11 +35,11 @@ func (a *app) watch(ctx context.Context, l located, withOutput bool) error {
 			}
 		}
 	}
-	unnoticed := time.AfterFunc(pickUpTime, func() { view.warnf("%s", notPickedUp) })
-	defer unnoticed.Stop()
+	pickUpTimer := time.AfterFunc(pickUpTimeout, func() { view.warnf("%s", notPickedUp) })
+	defer pickUpTimer.Stop()
 	err := l.Watch(ctx, l.run, func(run *runs.Run) error {
 		if l.run = run; run.Workflow.Status.Phase != "" {
-			unnoticed.Stop()
+			pickUpTimer.Stop()
 		}
 		changed(run)
 		view.update(run)

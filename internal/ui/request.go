@@ -75,7 +75,7 @@ func (f *flusher) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// finish breaks the connection if an error comes too late to be told, so that half is not taken for all.
+// finish breaks the connection if an error comes after the response has begun, so that the page knows it is incomplete.
 func (f *flusher) finish(err error) error {
 	if err != nil && f.began {
 		panic(http.ErrAbortHandler)

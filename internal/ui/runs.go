@@ -87,7 +87,7 @@ func (s *Server) log(w http.ResponseWriter, r *http.Request) error {
 	return out.finish(t.Source.Log(r.Context(), t.Run, t.step, options, out))
 }
 
-// act steers a run. The page names its UID too, so that a later run of the same name is left alone.
+// act controls a run. The page names its UID too, so that a later run of the same name is left alone.
 func (s *Server) act(w http.ResponseWriter, r *http.Request) error {
 	t, err := s.target(r)
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package ui is the web page for looking at runs and steering them: a server on loopback, and the page
+// Package ui is the web page for looking at runs and controlling them: a server on loopback, and the page
 // itself, which is embedded from web/ as it is.
 package ui
 

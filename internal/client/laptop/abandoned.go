@@ -18,9 +18,9 @@ import (
 
 const abandonedMessage = "the process that ran it was killed, or its machine stopped"
 
-// settleAbandoned ends a run whose process is gone. The store knows which steps had finished, even
+// endAbandoned ends a run whose process is gone. The store knows which steps had finished, even
 // where the records had not caught up.
-func (p *Project) settleAbandoned(name string) (*v1alpha1.Workflow, []v1alpha1.StepRun, error) {
+func (p *Project) endAbandoned(name string) (*v1alpha1.Workflow, []v1alpha1.StepRun, error) {
 	r := p.record(name)
 	// It may have ended well since it was read.
 	wf, err := p.readWorkflow(name)
@@ -36,7 +36,7 @@ func (p *Project) settleAbandoned(name string) (*v1alpha1.Workflow, []v1alpha1.S
 		return nil, nil, err
 	}
 	defer s.Close()
-	end := r.lastSignOfLife()
+	end := r.lastHeartbeat()
 	for i := range stepRuns {
 		if sr := &stepRuns[i]; !sr.Status.Phase.Final() {
 			end = recoverStepRun(s.Run(string(wf.UID)), sr, end)
@@ -46,13 +46,13 @@ func (p *Project) settleAbandoned(name string) (*v1alpha1.Workflow, []v1alpha1.S
 	if planned, err := plan.ForRun(wf, plan.Laptop); err == nil && wf.Status.Plan != nil && planned.CheckRecord(&wf.Status) == nil {
 		wf.Status = planned.NextAtMost(0, wf, stepRuns, end).Status
 	}
-	cutOff(&wf.Status, end)
+	failAbandoned(&wf.Status, end)
 	_ = removeAll(r.work())
 	_ = writeJSON(r.workflow(), wf)
 	return wf, stepRuns, nil
 }
 
-func (r record) lastSignOfLife() time.Time {
+func (r record) lastHeartbeat() time.Time {
 	var last time.Time
 	for _, path := range []string{r.workflow(), r.lock()} {
 		if info, err := os.Stat(path); err == nil && info.ModTime().After(last) {
@@ -86,8 +86,8 @@ func recoverStepRun(run *store.Run, sr *v1alpha1.StepRun, end time.Time) time.Ti
 	return end
 }
 
-// cutOff ends a run that cannot go on, unless all its steps have succeeded anyway.
-func cutOff(status *v1alpha1.WorkflowStatus, now time.Time) {
+// failAbandoned fails a run whose process is gone, unless all its steps have succeeded anyway.
+func failAbandoned(status *v1alpha1.WorkflowStatus, now time.Time) {
 	const phase, reason, message = v1alpha1.Failed, v1alpha1.ReasonAbandoned, abandonedMessage
 	if status.Phase == v1alpha1.Succeeded {
 		return

@@ -57,7 +57,7 @@ func (d *driver) storeInline(ctx context.Context, run *store.Run, under tree.Tre
 	if err != nil {
 		return "", err
 	}
-	// A small file that was stored alone gets packed with the inline ones, so it must lie beside them.
+	// A small file that was stored alone gets packed with the inline ones, so it must be in the same directory.
 	all := tree.Overlay(under, inline)
 	loose := slices.DeleteFunc(slices.Clone(all), func(e tree.Entry) bool {
 		_, isInline := inline.Find(e.Path)

@@ -13,10 +13,10 @@ import (
 	"github.com/roiergasias/roiergasias/internal/runner"
 )
 
-// maxLine is the most of an unfinished line that is held back.
+// maxLine is the most bytes of an unfinished line that are buffered.
 const maxLine = 64 << 10
 
-// console passes output, events and status on, one at a time.
+// console delivers output, events and status to the caller, one at a time.
 type console struct {
 	mu sync.Mutex
 	// stderr is nil if it leads where stdout does.
@@ -74,7 +74,7 @@ func (c *console) notice(format string, args ...any) {
 	c.event(runner.Event{Kind: runner.Notice, Message: fmt.Sprintf(format, args...)})
 }
 
-// connect gives one segment its way to the console.
+// connect sends one segment's output and events to the console.
 func (c *console) connect(options *runner.Options, labelled func(step string) bool) {
 	streams := []*stream{{console: c, out: c.stdout}}
 	options.Stdout = streams[0]
@@ -95,7 +95,7 @@ func (c *console) connect(options *runner.Options, labelled func(step string) bo
 	}
 }
 
-// stream is one segment's stdout or stderr. With a prefix it passes on only whole lines.
+// stream is one segment's stdout or stderr. With a prefix it writes only whole lines.
 type stream struct {
 	*console
 	out     io.Writer

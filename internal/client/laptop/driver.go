@@ -18,9 +18,9 @@ import (
 
 const (
 	// pollInterval is how soon requests, and progress within segments, are noticed.
-	pollInterval   = 100 * time.Millisecond
-	aliveInterval  = 10 * time.Second
-	minParallelism = 4
+	pollInterval      = 100 * time.Millisecond
+	heartbeatInterval = 10 * time.Second
+	minParallelism    = 4
 	// largeRun is the number of steps and StepRuns from which a run is published at intervals, not at each change.
 	largeRun = 50
 	// pausePerStep lengthens those intervals, as the cost of publishing grows with the steps.
@@ -55,7 +55,7 @@ type driver struct {
 	published time.Time
 	overdue   bool
 	saveErr   error
-	lastAlive time.Time
+	lastBeat  time.Time
 	approvals approvals
 }
 
@@ -122,7 +122,7 @@ func (d *driver) await(ctx context.Context, poll <-chan time.Time, wake time.Tim
 		case <-unlessHandled(ctx.Done(), d.wf.Spec.Cancel):
 		case <-unlessHandled(d.Kill, d.wf.Spec.CancelFinally):
 		case <-poll:
-			d.showAlive()
+			d.heartbeat()
 			requested, progressed := d.record.applyRequests(&d.wf.Spec), d.takeProgress()
 			due := d.overdue && !d.tooSoonToPublish() || !wake.IsZero() && !time.Now().Before(wake)
 			if !requested && !progressed && !due {
@@ -150,10 +150,10 @@ func isClosed(signal <-chan struct{}) bool {
 	}
 }
 
-// showAlive leaves a time by which an abandoned run is known to have lived.
-func (d *driver) showAlive() {
-	if now := time.Now(); now.Sub(d.lastAlive) > aliveInterval {
-		d.lastAlive = now
+// heartbeat leaves a time by which an abandoned run is known to have lived.
+func (d *driver) heartbeat() {
+	if now := time.Now(); now.Sub(d.lastBeat) > heartbeatInterval {
+		d.lastBeat = now
 		_ = os.Chtimes(d.record.lock(), now, now)
 	}
 }
@@ -166,7 +166,7 @@ func (d *driver) tooSoonToPublish() bool {
 	return steps+len(d.stepRuns) >= largeRun && len(d.running) > 0 && time.Since(d.published) < pause
 }
 
-// publish saves the run and then tells of it. A run goes on though it cannot be saved: the disk may have room again soon.
+// publish saves the run and then reports its status. A run continues if it cannot be saved: the disk may have room again soon.
 func (d *driver) publish() {
 	err := d.saveStepRuns()
 	if err == nil {

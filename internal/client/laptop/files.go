@@ -58,7 +58,7 @@ func lock(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Where the file system has no locks, locked cannot tell either, and takes the run for alive.
+	// Where the file system has no locks, locked fails too, and assumes that the run is alive.
 	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
 	return file, nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/git"
 )
 
-// Workspaces lie inside the user's checkout, and git searches upwards for its repository. So each segment
+// Workspaces are inside the user's checkout, and git searches upwards for its repository. So each segment
 // gets a repository of its own, just above its workspace, and git may not search past the state directory.
 
 // prepareGit starts to read the user's checkout, while the code is being stored.

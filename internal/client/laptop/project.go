@@ -12,7 +12,7 @@
 //	runs/NAME/requests/              what other processes ask of the run
 //	runs/NAME/work/                  workspaces and their git repositories, while it runs
 //
-// Records are replaced whole, so any number of processes may read them while runs go on.
+// Records are replaced whole, so any number of processes may read them during a run.
 package laptop
 
 import (

@@ -109,7 +109,7 @@ func (p *Project) load(name string, withStepRuns bool) (wf *v1alpha1.Workflow, s
 		return nil, nil, err
 	}
 	if !wf.Status.Phase.Final() && !locked(r.lock()) {
-		if wf, stepRuns, err = p.settleAbandoned(name); err != nil {
+		if wf, stepRuns, err = p.endAbandoned(name); err != nil {
 			return nil, nil, err
 		}
 	}

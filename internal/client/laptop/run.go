@@ -49,7 +49,7 @@ func (p *Project) Run(ctx context.Context, wf *v1alpha1.Workflow, options Option
 			return nil, fmt.Errorf("reuse: %w", err)
 		}
 	}
-	d.placeTasks(earlier)
+	d.chooseTaskDir(earlier)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer d.close()
@@ -65,8 +65,8 @@ func (p *Project) Run(ctx context.Context, wf *v1alpha1.Workflow, options Option
 // taskDirAnnotation holds the directory in which a version 0.1 run was started.
 const taskDirAnnotation = "roiergasias.io/task-dir"
 
-// placeTasks makes a retry of a version 0.1 run go on in the directory where the kept tasks left their files.
-func (d *driver) placeTasks(earlier *v1alpha1.Workflow) {
+// chooseTaskDir makes a retry of a version 0.1 run continue in the directory where the kept tasks left their files.
+func (d *driver) chooseTaskDir(earlier *v1alpha1.Workflow) {
 	if d.wf.Spec.WorkflowYAML == nil {
 		return
 	}
@@ -152,10 +152,10 @@ func (d *driver) begin(ctx context.Context, earlier *v1alpha1.Workflow) error {
 	}
 	d.prepareGit()
 	stored, manifest, err := d.storeCode(ctx, code)
-	_, _ = d.sandbox() // It writes to the run's directory, which must not be removed meanwhile.
+	_, _ = d.sandbox() // Wait for it, since it writes to the run's directory, which may be removed below.
 	if err != nil {
 		d.lock.Close()
-		_ = d.project.Delete(context.WithoutCancel(ctx), d.wf.Name) // At worst it shows as abandoned.
+		_ = d.project.Delete(context.WithoutCancel(ctx), d.wf.Name) // If this fails, the run shows as abandoned.
 		return fmt.Errorf("storing the code: %w", err)
 	}
 	if !slices.EqualFunc(code, stored, func(a, b tree.Entry) bool { return a.Path == b.Path && a.Same(b) }) {

@@ -10,7 +10,7 @@ import (
 )
 
 // expire deletes a run that is past its ttlAfterFinished, and then returns ErrNotFound. A laptop has no
-// operator to do so on time, so whoever meets the run next does.
+// operator to do so on time, so the next process that reads the run does it.
 func (p *Project) expire(wf *v1alpha1.Workflow) error {
 	ended := wf.Status.CompletionTime
 	if wf.Spec.TTLAfterFinished == "" || ended == nil {

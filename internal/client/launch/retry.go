@@ -58,7 +58,7 @@ func Retry(ctx context.Context, earlier runs.Located, options RetryOptions, repo
 		}
 	}
 	if dir := place.Dir(); dir != "" && l.Doc != nil && l.Doc.Dir != dir {
-		return nil, badRequestf("run %s belongs to %s, so its file must lie there", was.Name, dir)
+		return nil, badRequestf("run %s belongs to %s, so its file must be in that directory", was.Name, dir)
 	}
 	if scheduled, ok := was.Annotations[v1alpha1.ScheduledTimeAnnotation]; ok {
 		metav1.SetMetaDataAnnotation(&l.Workflow.ObjectMeta, v1alpha1.ScheduledTimeAnnotation, scheduled)

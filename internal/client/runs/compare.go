@@ -252,7 +252,7 @@ func (b *tableBuilder) setCode(ctx context.Context, compared []Located) {
 	}
 }
 
-// sameCode tells from the specs alone, so that runs which differ only in params need no store.
+// sameCode compares only the specs, so that runs which differ only in params need no store.
 func sameCode(compared []Located) bool {
 	identity := func(c Located) (id v1alpha1.Source) {
 		if source := c.Run.Workflow.Spec.Source; source != nil && source.Digest != "" {

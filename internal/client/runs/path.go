@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 )
 
-// ShortPath makes a path relative if it lies under the current directory.
+// ShortPath makes a path relative if it is under the current directory.
 func ShortPath(path string) string {
 	if cwd, err := os.Getwd(); err == nil {
 		if relative, err := filepath.Rel(cwd, path); err == nil && filepath.IsLocal(relative) {

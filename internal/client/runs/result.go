@@ -85,7 +85,7 @@ func ReadResult(ctx context.Context, open opener, run *Run, step Step) (*Result,
 	if err != nil {
 		return nil, err
 	}
-	// A step that shares a pod commits its result before the status can tell.
+	// A step that shares a pod commits its result before the status shows it.
 	phase := run.Status(step).Phase
 	whole := step.Index == nil && run.IsSweep(step.Name)
 	if phase != v1alpha1.Succeeded && (whole || phase == v1alpha1.Skipped || run.StepRun(step) == nil) {

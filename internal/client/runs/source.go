@@ -95,10 +95,10 @@ type LogOptions struct {
 	Attempt int
 	// Tail keeps only the last lines of what is there now. With 0 all are kept, and with NoLines none.
 	Tail int
-	// Follow waits for the step to start, and goes on until it ends. Without an Attempt, it
-	// goes on through later attempts.
+	// Follow waits for the step to start, and continues until it ends. Without an Attempt, it
+	// continues through later attempts.
 	Follow bool
-	// Missed, if set, is told of lines that are left out because a pod's log no longer has them.
+	// Missed, if set, is called for lines that are left out because a pod's log no longer has them.
 	Missed func(podlog.Gap)
 }
 

@@ -90,7 +90,7 @@ func newCancelCommand(a *app) *cobra.Command {
 		Use:   "cancel NAME...",
 		Short: "Stop a run",
 		Long: `Terminate a run's steps. Its finally steps still run, unless you give --force.
-retry can carry the run on later.`,
+retry can continue the run later.`,
 		Example: `  roiergasias cancel digits-x7k2p
   roiergasias cancel @latest --force`,
 	})
@@ -105,8 +105,8 @@ func newSuspendCommand(a *app) *cobra.Command {
 		cronDone: "Suspended CronWorkflow %s: it starts no more runs.",
 	}, &cobra.Command{
 		Use:   "suspend NAME...",
-		Short: "Hold a run or a schedule",
-		Long:  "Keep a run from starting new segments, or a CronWorkflow from starting new runs. What is running goes on.",
+		Short: "Pause a run or a schedule",
+		Long:  "Keep a run from starting new segments, or a CronWorkflow from starting new runs. Running steps continue.",
 		Example: `  roiergasias suspend digits-x7k2p
   roiergasias suspend nightly`,
 	})
@@ -119,8 +119,8 @@ func newResumeCommand(a *app) *cobra.Command {
 		cronDone: "Resumed CronWorkflow %s.",
 	}, &cobra.Command{
 		Use:   "resume NAME...",
-		Short: "Let a suspended run or schedule go on",
-		Long:  "Let a suspended run or CronWorkflow go on.",
+		Short: "Continue a suspended run or schedule",
+		Long:  "Continue a suspended run or CronWorkflow.",
 		Example: `  roiergasias resume digits-x7k2p
   roiergasias resume nightly`,
 	})

@@ -27,7 +27,7 @@ func newDeleteCommand(a *app) *cobra.Command {
 		Short:   "Delete runs or schedules",
 		Long: `Delete runs, or a CronWorkflow with its runs. Their files stay in the store until gc.
 
-On the cluster this also ends a run that is going on, without its finally steps.
+On the cluster this also stops a run in progress, without its finally steps.
 With --selector it deletes the matching runs that have ended.`,
 		Example: `  roiergasias delete digits-x7k2p digits-9fj4w
   roiergasias delete --local -l roiergasias.io/pipeline=digits`,

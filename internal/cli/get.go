@@ -152,7 +152,7 @@ func (a *app) nextSteps(l located, palette terminal.Palette) []string {
 		table.Add(faint("To approve:"), plain(a.command(l, "approve", step)))
 	}
 	if status.Phase == v1alpha1.Suspended {
-		table.Add(faint("To go on:"), plain(a.command(l, "resume")))
+		table.Add(faint("To resume:"), plain(a.command(l, "resume")))
 	}
 	if failed := failedSteps(l.run); len(failed) > 0 {
 		table.Add(faint("To see the log:"), plain(a.command(l, "logs", failed[0])))

@@ -32,7 +32,7 @@ each step that succeeded and whose definition, ancestors and declared inputs are
 and lists what it keeps and why. Params that were given with -p carry over.
 
 A step without inputs is kept even if code changed; --from runs it again.
-A step that was cut short goes on from its checkpoint, if it and the code are unchanged.
+An unfinished step continues from its checkpoint, if it and the code are unchanged.
 One whose script finished before an upload failed only does its uploads.
 If the run's file is not on this machine, its stored spec is used.`,
 		Example: `  roiergasias retry @latest

@@ -11,7 +11,7 @@ import (
 // pickUpTimeout is far more than a working operator needs to give a new Workflow its first status.
 const pickUpTimeout = 10 * time.Second
 
-const notPickedUp = "no operator has picked the run up; `roiergasias doctor` may tell why"
+const notPickedUp = "no operator has picked the run up; `roiergasias doctor` may show why"
 
 // watch shows a run that something else drives until it ends, with the output of its pods if asked.
 // An interrupt leaves the run alone.
@@ -51,7 +51,7 @@ func (a *app) watch(ctx context.Context, l located, withOutput bool) error {
 	view.close()
 	switch {
 	case ctx.Err() != nil && !l.run.Ended():
-		a.sayf("\nStopped watching; %s goes on.\n  To follow it: %s\n  To cancel it: %s", l.name(), a.command(l, "logs", "-f"), a.command(l, "cancel"))
+		a.sayf("\nStopped watching; %s is still running.\n  To follow it: %s\n  To cancel it: %s", l.name(), a.command(l, "logs", "-f"), a.command(l, "cancel"))
 		return ctx.Err()
 	case err != nil:
 		return err

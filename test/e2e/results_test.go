@@ -50,7 +50,7 @@ steps:
 			t.Errorf("the failed step shows the loss %q", loss)
 		}
 		p.edit("workflow.yaml", "    upload:", "    timeout: 1h\n      upload:")
-		wantText(t, retry(1, first.name, "second"), "it goes on from its checkpoint", "trained from 9", "could not upload model")
+		wantText(t, retry(1, first.name, "second"), "it continues from its checkpoint", "trained from 9", "could not upload model")
 
 		third := retry(0, "second", "third", "-p", "to="+p.url+"/out/model")
 		if wantText(t, third, "only its uploads are left"); strings.Contains(third, "trained") {

@@ -70,7 +70,7 @@ func (l *Launch) unfinishedWork(ctx context.Context, kept plan.Kept) string {
 	case kept.NoCheckpoint != "":
 		return "; it starts without its checkpoint, since " + kept.NoCheckpoint + " (--resume would give it)"
 	}
-	return "; it goes on from its checkpoint"
+	return "; it continues from its checkpoint"
 }
 
 func codeDigest(workflow *v1alpha1.Workflow) string {

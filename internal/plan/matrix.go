@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
@@ -199,4 +200,14 @@ func (m *matrix) combination(index int) map[string]string {
 		axes[m.names[i]] = m.values[i][at]
 	}
 	return axes
+}
+
+// Combination returns the axes of a sweep's combination, or nil if they cannot be worked out.
+// find gives the value of each reference in the step's matrix and matrixFrom.
+func Combination(step *v1alpha1.Step, index int, find func(ref.Ref) (string, error)) map[string]string {
+	m, err := (&Step{Step: step}).expandMatrix(find)
+	if err != nil || index < 0 || index >= m.size {
+		return nil
+	}
+	return m.combination(index)
 }

@@ -3,12 +3,14 @@ package transition
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
@@ -39,4 +41,20 @@ func SetState(state *v1alpha1.State, conditions *[]metav1.Condition, phase v1alp
 func Stamp(t time.Time) *metav1.MicroTime {
 	stamp := metav1.NewMicroTime(t.Truncate(time.Microsecond))
 	return &stamp
+}
+
+// MoreWarnings is the last warning of a list that was cut.
+const MoreWarnings = "there are more warnings than the status has room for"
+
+// Warn adds warnings to a step's result, each once. It never writes to the list that was there.
+func Warn(result *v1alpha1.StepResult, texts ...string) {
+	for _, text := range texts {
+		text = clip.Head(text, protocol.MaxWarning)
+		if len(result.Warnings) >= v1alpha1.MaxWarnings && !slices.Contains(result.Warnings, text) {
+			text = MoreWarnings
+		}
+		if !slices.Contains(result.Warnings, text) {
+			result.Warnings = append(slices.Clip(result.Warnings), text)
+		}
+	}
 }

@@ -4,6 +4,8 @@ package suggest
 import (
 	"fmt"
 	"strings"
+
+	"github.com/hbollon/go-edlib"
 )
 
 // maxLength keeps the quadratic comparison cheap. Nobody mistypes a longer name by hand.
@@ -36,27 +38,7 @@ func Hint(name string, valid []string) string {
 	return ""
 }
 
-// Distance counts the insertions, deletions, replacements and swaps of neighbours
-// that turn a into b, case aside.
+// Distance counts the insertions, deletions, replacements and swaps of neighbours that turn a into b, ignoring case.
 func Distance(a, b string) int {
-	s, t := []rune(strings.ToLower(a)), []rune(strings.ToLower(b))
-	older, old, row := make([]int, len(t)+1), make([]int, len(t)+1), make([]int, len(t)+1)
-	for j := range old {
-		old[j] = j
-	}
-	for i := 1; i <= len(s); i++ {
-		row[0] = i
-		for j := 1; j <= len(t); j++ {
-			replace := old[j-1]
-			if s[i-1] != t[j-1] {
-				replace++
-			}
-			row[j] = min(replace, old[j]+1, row[j-1]+1)
-			if i > 1 && j > 1 && s[i-1] == t[j-2] && s[i-2] == t[j-1] {
-				row[j] = min(row[j], older[j-2]+1)
-			}
-		}
-		older, old, row = old, row, older
-	}
-	return old[len(t)]
+	return edlib.OSADamerauLevenshteinDistance(strings.ToLower(a), strings.ToLower(b))
 }

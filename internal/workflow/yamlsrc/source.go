@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"regexp"
 	"strings"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -82,13 +83,22 @@ func Parse(data []byte) (*Source, Errors) {
 	return source, c.Errors
 }
 
+// blockHeader matches a line after which the more indented lines are text, such as a script or an inline file.
+var blockHeader = regexp.MustCompile(`: +[|>][-+1-9]*\s*$`)
+
 func countPunctuation(text string) (count int) {
-	var previous rune
-	for _, r := range text {
-		if strings.ContainsRune(",:?[{", r) || previous == '-' && unicode.IsSpace(r) {
-			count++
+	textBelow := math.MaxInt
+	for line := range strings.Lines(text) {
+		content := strings.TrimLeft(line, " ")
+		if len(line)-len(content) > textBelow || content == "\n" {
+			continue
 		}
-		previous = r
+		if textBelow = math.MaxInt; strings.ContainsAny(line, "|>") && blockHeader.MatchString(line) {
+			textBelow = len(line) - len(strings.TrimLeft(line, " -"))
+		}
+		for _, sign := range []string{",", ":", "?", "[", "{", "- ", "-\t", "-\n"} {
+			count += strings.Count(content, sign)
+		}
 	}
 	return count
 }

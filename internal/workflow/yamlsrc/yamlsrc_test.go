@@ -159,3 +159,9 @@ func TestInsideFindsAnOffsetInEveryStyle(t *testing.T) {
 		}
 	}
 }
+
+func TestPunctuationInABlockOfTextDoesNotCount(t *testing.T) {
+	if _, errs := Parse([]byte("files:\n  data.csv: |\n" + strings.Repeat("    0,1,0,1,0,1,0,1,0,1,0\n\n", MaxPunctuation/10+1))); len(errs) > 0 {
+		t.Error(errs)
+	}
+}

@@ -86,9 +86,9 @@ metadata:
     capabilities: Seamless Upgrades
     categories: AI/Machine Learning, Big Data
     certified: "false"
-    containerImage: ghcr.io/roiergasias/operator:v0.2.0
-    createdAt: "2026-12-25T10:09:42Z"
-    olm.skipRange: "<0.2.0"
+    containerImage: ghcr.io/roiergasias/operator:v0.3.0
+    createdAt: "2026-12-29T03:01:08Z"
+    olm.skipRange: "<0.3.0"
     description: Runs machine-learning pipelines from one short YAML file, the same
       on a laptop and on Kubernetes.
     operatorframework.io/suggested-namespace: roiergasias-system
@@ -101,7 +101,7 @@ metadata:
     operatorframework.io/arch.amd64: supported
     operatorframework.io/arch.arm64: supported
     operatorframework.io/os.linux: supported
-  name: roiergasias.v0.2.0
+  name: roiergasias.v0.3.0
   namespace: placeholder
 spec:
   apiservicedefinitions: {}
@@ -118,7 +118,7 @@ spec:
         version: v1alpha1
       specDescriptors:
       - description: |-
-          ConcurrencyPolicy says what happens while an earlier run goes on. Allow, the default, starts
+          ConcurrencyPolicy says what happens while an earlier run is active. Allow, the default, starts
           another; Forbid waits for it; Replace deletes it.
         displayName: Concurrency Policy
         path: concurrencyPolicy
@@ -160,6 +160,12 @@ spec:
         path: workflowTemplate.spec.cancel
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: CancelFinally cancels the run and stops its finally steps too.
+          Unsetting it has no effect.
+        displayName: Cancel Finally
+        path: workflowTemplate.spec.cancelFinally
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: Env holds variables for every script.
         displayName: Env
         path: workflowTemplate.spec.env
@@ -198,7 +204,7 @@ spec:
         path: workflowTemplate.spec.finally[0].resources
       - description: |-
           Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-          its GPU and quota are free. Early goes on once the runner has exited with its results stored.
+          its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
         displayName: Handoff
         path: workflowTemplate.spec.handoff
       - description: Image is the container image. It needs nothing of Roiergasias
@@ -220,7 +226,7 @@ spec:
         path: workflowTemplate.spec.parallelism
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:number
-      - description: Params are texts that steps read as ${{ params.NAME }}.
+      - description: Params are strings that steps read as ${{ params.NAME }}.
         displayName: Params
         path: workflowTemplate.spec.params
       - description: Rerun names steps that run even if reuse or the cache has a result
@@ -231,6 +237,13 @@ spec:
           the workflow's name by name.
         displayName: Resources
         path: workflowTemplate.spec.resources
+      - description: |-
+          Resume gives each step that runs again its checkpoint from the Workflow in reuse, even if the step or
+          the code has changed. It is read when the run starts, and later edits are ignored.
+        displayName: Resume
+        path: workflowTemplate.spec.resume
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: Reuse names an earlier Workflow in this namespace whose finished,
           unchanged steps are not run again.
         displayName: Reuse
@@ -263,8 +276,8 @@ spec:
           the workflow's name by name.
         displayName: Resources
         path: workflowTemplate.spec.steps[0].resources
-      - description: Store keeps outputs, logs, checkpoints and the cache. Files need
-          one to pass between pods.
+      - description: Store keeps outputs, logs, checkpoints and the cache. Without
+          one, files cannot pass between pods.
         displayName: Store
         path: workflowTemplate.spec.store
       - description: Suspend keeps new segments from starting. It may change.
@@ -336,6 +349,10 @@ spec:
           from 1.
         displayName: Segment
         path: segment
+      - description: Settings are what the operator needs to know from the Workflow's
+          spec. StepRuns of release 0.2.0 have none.
+        displayName: Settings
+        path: settings
       - description: Steps names the steps that run, in order.
         displayName: Steps
         path: steps
@@ -419,6 +436,12 @@ spec:
         path: cancel
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: CancelFinally cancels the run and stops its finally steps too.
+          Unsetting it has no effect.
+        displayName: Cancel Finally
+        path: cancelFinally
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: Env holds variables for every script.
         displayName: Env
         path: env
@@ -457,7 +480,7 @@ spec:
         path: finally[0].resources
       - description: |-
           Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-          its GPU and quota are free. Early goes on once the runner has exited with its results stored.
+          its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
         displayName: Handoff
         path: handoff
       - description: Image is the container image. It needs nothing of Roiergasias
@@ -479,7 +502,7 @@ spec:
         path: parallelism
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:number
-      - description: Params are texts that steps read as ${{ params.NAME }}.
+      - description: Params are strings that steps read as ${{ params.NAME }}.
         displayName: Params
         path: params
       - description: Rerun names steps that run even if reuse or the cache has a result
@@ -490,6 +513,13 @@ spec:
           the workflow's name by name.
         displayName: Resources
         path: resources
+      - description: |-
+          Resume gives each step that runs again its checkpoint from the Workflow in reuse, even if the step or
+          the code has changed. It is read when the run starts, and later edits are ignored.
+        displayName: Resume
+        path: resume
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: Reuse names an earlier Workflow in this namespace whose finished,
           unchanged steps are not run again.
         displayName: Reuse
@@ -522,8 +552,8 @@ spec:
           the workflow's name by name.
         displayName: Resources
         path: steps[0].resources
-      - description: Store keeps outputs, logs, checkpoints and the cache. Files need
-          one to pass between pods.
+      - description: Store keeps outputs, logs, checkpoints and the cache. Without
+          one, files cannot pass between pods.
         displayName: Store
         path: store
       - description: Suspend keeps new segments from starting. It may change.
@@ -637,7 +667,7 @@ spec:
 
     ## Upgrading and uninstalling
 
-    Runs carry on across an upgrade, and no step is repeated. Nothing has a finalizer, so Workflows
+    Runs continue across an upgrade, and no step is repeated. Nothing has a finalizer, so Workflows
     and namespaces can still be deleted once the operator is gone.
   displayName: Roiergasias
   icon:
@@ -663,7 +693,7 @@ spec:
       deployments:
       - label:
           app.kubernetes.io/name: roiergasias
-          app.kubernetes.io/version: 0.2.0
+          app.kubernetes.io/version: 0.3.0
           control-plane: controller-manager
         name: roiergasias-controller-manager
         spec:
@@ -687,7 +717,7 @@ spec:
                 - /manager
                 env:
                 - name: RELATED_IMAGE_RUNNER
-                  value: ghcr.io/roiergasias/runner:v0.2.0
+                  value: ghcr.io/roiergasias/runner:v0.3.0
                 - name: WATCH_NAMESPACE
                   valueFrom:
                     fieldRef:
@@ -699,7 +729,7 @@ spec:
                     resourceFieldRef:
                       divisor: "1"
                       resource: limits.memory
-                image: ghcr.io/roiergasias/operator:v0.2.0
+                image: ghcr.io/roiergasias/operator:v0.3.0
                 livenessProbe:
                   httpGet:
                     path: /healthz
@@ -768,6 +798,7 @@ spec:
           - configmaps
           verbs:
           - create
+          - delete
         - apiGroups:
           - ""
           resources:
@@ -881,8 +912,8 @@ spec:
     name: Roiergasias
     url: https://github.com/roiergasias/roiergasias
   relatedImages:
-  - image: ghcr.io/roiergasias/operator:v0.2.0
+  - image: ghcr.io/roiergasias/operator:v0.3.0
     name: operator
-  - image: ghcr.io/roiergasias/runner:v0.2.0
+  - image: ghcr.io/roiergasias/runner:v0.3.0
     name: runner
-  version: 0.2.0
+  version: 0.3.0

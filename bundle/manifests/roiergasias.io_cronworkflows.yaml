@@ -65,7 +65,7 @@ spec:
             properties:
               concurrencyPolicy:
                 description: |-
-                  ConcurrencyPolicy says what happens while an earlier run goes on. Allow, the default, starts
+                  ConcurrencyPolicy says what happens while an earlier run is active. Allow, the default, starts
                   another; Forbid waits for it; Replace deletes it.
                 enum:
                 - Allow
@@ -151,6 +151,10 @@ spec:
                         description: Cancel terminates the running steps; finally
                           still runs. It may be set, but never unset.
                         type: boolean
+                      cancelFinally:
+                        description: CancelFinally cancels the run and stops its finally
+                          steps too. Unsetting it has no effect.
+                        type: boolean
                       env:
                         additionalProperties:
                           description: Text is the content of a param, a variable
@@ -232,8 +236,8 @@ spec:
                                 name is in spec.approved.
                               type: boolean
                             best:
-                              description: Best picks one combination, whose files,
-                                values and axes alone reach later steps.
+                              description: Best picks one combination. Later steps
+                                get only its files, values and axes.
                               properties:
                                 max:
                                   description: Max picks the combination that wrote
@@ -348,7 +352,7 @@ spec:
                             inputs:
                               description: |-
                                 Inputs are globs that narrow the code and the ancestors' outputs that the step starts with.
-                                Absent means all of them; [] means none.
+                                Absent means all of them; [] means none. "!PATTERN" leaves out what it matches.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.
@@ -415,8 +419,9 @@ spec:
                               maxLength: 1024
                               type: string
                             outputs:
-                              description: Outputs are globs for the files that later
-                                steps get. One that matches nothing fails the step.
+                              description: |-
+                                Outputs are globs for the files that later steps get. One that matches nothing fails the step.
+                                "!PATTERN" leaves out what it matches. If the step removes a file that they match, later steps do not get it.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.
@@ -454,7 +459,8 @@ spec:
                               type: object
                             retries:
                               description: Retries is the number of extra attempts
-                                after a failure. Eviction and preemption spend none.
+                                after a failure. Eviction and preemption do not use
+                                up a retry.
                               format: int32
                               maximum: 100
                               minimum: 0
@@ -469,7 +475,7 @@ spec:
                             shell:
                               description: |-
                                 Shell is the interpreter and its arguments; the script's path is appended.
-                                The default is bash -eo pipefail where there is a bash, else sh -e.
+                                The default is bash -eo pipefail where there is a bash, else sh -e, with pipefail if sh has it.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.
@@ -524,7 +530,7 @@ spec:
                       handoff:
                         description: |-
                           Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-                          its GPU and quota are free. Early goes on once the runner has exited with its results stored.
+                          its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
                         enum:
                         - JobComplete
                         - Early
@@ -559,7 +565,7 @@ spec:
                             or a file.
                           maxLength: 1048576
                           type: string
-                        description: Params are texts that steps read as ${{ params.NAME
+                        description: Params are strings that steps read as ${{ params.NAME
                           }}.
                         maxProperties: 256
                         type: object
@@ -598,6 +604,11 @@ spec:
                             maxProperties: 32
                             type: object
                         type: object
+                      resume:
+                        description: |-
+                          Resume gives each step that runs again its checkpoint from the Workflow in reuse, even if the step or
+                          the code has changed. It is read when the run starts, and later edits are ignored.
+                        type: boolean
                       reuse:
                         description: Reuse names an earlier Workflow in this namespace
                           whose finished, unchanged steps are not run again.
@@ -617,6 +628,11 @@ spec:
                               code.
                             maxLength: 256
                             type: string
+                          digestWithoutFile:
+                            description: DigestWithoutFile is Digest without the workflow
+                              file itself. A retry keeps checkpoints if it is unchanged.
+                            maxLength: 256
+                            type: string
                           inputs:
                             additionalProperties:
                               description: Line is a short text, such as a glob or
@@ -633,6 +649,28 @@ spec:
                               holds the code.
                             maxLength: 256
                             type: string
+                          unmatched:
+                            additionalProperties:
+                              description: Line is a short text, such as a glob or
+                                an argument.
+                              maxLength: 4096
+                              type: string
+                            description: Unmatched holds the patterns of inputs that
+                              match no code, each with the ignore rule that hid its
+                              files, if any.
+                            maxProperties: 256
+                            type: object
+                          warnings:
+                            description: Warnings are about the code as a whole. Status
+                              shows them on the first step.
+                            items:
+                              description: Line is a short text, such as a glob or
+                                an argument.
+                              maxLength: 4096
+                              type: string
+                            maxItems: 32
+                            type: array
+                            x-kubernetes-list-type: atomic
                         type: object
                         x-kubernetes-validations:
                         - message: give at most one of configMapName and manifest
@@ -648,8 +686,8 @@ spec:
                                 name is in spec.approved.
                               type: boolean
                             best:
-                              description: Best picks one combination, whose files,
-                                values and axes alone reach later steps.
+                              description: Best picks one combination. Later steps
+                                get only its files, values and axes.
                               properties:
                                 max:
                                   description: Max picks the combination that wrote
@@ -764,7 +802,7 @@ spec:
                             inputs:
                               description: |-
                                 Inputs are globs that narrow the code and the ancestors' outputs that the step starts with.
-                                Absent means all of them; [] means none.
+                                Absent means all of them; [] means none. "!PATTERN" leaves out what it matches.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.
@@ -831,8 +869,9 @@ spec:
                               maxLength: 1024
                               type: string
                             outputs:
-                              description: Outputs are globs for the files that later
-                                steps get. One that matches nothing fails the step.
+                              description: |-
+                                Outputs are globs for the files that later steps get. One that matches nothing fails the step.
+                                "!PATTERN" leaves out what it matches. If the step removes a file that they match, later steps do not get it.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.
@@ -870,7 +909,8 @@ spec:
                               type: object
                             retries:
                               description: Retries is the number of extra attempts
-                                after a failure. Eviction and preemption spend none.
+                                after a failure. Eviction and preemption do not use
+                                up a retry.
                               format: int32
                               maximum: 100
                               minimum: 0
@@ -885,7 +925,7 @@ spec:
                             shell:
                               description: |-
                                 Shell is the interpreter and its arguments; the script's path is appended.
-                                The default is bash -eo pipefail where there is a bash, else sh -e.
+                                The default is bash -eo pipefail where there is a bash, else sh -e, with pipefail if sh has it.
                               items:
                                 description: Line is a short text, such as a glob
                                   or an argument.
@@ -940,7 +980,7 @@ spec:
                         x-kubernetes-list-type: atomic
                       store:
                         description: Store keeps outputs, logs, checkpoints and the
-                          cache. Files need one to pass between pods.
+                          cache. Without one, files cannot pass between pods.
                         properties:
                           claimName:
                             description: ClaimName names a PersistentVolumeClaim that

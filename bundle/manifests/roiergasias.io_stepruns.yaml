@@ -99,6 +99,42 @@ spec:
                 maximum: 100000
                 minimum: 1
                 type: integer
+              settings:
+                description: Settings are what the operator needs to know from the
+                  Workflow's spec. StepRuns of release 0.2.0 have none.
+                properties:
+                  cache:
+                    description: Cache says that at least one of the steps is cached.
+                    type: boolean
+                  earlyHandoff:
+                    description: EarlyHandoff says that the segment succeeds without
+                      waiting for its Job to complete.
+                    type: boolean
+                  finally:
+                    description: Finally says that the steps are finally steps.
+                    type: boolean
+                  inlineFiles:
+                    description: InlineFiles says that the pod needs spec.files of
+                      the Workflow that owns this StepRun.
+                    type: boolean
+                  sourceConfigMap:
+                    description: SourceConfigMap names the ConfigMap that holds the
+                      shipped code.
+                    maxLength: 253
+                    type: string
+                  storeBucket:
+                    description: StoreBucket says that the store is a bucket.
+                    type: boolean
+                  storeClaim:
+                    description: StoreClaim names the PersistentVolumeClaim that holds
+                      the store.
+                    maxLength: 253
+                    type: string
+                  storeSecret:
+                    description: StoreSecret names the Secret with the bucket's credentials.
+                    maxLength: 253
+                    type: string
+                type: object
               steps:
                 description: Steps names the steps that run, in order.
                 items:
@@ -145,8 +181,8 @@ spec:
             description: Status reports on the Job and its steps.
             properties:
               attempts:
-                description: Attempts lists the segment's pods, or its tries on a
-                  laptop, oldest first.
+                description: Attempts lists the segment's pods, or its attempts on
+                  a laptop, oldest first.
                 items:
                   description: Attempt is one try at a segment.
                   properties:
@@ -176,8 +212,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               blockedSince:
-                description: BlockedSince is when the pod first could not start for
-                  a cause that fails the segment in time.
+                description: |-
+                  BlockedSince is when the pod began to wait for something that the user must fix, such as an image or a Secret.
+                  The segment fails if that lasts too long.
                 format: date-time
                 type: string
               completionTime:
@@ -330,19 +367,34 @@ spec:
                         maxLength: 4096
                         type: string
                       description: Values are what the step wrote to $ROI_VALUES,
-                        as far as they fit. None is ever cut short.
+                        as many as fit. No value is ever truncated.
                       maxProperties: 1024
                       type: object
                     valuesOmitted:
                       description: ValuesOmitted says that the step wrote more values
                         than are shown. The store has them all.
                       type: boolean
+                    warnings:
+                      description: Warnings say where the step may not do what its
+                        author thinks, each with its cause and its fix.
+                      items:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - name
                   type: object
                 maxItems: 1000
                 type: array
                 x-kubernetes-list-type: atomic
+              waitingSince:
+                description: WaitingSince is when a segment of finally began to wait
+                  for its pod, after a cancel or the run's timeout.
+                format: date-time
+                type: string
             type: object
         required:
         - spec

@@ -59,8 +59,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec says what to run. Only suspend, cancel, approved, parallelism
-              and ttlAfterFinished may change.
+            description: Spec says what to run. Only suspend, cancel, cancelFinally,
+              approved, parallelism and ttlAfterFinished may change.
             properties:
               approved:
                 description: Approved names the steps with approval that may start.
@@ -76,6 +76,10 @@ spec:
               cancel:
                 description: Cancel terminates the running steps; finally still runs.
                   It may be set, but never unset.
+                type: boolean
+              cancelFinally:
+                description: CancelFinally cancels the run and stops its finally steps
+                  too. Unsetting it has no effect.
                 type: boolean
               env:
                 additionalProperties:
@@ -155,8 +159,8 @@ spec:
                         in spec.approved.
                       type: boolean
                     best:
-                      description: Best picks one combination, whose files, values
-                        and axes alone reach later steps.
+                      description: Best picks one combination. Later steps get only
+                        its files, values and axes.
                       properties:
                         max:
                           description: Max picks the combination that wrote the greatest
@@ -269,7 +273,7 @@ spec:
                     inputs:
                       description: |-
                         Inputs are globs that narrow the code and the ancestors' outputs that the step starts with.
-                        Absent means all of them; [] means none.
+                        Absent means all of them; [] means none. "!PATTERN" leaves out what it matches.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -332,8 +336,9 @@ spec:
                       maxLength: 1024
                       type: string
                     outputs:
-                      description: Outputs are globs for the files that later steps
-                        get. One that matches nothing fails the step.
+                      description: |-
+                        Outputs are globs for the files that later steps get. One that matches nothing fails the step.
+                        "!PATTERN" leaves out what it matches. If the step removes a file that they match, later steps do not get it.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -367,7 +372,7 @@ spec:
                       type: object
                     retries:
                       description: Retries is the number of extra attempts after a
-                        failure. Eviction and preemption spend none.
+                        failure. Eviction and preemption do not use up a retry.
                       format: int32
                       maximum: 100
                       minimum: 0
@@ -381,7 +386,7 @@ spec:
                     shell:
                       description: |-
                         Shell is the interpreter and its arguments; the script's path is appended.
-                        The default is bash -eo pipefail where there is a bash, else sh -e.
+                        The default is bash -eo pipefail where there is a bash, else sh -e, with pipefail if sh has it.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -435,7 +440,7 @@ spec:
               handoff:
                 description: |-
                   Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-                  its GPU and quota are free. Early goes on once the runner has exited with its results stored.
+                  its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
                 enum:
                 - JobComplete
                 - Early
@@ -469,7 +474,8 @@ spec:
                   description: Text is the content of a param, a variable or a file.
                   maxLength: 1048576
                   type: string
-                description: Params are texts that steps read as ${{ params.NAME }}.
+                description: Params are strings that steps read as ${{ params.NAME
+                  }}.
                 maxProperties: 256
                 type: object
               rerun:
@@ -507,6 +513,11 @@ spec:
                     maxProperties: 32
                     type: object
                 type: object
+              resume:
+                description: |-
+                  Resume gives each step that runs again its checkpoint from the Workflow in reuse, even if the step or
+                  the code has changed. It is read when the run starts, and later edits are ignored.
+                type: boolean
               reuse:
                 description: Reuse names an earlier Workflow in this namespace whose
                   finished, unchanged steps are not run again.
@@ -525,6 +536,11 @@ spec:
                     description: Digest identifies the content of all the code.
                     maxLength: 256
                     type: string
+                  digestWithoutFile:
+                    description: DigestWithoutFile is Digest without the workflow
+                      file itself. A retry keeps checkpoints if it is unchanged.
+                    maxLength: 256
+                    type: string
                   inputs:
                     additionalProperties:
                       description: Line is a short text, such as a glob or an argument.
@@ -539,6 +555,25 @@ spec:
                       the code.
                     maxLength: 256
                     type: string
+                  unmatched:
+                    additionalProperties:
+                      description: Line is a short text, such as a glob or an argument.
+                      maxLength: 4096
+                      type: string
+                    description: Unmatched holds the patterns of inputs that match
+                      no code, each with the ignore rule that hid its files, if any.
+                    maxProperties: 256
+                    type: object
+                  warnings:
+                    description: Warnings are about the code as a whole. Status shows
+                      them on the first step.
+                    items:
+                      description: Line is a short text, such as a glob or an argument.
+                      maxLength: 4096
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
                 x-kubernetes-validations:
                 - message: give at most one of configMapName and manifest
@@ -554,8 +589,8 @@ spec:
                         in spec.approved.
                       type: boolean
                     best:
-                      description: Best picks one combination, whose files, values
-                        and axes alone reach later steps.
+                      description: Best picks one combination. Later steps get only
+                        its files, values and axes.
                       properties:
                         max:
                           description: Max picks the combination that wrote the greatest
@@ -668,7 +703,7 @@ spec:
                     inputs:
                       description: |-
                         Inputs are globs that narrow the code and the ancestors' outputs that the step starts with.
-                        Absent means all of them; [] means none.
+                        Absent means all of them; [] means none. "!PATTERN" leaves out what it matches.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -731,8 +766,9 @@ spec:
                       maxLength: 1024
                       type: string
                     outputs:
-                      description: Outputs are globs for the files that later steps
-                        get. One that matches nothing fails the step.
+                      description: |-
+                        Outputs are globs for the files that later steps get. One that matches nothing fails the step.
+                        "!PATTERN" leaves out what it matches. If the step removes a file that they match, later steps do not get it.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -766,7 +802,7 @@ spec:
                       type: object
                     retries:
                       description: Retries is the number of extra attempts after a
-                        failure. Eviction and preemption spend none.
+                        failure. Eviction and preemption do not use up a retry.
                       format: int32
                       maximum: 100
                       minimum: 0
@@ -780,7 +816,7 @@ spec:
                     shell:
                       description: |-
                         Shell is the interpreter and its arguments; the script's path is appended.
-                        The default is bash -eo pipefail where there is a bash, else sh -e.
+                        The default is bash -eo pipefail where there is a bash, else sh -e, with pipefail if sh has it.
                       items:
                         description: Line is a short text, such as a glob or an argument.
                         maxLength: 4096
@@ -834,7 +870,7 @@ spec:
                 x-kubernetes-list-type: atomic
               store:
                 description: Store keeps outputs, logs, checkpoints and the cache.
-                  Files need one to pass between pods.
+                  Without one, files cannot pass between pods.
                 properties:
                   claimName:
                     description: ClaimName names a PersistentVolumeClaim that every
@@ -1062,18 +1098,79 @@ spec:
                 type: string
               plan:
                 description: 'Plan is internal: what was decided for this run and
-                  must outlast an upgrade.'
+                  must survive an upgrade.'
                 properties:
+                  finallyCancelled:
+                    description: FinallyCancelled says that spec.cancelFinally was
+                      set at some time.
+                    type: boolean
                   halt:
                     description: 'Halt is what stopped the steps early: Cancelled
                       or Timeout.'
                     maxLength: 128
+                    type: string
+                  haltTime:
+                    description: HaltTime is when the run was cancelled or timed out,
+                      even if only finally was left by then.
+                    format: date-time
                     type: string
                   origin:
                     description: Origin identifies the namespace of a cluster, or
                       the laptop, in the store.
                     maxLength: 256
                     type: string
+                  resumes:
+                    description: Resumes says which steps continue the unfinished
+                      work of earlier runs.
+                    items:
+                      description: Resume lists the earlier runs whose unfinished
+                        work a step may continue, by UID, the latest first.
+                      properties:
+                        checkpoints:
+                          description: Checkpoints are the runs whose checkpoint it
+                            may start from.
+                          items:
+                            description: Line is a short text, such as a glob or an
+                              argument.
+                            maxLength: 4096
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        step:
+                          description: Step is the step's name.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        uploads:
+                          description: Uploads are the runs in which its script may
+                            have finished before an upload failed.
+                          items:
+                            description: Line is a short text, such as a glob or an
+                              argument.
+                            maxLength: 4096
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        withheld:
+                          description: Withheld are the runs whose checkpoint it does
+                            not get, because something changed. A later run with resume
+                            gets it.
+                          items:
+                            description: Line is a short text, such as a glob or an
+                              argument.
+                            maxLength: 4096
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - step
+                      type: object
+                    maxItems: 1100
+                    type: array
+                    x-kubernetes-list-type: atomic
                   segments:
                     description: Segments gives for each entry of status.steps the
                       number of its segment, from 1.
@@ -1107,7 +1204,7 @@ spec:
               steps:
                 description: Steps has one entry for each step, those of finally last.
                 items:
-                  description: StepSummary sums up one declared step.
+                  description: StepSummary summarises one declared step.
                   properties:
                     attempts:
                       description: Attempts counts the attempts of a step that is
@@ -1155,6 +1252,11 @@ spec:
                           description: Total is the number of combinations.
                           format: int32
                           type: integer
+                        uploadWarning:
+                          description: UploadWarning says how the combinations' uploads
+                            may replace each other. It is also among the step's warnings.
+                          maxLength: 1024
+                          type: string
                       required:
                       - total
                       type: object
@@ -1209,13 +1311,29 @@ spec:
                         maxLength: 4096
                         type: string
                       description: Values are what the step wrote to $ROI_VALUES,
-                        as far as they fit. None is ever cut short.
+                        as many as fit. No value is ever truncated.
                       maxProperties: 1024
                       type: object
                     valuesOmitted:
                       description: ValuesOmitted says that the step wrote more values
                         than are shown. The store has them all.
                       type: boolean
+                    waitingSince:
+                      description: WaitingSince is when a step of finally began to
+                        wait for its approval or its StepRun, after a cancel or the
+                        run's timeout.
+                      format: date-time
+                      type: string
+                    warnings:
+                      description: Warnings say where the step may not do what its
+                        author thinks, each with its cause and its fix.
+                      items:
+                        description: Line is a short text, such as a glob or an argument.
+                        maxLength: 4096
+                        type: string
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - name
                   type: object

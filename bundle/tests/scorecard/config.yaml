@@ -71,7 +71,7 @@ stages:
     - /scorecard
     - --image=docker.io/library/busybox:1.37
     - splits-in-order
-    image: ghcr.io/roiergasias/scorecard:v0.2.0
+    image: ghcr.io/roiergasias/scorecard:v0.3.0
     labels:
       suite: roiergasias
       test: splits-in-order
@@ -82,7 +82,7 @@ stages:
     - /scorecard
     - --image=docker.io/library/busybox:1.37
     - reports-failure
-    image: ghcr.io/roiergasias/scorecard:v0.2.0
+    image: ghcr.io/roiergasias/scorecard:v0.3.0
     labels:
       suite: roiergasias
       test: reports-failure
@@ -93,7 +93,7 @@ stages:
     - /scorecard
     - --image=docker.io/library/busybox:1.37
     - removes-children
-    image: ghcr.io/roiergasias/scorecard:v0.2.0
+    image: ghcr.io/roiergasias/scorecard:v0.3.0
     labels:
       suite: roiergasias
       test: removes-children
@@ -104,7 +104,7 @@ stages:
     - /scorecard
     - --image=docker.io/library/busybox:1.37
     - runs-on-schedule
-    image: ghcr.io/roiergasias/scorecard:v0.2.0
+    image: ghcr.io/roiergasias/scorecard:v0.3.0
     labels:
       suite: roiergasias
       test: runs-on-schedule

@@ -34,7 +34,7 @@ spec:
         version: v1alpha1
       specDescriptors:
       - description: |-
-          ConcurrencyPolicy says what happens while an earlier run goes on. Allow, the default, starts
+          ConcurrencyPolicy says what happens while an earlier run is active. Allow, the default, starts
           another; Forbid waits for it; Replace deletes it.
         displayName: Concurrency Policy
         path: concurrencyPolicy
@@ -76,6 +76,12 @@ spec:
         path: workflowTemplate.spec.cancel
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: CancelFinally cancels the run and stops its finally steps too.
+          Unsetting it has no effect.
+        displayName: Cancel Finally
+        path: workflowTemplate.spec.cancelFinally
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: Env holds variables for every script.
         displayName: Env
         path: workflowTemplate.spec.env
@@ -114,7 +120,7 @@ spec:
         path: workflowTemplate.spec.finally[0].resources
       - description: |-
           Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-          its GPU and quota are free. Early goes on once the runner has exited with its results stored.
+          its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
         displayName: Handoff
         path: workflowTemplate.spec.handoff
       - description: Image is the container image. It needs nothing of Roiergasias
@@ -136,7 +142,7 @@ spec:
         path: workflowTemplate.spec.parallelism
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:number
-      - description: Params are texts that steps read as ${{ params.NAME }}.
+      - description: Params are strings that steps read as ${{ params.NAME }}.
         displayName: Params
         path: workflowTemplate.spec.params
       - description: Rerun names steps that run even if reuse or the cache has a result
@@ -147,6 +153,13 @@ spec:
           the workflow's name by name.
         displayName: Resources
         path: workflowTemplate.spec.resources
+      - description: |-
+          Resume gives each step that runs again its checkpoint from the Workflow in reuse, even if the step or
+          the code has changed. It is read when the run starts, and later edits are ignored.
+        displayName: Resume
+        path: workflowTemplate.spec.resume
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: Reuse names an earlier Workflow in this namespace whose finished,
           unchanged steps are not run again.
         displayName: Reuse
@@ -179,8 +192,8 @@ spec:
           the workflow's name by name.
         displayName: Resources
         path: workflowTemplate.spec.steps[0].resources
-      - description: Store keeps outputs, logs, checkpoints and the cache. Files need
-          one to pass between pods.
+      - description: Store keeps outputs, logs, checkpoints and the cache. Without
+          one, files cannot pass between pods.
         displayName: Store
         path: workflowTemplate.spec.store
       - description: Suspend keeps new segments from starting. It may change.
@@ -252,6 +265,10 @@ spec:
           from 1.
         displayName: Segment
         path: segment
+      - description: Settings are what the operator needs to know from the Workflow's
+          spec. StepRuns of release 0.2.0 have none.
+        displayName: Settings
+        path: settings
       - description: Steps names the steps that run, in order.
         displayName: Steps
         path: steps
@@ -335,6 +352,12 @@ spec:
         path: cancel
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: CancelFinally cancels the run and stops its finally steps too.
+          Unsetting it has no effect.
+        displayName: Cancel Finally
+        path: cancelFinally
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: Env holds variables for every script.
         displayName: Env
         path: env
@@ -373,7 +396,7 @@ spec:
         path: finally[0].resources
       - description: |-
           Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-          its GPU and quota are free. Early goes on once the runner has exited with its results stored.
+          its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
         displayName: Handoff
         path: handoff
       - description: Image is the container image. It needs nothing of Roiergasias
@@ -395,7 +418,7 @@ spec:
         path: parallelism
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:number
-      - description: Params are texts that steps read as ${{ params.NAME }}.
+      - description: Params are strings that steps read as ${{ params.NAME }}.
         displayName: Params
         path: params
       - description: Rerun names steps that run even if reuse or the cache has a result
@@ -406,6 +429,13 @@ spec:
           the workflow's name by name.
         displayName: Resources
         path: resources
+      - description: |-
+          Resume gives each step that runs again its checkpoint from the Workflow in reuse, even if the step or
+          the code has changed. It is read when the run starts, and later edits are ignored.
+        displayName: Resume
+        path: resume
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: Reuse names an earlier Workflow in this namespace whose finished,
           unchanged steps are not run again.
         displayName: Reuse
@@ -438,8 +468,8 @@ spec:
           the workflow's name by name.
         displayName: Resources
         path: steps[0].resources
-      - description: Store keeps outputs, logs, checkpoints and the cache. Files need
-          one to pass between pods.
+      - description: Store keeps outputs, logs, checkpoints and the cache. Without
+          one, files cannot pass between pods.
         displayName: Store
         path: store
       - description: Suspend keeps new segments from starting. It may change.

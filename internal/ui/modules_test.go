@@ -23,8 +23,8 @@ func TestThePagesOwnLogic(t *testing.T) {
 			`["1e-3", " -.5", "", "0x10", "nan", "1e999"].map((text) => m.toNumber(text))`, `[0.001,-0.5,null,null,null,null]`,
 		},
 		{
-			"times round into the next unit", "lib/format.js",
-			`[999.7, 9960, 59700, 3600000].map(m.duration)`, `["1.0s","10s","1m 0s","1h 0m"]`,
+			"times read as in the CLI", "lib/format.js",
+			`[999.7, 9960, 59700, 185000, 3600000].map(m.duration)`, `["999ms","9.9s","59s","3m05s","1h"]`,
 		},
 		{
 			"control sequences other than colours vanish", "lib/ansi.js",

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -21,11 +20,8 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
-	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/location"
-	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/version"
-	"github.com/roiergasias/roiergasias/internal/workflow/legacy"
 )
 
 // Verdict is the outcome of a check.
@@ -71,9 +67,7 @@ func (c *Client) Diagnose(ctx context.Context, spec *v1alpha1.WorkflowSpec, repo
 		reportAs("version", checkVersion(cmp.Or(operator.Labels[versionLabel], operator.Spec.Template.Labels[versionLabel])))
 	}
 	reportAs("permissions", c.checkPermissions(ctx))
-	reportAs("nodes", c.checkNodes(ctx, spec))
-	reportAs("store", c.checkStore(ctx, spec)...)
-	reportAs("envFrom", c.checkEnvFrom(ctx, spec)...)
+	c.checkWorkflow(ctx, spec, reportAs)
 }
 
 // unchecked is for a request that failed. Something that the user may not read can still be healthy.
@@ -243,98 +237,4 @@ func (c *Client) checkPermissions(ctx context.Context) Finding {
 		}
 	}
 	return Finding{Fact: "you may submit, watch and manage runs in namespace " + c.Namespace}
-}
-
-func (c *Client) checkNodes(ctx context.Context, spec *v1alpha1.WorkflowSpec) Finding {
-	nodes := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "NodeList"}}
-	if err := c.List(ctx, nodes, client.HasLabels{v1alpha1.NodeLabel}); err != nil {
-		return c.unchecked(err, "list nodes")
-	}
-	labelled := map[string]bool{}
-	for _, node := range nodes.Items {
-		labelled[node.Labels[v1alpha1.NodeLabel]] = true
-	}
-	missing := slices.DeleteFunc(wantedNodes(spec), func(node string) bool { return labelled[node] })
-	switch {
-	case len(missing) > 0:
-		return Finding{
-			Verdict: Broken, Fact: fmt.Sprintf("no node has the label %s with the value %s", v1alpha1.NodeLabel, strings.Join(missing, " or ")),
-			Fix: fmt.Sprintf("label one for each: kubectl label node NODE %s=%s", v1alpha1.NodeLabel, missing[0]),
-		}
-	case len(labelled) == 0:
-		return Finding{Fact: "no node has the label " + v1alpha1.NodeLabel + ", which only steps with node need"}
-	}
-	return Finding{Fact: "steps can ask for " + strings.Join(slices.Sorted(maps.Keys(labelled)), ", ")}
-}
-
-// wantedNodes leaves out the nodes whose names are known only during a run.
-func wantedNodes(spec *v1alpha1.WorkflowSpec) []string {
-	if spec == nil {
-		return nil
-	}
-	var nodes []string
-	for _, step := range slices.Concat(spec.Steps, spec.Finally) {
-		nodes = append(nodes, cmp.Or(step.Node, spec.Node))
-	}
-	if spec.WorkflowYAML != nil {
-		if file, err := legacy.Parse([]byte(spec.WorkflowYAML.YAML)); err == nil {
-			for _, task := range file.Tasks {
-				if task.Node == "" {
-					return nil // Then no task's node counts.
-				}
-				nodes = append(nodes, task.Node)
-			}
-		}
-	}
-	slices.Sort(nodes)
-	return slices.DeleteFunc(slices.Compact(nodes), func(node string) bool { return node == "" || strings.Contains(node, "${{") })
-}
-
-func (c *Client) checkStore(ctx context.Context, spec *v1alpha1.WorkflowSpec) []Finding {
-	switch {
-	case spec == nil:
-		return []Finding{{Verdict: Uncertain, Fact: "not checked, since there is no workflow file here", Fix: "name one: doctor FILE"}}
-	case spec.Store == nil:
-		return []Finding{{Fact: "the workflow has none, so its files and logs end with their pods"}}
-	case spec.Store.ClaimName != "":
-		return []Finding{c.checkExists(ctx, "PersistentVolumeClaim", spec.Store.ClaimName, "create it, with an access mode that lets every node of the run mount it")}
-	}
-	findings := []Finding{checkBucket(ctx, spec.Store.URL)}
-	if name := spec.Store.SecretName; name != "" {
-		fix := fmt.Sprintf("create it: kubectl -n %s create secret generic %s --from-env-file FILE", c.Namespace, name)
-		findings = append(findings, c.checkExists(ctx, "Secret", name, fix))
-	}
-	return findings
-}
-
-// checkExists reads only metadata, so a Secret's content never comes to this machine.
-func (c *Client) checkExists(ctx context.Context, kind, name, fix string) Finding {
-	err := c.Get(ctx, c.key(name), &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}})
-	switch {
-	case apierrors.IsNotFound(err):
-		return Finding{Verdict: Broken, Fact: fmt.Sprintf("there is no %s %s in namespace %s", kind, name, c.Namespace), Fix: fix}
-	case err != nil:
-		return c.unchecked(err, "get the "+kind+" "+name)
-	}
-	return Finding{Fact: fmt.Sprintf("the %s %s exists", kind, name)}
-}
-
-func checkBucket(ctx context.Context, url string) Finding {
-	ctx, cancel := context.WithTimeout(bucket.WithRetryTimeout(ctx, 0), 3*dialTimeout)
-	defer cancel()
-	s, err := store.Open(ctx, url, nil)
-	if err == nil {
-		err = s.Close()
-	}
-	switch {
-	case errors.Is(err, store.ErrNewerFormat):
-		return broken(err)
-	case err != nil:
-		return Finding{
-			Verdict: Broken, Fact: err.Error(),
-			Fix: "logs, fetch and gc use your own credentials, not the Secret's: set them as for the provider's own tools " +
-				"(for S3: AWS_PROFILE or AWS_ACCESS_KEY_ID, and AWS_ENDPOINT_URL)",
-		}
-	}
-	return Finding{Fact: location.Redact(url) + " can be read with your credentials"}
 }

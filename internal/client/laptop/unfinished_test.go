@@ -140,9 +140,9 @@ func TestASuccessLeavesNoCheckpointBehind(t *testing.T) {
 
 func TestAMisspelledOutputDoesNotLoseTheFile(t *testing.T) {
 	t.Parallel()
-	for _, declared := range []string{`outputs: [modle]`, `upload: [{path: modle, url: 'file://out'}]`} {
+	for _, declared := range []string{`outputs: [modl]`, `upload: [{path: modl, url: 'file://out'}]`} {
 		l := newLab(t)
-		r := l.run(`{steps: [{name: a, run: 'echo 1 > model; ln -s /etc link', ` + declared + `}]}`).fails("modle")
+		r := l.run(`{steps: [{name: a, run: 'echo 1 > model; ln -s /etc link', ` + declared + `}]}`).fails("modl")
 		s, err := l.Store()
 		testkit.Must(t, err)
 		left, err := s.Run(string(r.UID)).Unfinished(t.Context(), store.Step{Name: "a"})

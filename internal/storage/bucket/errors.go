@@ -180,3 +180,6 @@ func describe(err error) string {
 	}
 	return ""
 }
+
+// IsNoBucket reports whether the bucket itself does not exist.
+func IsNoBucket(err error) bool { return replyOf(err).noBucket() }

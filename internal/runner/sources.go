@@ -8,11 +8,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
+	"github.com/roiergasias/roiergasias/internal/runner/transfer"
 	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/storage/scan"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
@@ -93,64 +92,34 @@ func (s *stepRun) describeInPlace(ctx context.Context, t protocol.Transfer) (tre
 	if err != nil || url.Scheme != location.File || s.BaseDir == "" {
 		return nil, errNotInPlace
 	}
-	from, to := url.Key, path.Clean(t.Path)
-	if !filepath.IsAbs(from) {
-		from = s.BaseDir + "/" + from
+	copies, err := transfer.ListLocal(url, t.Path, s.BaseDir)
+	var entries []tree.Entry
+	for i := 0; i < len(copies) && err == nil; i++ {
+		entry := tree.Entry{Kind: tree.Dir}
+		if !copies[i].Info.IsDir() {
+			entry, err = s.describeFile(ctx, copies[i].From, copies[i].Info)
+		}
+		if entry.Path = copies[i].To; entry.Path != "." {
+			entries = append(entries, entry)
+		}
 	}
-	info, err := os.Stat(from)
 	if err != nil {
 		return nil, err
 	}
-	if !info.IsDir() && (to == "." || strings.HasSuffix(t.Path, "/") || strings.HasSuffix(t.Path, "/.")) {
-		to = path.Join(to, path.Base(from))
-	}
-	d := describer{hashes: s.Hashes}
-	if err := d.add(ctx, from, to, nil); err != nil {
-		return nil, err
-	}
-	return tree.New(d.entries)
+	return tree.New(entries)
 }
 
-// describer follows symlinks, as a download does.
-type describer struct {
-	hashes  *scan.HashCache
-	entries []tree.Entry
-}
-
-func (d *describer) add(ctx context.Context, from, to string, above []fs.FileInfo) error {
-	info, err := os.Stat(from)
-	switch {
-	case err != nil:
-		return err
-	case info.Mode().IsRegular():
-		return d.addFile(ctx, from, to, info)
-	case !info.IsDir() || slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }):
-		return errNotInPlace
-	}
-	if to != "." {
-		d.entries = append(d.entries, tree.Entry{Path: to, Kind: tree.Dir})
-	}
-	children, err := os.ReadDir(from)
-	for i := 0; i < len(children) && err == nil; i++ {
-		err = d.add(ctx, from+"/"+children[i].Name(), path.Join(to, children[i].Name()), append(above, info))
-	}
-	return err
-}
-
-func (d *describer) addFile(ctx context.Context, from, to string, info fs.FileInfo) error {
-	from, err := filepath.EvalSymlinks(from)
+func (s *stepRun) describeFile(ctx context.Context, name string, info fs.FileInfo) (tree.Entry, error) {
+	name, err := filepath.EvalSymlinks(name)
 	if err != nil {
-		return err
+		return tree.Entry{}, err
 	}
-	dir, err := os.OpenRoot(filepath.Dir(from))
+	dir, err := os.OpenRoot(filepath.Dir(name))
 	if err != nil {
-		return err
+		return tree.Entry{}, err
 	}
 	defer dir.Close()
 	cursor := scan.NewCursor(dir)
 	defer cursor.Close()
-	entry, err := d.hashes.Describe(ctx, cursor, scan.Found{Path: filepath.Base(from), Info: info})
-	entry.Path = to
-	d.entries = append(d.entries, entry)
-	return err
+	return s.Hashes.Describe(ctx, cursor, scan.Found{Path: filepath.Base(name), Info: info})
 }

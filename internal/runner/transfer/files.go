@@ -18,16 +18,11 @@ import (
 const copyChunk = 64 << 20
 
 func (j *job) downloadFiles(ctx context.Context) error {
-	info, err := describe(disk{}, j.key)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%s does not exist", filepath.Clean(j.key))
-	case err != nil:
+	entries, err := listLocal(j.key, j.name)
+	if err != nil {
 		return err
-	case info.IsDir():
-		return j.copyDirectory(ctx, disk{}, j.key, j.workspace, j.name)
 	}
-	return j.copyFile(ctx, disk{}, j.key, info, j.workspace, location.PlaceFile(j.key, j.name))
+	return j.copyAll(ctx, disk{}, entries, j.workspace)
 }
 
 func (j *job) uploadFiles(ctx context.Context) error {
@@ -47,10 +42,11 @@ func (j *job) uploadFiles(ctx context.Context) error {
 		return err
 	}
 	defer target.Close()
-	if !info.IsDir() {
-		return j.copyFile(ctx, j.workspace, j.name, info, target, name)
+	entries, err := walk(j.workspace, j.name, name)
+	if err != nil {
+		return err
 	}
-	if err := j.copyDirectory(ctx, j.workspace, j.name, target, name); err != nil {
+	if err := j.copyAll(ctx, j.workspace, entries, target); err != nil || !info.IsDir() {
 		return err
 	}
 	if j.result.Files == 0 {
@@ -61,13 +57,12 @@ func (j *job) uploadFiles(ctx context.Context) error {
 	return nil
 }
 
-func (j *job) copyDirectory(ctx context.Context, from source, top string, to *os.Root, target string) error {
-	entries, err := walk(from, top)
+func (j *job) copyAll(ctx context.Context, from source, entries []Entry, to *os.Root) (err error) {
 	for i := 0; i < len(entries) && err == nil; i++ {
-		if e := entries[i]; e.info.IsDir() {
-			err = to.MkdirAll(path.Join(target, e.name), 0o777)
+		if e := entries[i]; e.Info.IsDir() {
+			err = to.MkdirAll(e.To, 0o777)
 		} else {
-			err = j.copyFile(ctx, from, path.Join(top, e.name), e.info, to, path.Join(target, e.name))
+			err = j.copyFile(ctx, from, e.From, e.Info, to, e.To)
 		}
 	}
 	return err

@@ -44,19 +44,19 @@ func (j *job) uploadFile(ctx context.Context) error {
 }
 
 func (j *job) uploadDirectory(ctx context.Context) error {
-	entries, err := walk(j.workspace, j.name)
+	entries, err := walk(j.workspace, j.name, ".")
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(filesAtOnce)
 	for _, e := range entries {
-		if e.info.IsDir() {
+		if e.Info.IsDir() {
 			continue // A bucket has no directories.
 		}
 		group.Go(func() error {
-			if err := j.send(ctx, path.Join(j.name, e.name), location.AsPrefix(j.key)+e.name); err != nil {
-				return fmt.Errorf("%s: %w", e.name, err)
+			if err := j.send(ctx, e.From, location.AsPrefix(j.key)+e.To); err != nil {
+				return fmt.Errorf("%s: %w", e.To, err)
 			}
 			return nil
 		})

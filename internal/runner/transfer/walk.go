@@ -1,11 +1,15 @@
 package transfer
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
+
+	"github.com/roiergasias/roiergasias/internal/storage/location"
 )
 
 // source is where files are read: the workspace, which nothing may leave, or the machine's disk.
@@ -21,36 +25,50 @@ type disk struct{}
 func (disk) Open(name string) (*os.File, error)    { return os.Open(name) }
 func (disk) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
 
-type entry struct {
-	name string // relative to the directory walked
-	info fs.FileInfo
+// Entry is a file or a directory that is to be copied.
+type Entry struct {
+	From, To string
+	Info     fs.FileInfo
 }
 
-// walk lists top and all under it, following symlinks: a bucket can hold only what they point to.
-// It lists everything before anything is copied, so that a bad link stops a copy before it starts.
-func walk(from source, top string) ([]entry, error) {
-	var entries []entry
-	var visit func(name string, parents []fs.FileInfo) error
-	visit = func(name string, parents []fs.FileInfo) error {
-		full := path.Join(top, name)
-		info, err := describe(from, full)
-		if err != nil {
-			return err
-		}
-		entries = append(entries, entry{name, info})
-		if !info.IsDir() {
-			return nil
-		}
-		if slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }) {
-			return fmt.Errorf("symlink %q points to a directory that holds it", full)
-		}
-		children, err := readNames(from, full)
-		for i := 0; i < len(children) && err == nil; i++ {
-			err = visit(path.Join(name, children[i]), append(parents, info))
-		}
-		return err
+// ListLocal says what a download of a file:// URL to name would copy, and where to.
+func ListLocal(u location.URL, name, baseDir string) ([]Entry, error) {
+	top, err := absolute(u, baseDir)
+	if err != nil {
+		return nil, err
 	}
-	err := visit(".", nil)
+	return listLocal(top, name)
+}
+
+func listLocal(top, name string) ([]Entry, error) {
+	if info, err := os.Stat(top); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist", filepath.Clean(top))
+	} else if err == nil && !info.IsDir() {
+		name = location.PlaceFile(top, name)
+	}
+	return walk(disk{}, top, name)
+}
+
+// walk lists top and all under it, with their paths under target. It follows symlinks: a bucket can hold only what they point to.
+// It lists everything before anything is copied, so that a bad link stops a copy before it starts.
+func walk(from source, top, target string, parents ...fs.FileInfo) ([]Entry, error) {
+	info, err := describe(from, top)
+	if err != nil {
+		return nil, err
+	}
+	entries := []Entry{{top, path.Clean(target), info}}
+	if !info.IsDir() {
+		return entries, nil
+	}
+	if slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }) {
+		return nil, fmt.Errorf("symlink %q points to a directory that holds it", path.Clean(top))
+	}
+	children, err := readNames(from, top)
+	for i := 0; i < len(children) && err == nil; i++ {
+		var below []Entry
+		below, err = walk(from, location.AsPrefix(top)+children[i], path.Join(target, children[i]), append(parents, info)...)
+		entries = append(entries, below...)
+	}
 	return entries, err
 }
 
@@ -58,7 +76,7 @@ func walk(from source, top string) ([]entry, error) {
 func describe(from source, name string) (fs.FileInfo, error) {
 	info, err := from.Stat(name)
 	if err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%q is neither a file nor a directory", name)
+		return nil, fmt.Errorf("%q is neither a file nor a directory", path.Clean(name))
 	}
 	return info, err
 }

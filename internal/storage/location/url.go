@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // The schemes of the URLs.
@@ -111,4 +112,14 @@ func (u URL) SeemsToHaveOptions() bool { return u.Scheme != File && options.Matc
 func Redact(url string) string {
 	url = password.ReplaceAllString(url, "${1}:xxxxx@")
 	return secretQuery.ReplaceAllString(url, "${1}xxxxx")
+}
+
+var passwordInText = regexp.MustCompile(`(://[^/:@\s]*:)(\S+)@`)
+
+// MaskPasswords hides the passwords of all URLs in a text. Each character becomes a star, so columns stay right.
+func MaskPasswords(text string) string {
+	return passwordInText.ReplaceAllStringFunc(text, func(match string) string {
+		parts := passwordInText.FindStringSubmatch(match)
+		return parts[1] + strings.Repeat("*", utf8.RuneCountInString(parts[2])) + "@"
+	})
 }

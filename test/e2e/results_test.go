@@ -30,7 +30,7 @@ steps:
 func TestRetryGoesOnFromACheckpointAndFinishesAnUpload(t *testing.T) {
 	inBothPlaces(t, func(t *testing.T, p *place) {
 		p.workflow(`
-params: {to: "s3://no-such-bucket/model"}
+params: {to: "file:///dev/null/model"} # Nothing can be written there.
 steps:
   - name: train
     upload: [{path: model, url: "${{ params.to }}"}]

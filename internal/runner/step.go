@@ -239,7 +239,7 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 		state, message = protocol.Interrupted, "was interrupted"
 	case errors.Is(err, syscall.ENOSPC):
 		// The path of some temporary file would only hide the cause.
-		message = strings.TrimSuffix(message, cmp.Or(errors.Unwrap(err), err).Error()) + diskFull
+		message = strings.Replace(message, cmp.Or(errors.Unwrap(err), err).Error(), diskFull, 1)
 	case errors.As(err, &exit) && !exit.outOfMemory(), errors.Is(err, errNoOutput):
 		message += s.hints(ctx)
 	}

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"strings"
 
@@ -39,7 +38,7 @@ func (s *stepRun) download(ctx context.Context, c *call, entry *cacheEntry) erro
 func (s *stepRun) downloadTo(ctx context.Context, c *call, dir string, t protocol.Transfer) error {
 	result, err := transfer.Download(ctx, dir, t.URL, t.Path, s.beginTransfer(c, "downloading", t.URL))
 	if err != nil {
-		return fmt.Errorf("could not %w", err)
+		return err
 	}
 	s.warnIfAmbiguous(t, result)
 	return nil
@@ -53,7 +52,7 @@ func (s *stepRun) upload(ctx context.Context, c *call) error {
 		}
 		result, err := transfer.Upload(ctx, s.workspace.Dir(), t.Path, t.URL, options)
 		if err != nil {
-			return fmt.Errorf("could not %w", err)
+			return err
 		}
 		s.warnOfUpload(i, t, result)
 	}

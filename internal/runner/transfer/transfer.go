@@ -59,7 +59,7 @@ type Result struct {
 func Download(ctx context.Context, dir, url, name string, options Options) (Result, error) {
 	result, err := run(ctx, dir, url, name, options, (*job).download, (*job).downloadFiles)
 	if err != nil {
-		return result, fmt.Errorf("download %s: %w", location.Redact(url), err)
+		return result, fmt.Errorf("could not download %s: %w", location.Redact(url), err)
 	}
 	return result, nil
 }
@@ -69,7 +69,7 @@ func Download(ctx context.Context, dir, url, name string, options Options) (Resu
 func Upload(ctx context.Context, dir, name, url string, options Options) (Result, error) {
 	result, err := run(ctx, dir, url, name, options, (*job).upload, (*job).uploadFiles)
 	if err != nil {
-		return result, fmt.Errorf("upload %s to %s: %w", name, location.Redact(url), err)
+		return result, fmt.Errorf("could not upload %s to %s: %w", name, location.Redact(url), err)
 	}
 	return result, nil
 }

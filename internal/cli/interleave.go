@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -78,6 +79,15 @@ func (m *interleaver) flush() error {
 	}
 	clear(m.open)
 	return m.err
+}
+
+// endLine writes a line break to w if the last output had none. The output itself stays as it was.
+func (m *interleaver) endLine(w io.Writer) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.midLine {
+		fmt.Fprintln(w)
+	}
 }
 
 func (m *interleaver) writeLines(label string, text []byte) {

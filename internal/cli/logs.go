@@ -196,6 +196,7 @@ func (p *logPrinter) printOne(ctx context.Context, run *runs.Run, step runs.Step
 	if !p.merged.overlaps.has(step.Name) {
 		palette := terminal.PaletteFor(p.Err)
 		out.first = func() {
+			p.merged.endLine(p.Err)
 			fmt.Fprintln(p.Err, palette.Paint(terminal.Active, "▸"), palette.Paint(terminal.Bold, terminal.Line(step.String())))
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/client/kube"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/plan"
 )
 
 // clusterTimeout is how long a command waits for a cluster that the user did not ask for.
@@ -204,6 +205,12 @@ func (a *app) onRun(flags *placeFlags, do func(ctx context.Context, found locate
 // command returns a command line that the user can paste to act on a run, from this directory.
 func (a *app) command(l located, verb string, rest ...string) string {
 	words := slices.Concat([]string{verb, l.name()}, rest, l.Flags(l.run))
+	// A run on this machine with the same name would be found first.
+	if here, err := openLaptop(""); err == nil && l.Target() == plan.Cluster && len(l.Flags(l.run)) == 0 {
+		if _, err := here.Project.Workflow(l.name()); err == nil {
+			words = append(words, "--remote")
+		}
+	}
 	for i, word := range words {
 		if quoted, err := syntax.Quote(word, syntax.LangPOSIX); err == nil {
 			words[i] = quoted

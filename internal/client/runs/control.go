@@ -44,7 +44,11 @@ func (r Request) Check(run *Run, now *v1alpha1.Workflow) error {
 		return Deleted(run)
 	}
 	if now.Status.Phase.Final() {
-		return Errorf(ErrBadRequest, "run %s has ended, so there is nothing to %s; `roiergasias retry %[1]s` runs it again", now.Name, verb)
+		where := "on this machine"
+		if now.Namespace != "" {
+			where = "in namespace " + now.Namespace
+		}
+		return Errorf(ErrBadRequest, "run %s has ended %s, so there is nothing to %s; use retry to run it again", now.Name, where, verb)
 	}
 	return nil
 }

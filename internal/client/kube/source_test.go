@@ -24,6 +24,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/podlog"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/client/runs/runstest"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/code"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
@@ -126,7 +127,7 @@ func TestARunHasOnlyItsOwnStepRuns(t *testing.T) {
 	testkit.Must(t, n.Delete(t.Context(), old))
 	n.addStepRun(n.create("digits", oneStep), "new", "a")
 	testkit.Must(t, n.Delete(t.Context(), old))
-	wantError(t, n.Control(t.Context(), old, runs.Request{Verb: runs.Cancel}), runs.ErrNotFound, "was deleted")
+	runstest.WantError(t, n.Control(t.Context(), old, runs.Request{Verb: runs.Cancel}), runs.ErrNotFound, "was deleted")
 
 	everywhere := sourceFor(t, adminConfig, "")
 	run, err := everywhere.Get(t.Context(), n.name+"/"+runs.Latest)
@@ -135,7 +136,7 @@ func TestARunHasOnlyItsOwnStepRuns(t *testing.T) {
 		t.Errorf("the run is %+v", run)
 	}
 	_, err = n.Get(t.Context(), "Digit")
-	wantError(t, err, runs.ErrNotFound, `did you mean "digits"?`)
+	runstest.WantError(t, err, runs.ErrNotFound, `did you mean "digits"?`)
 }
 
 func TestTroubleWithTheClusterTakesOneLine(t *testing.T) {
@@ -159,9 +160,9 @@ func TestTroubleWithTheClusterTakesOneLine(t *testing.T) {
 	} {
 		source := sourceFor(t, c.config, "ml")
 		_, err := source.List(t.Context(), "")
-		wantError(t, err, c.kind, c.text)
+		runstest.WantError(t, err, c.kind, c.text)
 		_, err = source.Get(t.Context(), "digits")
-		wantError(t, err, c.kind, c.text)
+		runstest.WantError(t, err, c.kind, c.text)
 	}
 }
 
@@ -182,7 +183,7 @@ func TestApprovalsAtTheSameTimeAreAllKept(t *testing.T) {
 	}
 	approving.Wait()
 	testkit.Equal(t, steps, slices.Sorted(slices.Values(n.get("one").Workflow.Spec.Approved)))
-	wantError(t, n.Control(t.Context(), run, runs.Request{Verb: runs.Approve, Step: "free"}), runs.ErrBadRequest, "those that do are a, b")
+	runstest.WantError(t, n.Control(t.Context(), run, runs.Request{Verb: runs.Approve, Step: "free"}), runs.ErrBadRequest, "those that do are a, b")
 
 	testkit.Must(t, n.Control(t.Context(), run, runs.Request{Verb: runs.Suspend}))
 	testkit.Equal(t, true, n.get("one").Workflow.Spec.Suspend)
@@ -192,7 +193,7 @@ func TestApprovalsAtTheSameTimeAreAllKept(t *testing.T) {
 		t.Errorf("suspend is %t and cancel %t", spec.Suspend, spec.Cancel)
 	}
 	n.setStatus(run, v1alpha1.Cancelled, "")
-	wantError(t, n.Control(t.Context(), run, runs.Request{Verb: runs.Suspend}), runs.ErrBadRequest, "has ended")
+	runstest.WantError(t, n.Control(t.Context(), run, runs.Request{Verb: runs.Suspend}), runs.ErrBadRequest, "has ended")
 }
 
 func TestAWatchOutlastsExpiryAndAnOutage(t *testing.T) {
@@ -234,7 +235,7 @@ func TestInlineFilesLieOverShippedCode(t *testing.T) {
 	testkit.Must(t, err)
 	run := n.create("one", oneStep+"source: {configMapName: code}\nfiles: {a.py: inline a}")
 	_, err = n.Code(t.Context(), run)
-	wantError(t, err, runs.ErrNothingStored, "ConfigMap code")
+	runstest.WantError(t, err, runs.ErrNothingStored, "ConfigMap code")
 
 	testkit.Must(t, n.kube.Create(t.Context(), &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: n.name, Name: "code"}, BinaryData: map[string][]byte{v1alpha1.CodeKey: archive},
@@ -242,8 +243,8 @@ func TestInlineFilesLieOverShippedCode(t *testing.T) {
 	files, err := n.Code(t.Context(), run)
 	testkit.Must(t, err)
 	testkit.Equal(t, []string{"a.py", "lib/b.py", "z.py"}, files.Tree.Paths())
-	testkit.Equal(t, "inline a", contentOf(t, files, "a.py"))
-	testkit.Equal(t, "shipped b", contentOf(t, files, "lib/b.py"))
+	testkit.Equal(t, "inline a", runstest.ContentOf(t, files, "a.py"))
+	testkit.Equal(t, "shipped b", runstest.ContentOf(t, files, "lib/b.py"))
 }
 
 // kubelet serves pods' logs, which an API server without nodes cannot. It ends every stream at once.
@@ -277,22 +278,22 @@ func TestAFollowedLogGoesFromPodToPod(t *testing.T) {
 	var node kubelet
 	n := newNamespace(t, node.serve)
 	stepRun := n.addStepRun(n.create("one", "steps: [{name: a, run: x}, {name: b, run: x}, {name: c, run: x}]"), "one-a", "a", "b", "c")
-	log := follow(t.Context(), n, n.get("one"), runs.Step{Name: "b"}, runs.LogOptions{Tail: 1})
+	log := runstest.Follow(t.Context(), n, n.get("one"), runs.Step{Name: "b"}, runs.LogOptions{Tail: 1})
 
 	const first = "#start a\nof a\n#end a: succeeded\n#start b\n1\n2\n"
 	node.logs.Store("first", first)
 	n.startPod(stepRun, "first")
-	log.await(t, "1\n2\n")
+	log.Await(t, "1\n2\n")
 	node.logs.Store("first", first+"3\n#end b: interrupted\n")
-	log.await(t, "1\n2\n3\n")
+	log.Await(t, "1\n2\n3\n")
 	node.logs.Store("second", "#start b\n4\n#end b: succeeded\n#start c\nof c\n")
 	n.startPod(stepRun, "second")
-	testkit.Must(t, <-log.done)
-	log.await(t, "1\n2\n3\n4\n")
+	testkit.Must(t, <-log.Done)
+	log.Await(t, "1\n2\n3\n4\n")
 
 	run := n.get("one")
-	testkit.Equal(t, "of a\n", logOf(t, n, run, runs.Step{Name: "a"}, runs.LogOptions{}))
-	testkit.Equal(t, "3\n", logOf(t, n, run, runs.Step{Name: "b"}, runs.LogOptions{Attempt: 1, Tail: 1}))
+	testkit.Equal(t, "of a\n", runstest.LogOf(t, n, run, runs.Step{Name: "a"}, runs.LogOptions{}))
+	testkit.Equal(t, "3\n", runstest.LogOf(t, n, run, runs.Step{Name: "b"}, runs.LogOptions{Attempt: 1, Tail: 1}))
 }
 
 // storeLog adds a log to the store of a run, which gets a store if it has none.
@@ -344,19 +345,19 @@ func TestTheStoreHasWhatAPodHasLost(t *testing.T) {
 
 	storeLog(t, run, a, "stored 1\nstored 2\n")
 	node.logs.Store("pod", "#start a\npod 1\n")
-	testkit.Equal(t, "stored 2\n", logOf(t, n, run, a, runs.LogOptions{Tail: 1}))
+	testkit.Equal(t, "stored 2\n", runstest.LogOf(t, n, run, a, runs.LogOptions{Tail: 1}))
 	node.logs.Store("pod", "#start a\npod 1\npod 2\n#end a: succeeded\n")
-	testkit.Equal(t, "pod 1\npod 2\n", logOf(t, n, run, a, runs.LogOptions{}))
+	testkit.Equal(t, "pod 1\npod 2\n", runstest.LogOf(t, n, run, a, runs.LogOptions{}))
 	node.logs.Store("pod", "pod 2\n#end a: succeeded\n")
-	testkit.Equal(t, "stored 1\nstored 2\n", logOf(t, n, run, a, runs.LogOptions{}))
+	testkit.Equal(t, "stored 1\nstored 2\n", runstest.LogOf(t, n, run, a, runs.LogOptions{}))
 	testkit.Must(t, n.kube.Delete(t.Context(), pod))
-	testkit.Equal(t, "stored 2\n", logOf(t, n, run, a, runs.LogOptions{Tail: 1, Follow: true}))
+	testkit.Equal(t, "stored 2\n", runstest.LogOf(t, n, run, a, runs.LogOptions{Tail: 1, Follow: true}))
 
 	for _, without := range []*v1alpha1.Store{nil, {ClaimName: "shared"}} {
 		run.Workflow.Spec.Store = without
-		wantError(t, n.Log(t.Context(), run, a, runs.LogOptions{}, io.Discard), runs.ErrNeedsURLStore, "needs a URL store")
+		runstest.WantError(t, n.Log(t.Context(), run, a, runs.LogOptions{}, io.Discard), runs.ErrNeedsURLStore, "needs a URL store")
 		_, err := n.Result(t.Context(), run, a)
-		wantError(t, err, runs.ErrNeedsURLStore, "needs a URL store")
+		runstest.WantError(t, err, runs.ErrNeedsURLStore, "needs a URL store")
 	}
 }
 
@@ -416,7 +417,7 @@ func TestAWatchSeesTheEndOfARunThatIsDeletedAtOnce(t *testing.T) {
 				var last *runs.Run
 				err := n.Watch(t.Context(), run, func(now *runs.Run) error { last = now; endAndDelete(); return nil })
 				if !phase.Final() {
-					wantError(t, err, runs.ErrNotFound, "was deleted")
+					runstest.WantError(t, err, runs.ErrNotFound, "was deleted")
 					return
 				}
 				testkit.Must(t, err)
@@ -437,7 +438,7 @@ func TestAForcedCancelThatAnOlderCRDDropsIsAnError(t *testing.T) {
 	})
 	run := n.create("one", oneStep)
 	old.Store(true)
-	wantError(t, n.Control(t.Context(), run, runs.Request{Verb: runs.ForceCancel}), runs.ErrBadRequest, "too old")
+	runstest.WantError(t, n.Control(t.Context(), run, runs.Request{Verb: runs.ForceCancel}), runs.ErrBadRequest, "too old")
 	old.Store(false)
 	testkit.Must(t, n.Control(t.Context(), run, runs.Request{Verb: runs.ForceCancel}))
 	testkit.Equal(t, true, n.get("one").Workflow.Spec.CancelFinally)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/client/runs/runstest"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
@@ -47,7 +48,7 @@ func TestRunsAreComparedByParamsValuesAndCode(t *testing.T) {
 	testkit.Equal(t, []runs.Column{{Kind: runs.Param, Name: "rate", Differs: true}, {Kind: runs.Param, Name: "seed"}}, table.Columns[:2])
 
 	_, err := runs.CompareSweep(t.Context(), p, one, "")
-	wantError(t, err, runs.ErrBadRequest, "has no sweep")
+	runstest.WantError(t, err, runs.ErrBadRequest, "has no sweep")
 }
 
 func TestASweepIsComparedAlikeWhenItIsReused(t *testing.T) {

@@ -1,13 +1,10 @@
 package runs_test
 
 import (
-	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
-	"sync"
 	"testing"
 
 	"sigs.k8s.io/yaml"
@@ -15,16 +12,10 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/laptop"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/client/runs/runstest"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
-
-func wantError(t *testing.T, err, kind error, text string) {
-	t.Helper()
-	if !errors.Is(err, kind) || !strings.Contains(err.Error(), text) || strings.Contains(err.Error(), "\n") {
-		t.Errorf("the error is %v, want one line of the kind %q with %q", err, kind, text)
-	}
-}
 
 func workflowOf(t *testing.T, name, spec string) *v1alpha1.Workflow {
 	t.Helper()
@@ -78,56 +69,6 @@ func (p *project) wait(run *runs.Run) (last *runs.Run) {
 
 func (p *project) run(name, spec string) *runs.Run { return p.wait(p.start(name, spec)) }
 
-func logOf(t *testing.T, source runs.Source, run *runs.Run, step runs.Step, options runs.LogOptions) string {
-	t.Helper()
-	var log strings.Builder
-	testkit.Must(t, source.Log(t.Context(), run, step, options, &log))
-	return log.String()
-}
-
-func contentOf(t *testing.T, files *runs.Files, name string) string {
-	t.Helper()
-	file, err := files.Open(t.Context(), name)
-	testkit.Must(t, err)
-	defer file.Close()
-	content, err := io.ReadAll(file)
-	testkit.Must(t, err)
-	return string(content)
-}
-
-// follower is a log that is being followed.
-type follower struct {
-	mu   sync.Mutex
-	text []byte
-	done chan error
-}
-
-func follow(ctx context.Context, source runs.Source, run *runs.Run, step runs.Step, options runs.LogOptions) *follower {
-	f := &follower{done: make(chan error, 1)}
-	options.Follow = true
-	go func() { f.done <- source.Log(ctx, run, step, options, f) }()
-	return f
-}
-
-func (f *follower) Write(p []byte) (int, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.text = append(f.text, p...)
-	return len(p), nil
-}
-
-func (f *follower) await(t *testing.T, text string) {
-	t.Helper()
-	testkit.Eventually(t, "the log is "+text, func() bool {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if !strings.HasPrefix(text, string(f.text)) {
-			t.Fatalf("the log is %q, want %q", f.text, text)
-		}
-		return string(f.text) == text
-	})
-}
-
 const sweep = `
 steps:
   - name: train
@@ -141,7 +82,7 @@ steps:
 func TestRunsAreFoundByNameAgeAndLabel(t *testing.T) {
 	p := newProject(t)
 	_, err := p.Get(t.Context(), runs.Latest)
-	wantError(t, err, runs.ErrNotFound, "there are no runs in "+p.dir+"; start one")
+	runstest.WantError(t, err, runs.ErrNotFound, "there are no runs in "+p.dir+"; start one")
 	p.run("digits-abc", "steps: [{name: a, run: 'true'}]")
 	p.run("cats-abc", "steps: [{name: a, run: 'true'}]")
 
@@ -154,14 +95,14 @@ func TestRunsAreFoundByNameAgeAndLabel(t *testing.T) {
 		t.Errorf("the selector matches %v", listed)
 	}
 	_, err = p.List(t.Context(), "a=b=c")
-	wantError(t, err, runs.ErrBadRequest, "not a label selector")
+	runstest.WantError(t, err, runs.ErrBadRequest, "not a label selector")
 	for name, want := range map[string]string{"digits": `did you mean "digits-abc"?`, "cats-acb": `did you mean "cats-abc"?`, "../x": "`roiergasias list`"} {
 		_, err = p.Get(t.Context(), name)
-		wantError(t, err, runs.ErrNotFound, want)
+		runstest.WantError(t, err, runs.ErrNotFound, want)
 	}
 
 	testkit.Must(t, p.Delete(t.Context(), latest))
-	wantError(t, p.Watch(t.Context(), latest, nil), runs.ErrNotFound, "was deleted")
+	runstest.WantError(t, p.Watch(t.Context(), latest, nil), runs.ErrNotFound, "was deleted")
 	p.run("cats-abc", "steps: [{name: a, run: 'true'}]")
 	testkit.Must(t, p.Delete(t.Context(), latest))
 	_, err = p.Get(t.Context(), "cats-abc")
@@ -181,15 +122,15 @@ steps:
   - {name: after, run: echo never}
 `)
 	flaky := runs.Step{Name: "flaky"}
-	testkit.Equal(t, "1\n2\n3\n", logOf(t, p, run, flaky, runs.LogOptions{Follow: true}))
-	testkit.Equal(t, "2\n3\n", logOf(t, p, run, flaky, runs.LogOptions{Tail: 2}))
-	testkit.Equal(t, "first\n", logOf(t, p, run, flaky, runs.LogOptions{Attempt: 1}))
-	wantError(t, p.Log(t.Context(), run, flaky, runs.LogOptions{Attempt: 3}, io.Discard), runs.ErrNotFound, "its latest is 2")
-	wantError(t, p.Log(t.Context(), run, runs.Step{Name: "flakey"}, runs.LogOptions{}, io.Discard), runs.ErrNotFound, `did you mean "flaky"?`)
-	wantError(t, p.Log(t.Context(), run, runs.Step{Name: "flaky", Index: new(0)}, runs.LogOptions{}, io.Discard), runs.ErrNotFound, "not a sweep")
-	wantError(t, p.Log(t.Context(), run, runs.Step{Name: "after"}, runs.LogOptions{}, io.Discard), runs.ErrNothingStored, "did not start")
+	testkit.Equal(t, "1\n2\n3\n", runstest.LogOf(t, p, run, flaky, runs.LogOptions{Follow: true}))
+	testkit.Equal(t, "2\n3\n", runstest.LogOf(t, p, run, flaky, runs.LogOptions{Tail: 2}))
+	testkit.Equal(t, "first\n", runstest.LogOf(t, p, run, flaky, runs.LogOptions{Attempt: 1}))
+	runstest.WantError(t, p.Log(t.Context(), run, flaky, runs.LogOptions{Attempt: 3}, io.Discard), runs.ErrNotFound, "its latest is 2")
+	runstest.WantError(t, p.Log(t.Context(), run, runs.Step{Name: "flakey"}, runs.LogOptions{}, io.Discard), runs.ErrNotFound, `did you mean "flaky"?`)
+	runstest.WantError(t, p.Log(t.Context(), run, runs.Step{Name: "flaky", Index: new(0)}, runs.LogOptions{}, io.Discard), runs.ErrNotFound, "not a sweep")
+	runstest.WantError(t, p.Log(t.Context(), run, runs.Step{Name: "after"}, runs.LogOptions{}, io.Discard), runs.ErrNothingStored, "did not start")
 	_, err := p.Result(t.Context(), run, flaky)
-	wantError(t, err, runs.ErrNothingStored, "failed, and left no outputs or values")
+	runstest.WantError(t, err, runs.ErrNothingStored, "failed, and left no outputs or values")
 }
 
 func TestAFollowedLogWaitsForItsStepAndGoesThroughItsAttempts(t *testing.T) {
@@ -206,19 +147,19 @@ steps:
       until [ -e "$GATE" ]; do sleep 0.02; done
       exit 1
 `)
-	log := follow(t.Context(), p, run, runs.Step{Name: "train"}, runs.LogOptions{})
-	wantError(t, p.Delete(t.Context(), run), runs.ErrBadRequest, "roiergasias cancel one")
+	log := runstest.Follow(t.Context(), p, run, runs.Step{Name: "train"}, runs.LogOptions{})
+	runstest.WantError(t, p.Delete(t.Context(), run), runs.ErrBadRequest, "roiergasias cancel one")
 	testkit.Must(t, p.Control(t.Context(), run, runs.Request{Verb: runs.Approve, Step: "train"}))
-	log.await(t, "1\n2\n3\n")
-	first := follow(t.Context(), p, run, runs.Step{Name: "train"}, runs.LogOptions{Attempt: 1, Tail: 1})
-	first.await(t, "3\n")
+	log.Await(t, "1\n2\n3\n")
+	first := runstest.Follow(t.Context(), p, run, runs.Step{Name: "train"}, runs.LogOptions{Attempt: 1, Tail: 1})
+	first.Await(t, "3\n")
 	p.write("gate", "")
-	testkit.Must(t, errors.Join(<-log.done, <-first.done))
-	log.await(t, "1\n2\n3\nsecond")
-	first.await(t, "3\n")
+	testkit.Must(t, errors.Join(<-log.Done, <-first.Done))
+	log.Await(t, "1\n2\n3\nsecond")
+	first.Await(t, "3\n")
 
 	p.wait(run)
-	wantError(t, p.Control(t.Context(), run, runs.Request{Verb: runs.Cancel}), runs.ErrBadRequest, "has ended")
+	runstest.WantError(t, p.Control(t.Context(), run, runs.Request{Verb: runs.Cancel}), runs.ErrBadRequest, "has ended")
 }
 
 func TestASweepGivesWhatLaterStepsGet(t *testing.T) {
@@ -231,9 +172,9 @@ func TestASweepGivesWhatLaterStepsGet(t *testing.T) {
 	outputs, err := result.Outputs(t.Context())
 	testkit.Must(t, err)
 	testkit.Equal(t, []string{"0/model", "1/model", "2/model", "3/model"}, outputs.Tree.Paths())
-	testkit.Equal(t, "rate 3\n", contentOf(t, &outputs.Files, "2/model"))
-	wantError(t, p.Log(t.Context(), all, train, runs.LogOptions{}, io.Discard), runs.ErrBadRequest, "choose one by its index")
-	wantError(t, p.Log(t.Context(), all, runs.Step{Name: "train", Index: new(4)}, runs.LogOptions{}, io.Discard), runs.ErrNotFound, "it has 4")
+	testkit.Equal(t, "rate 3\n", runstest.ContentOf(t, &outputs.Files, "2/model"))
+	runstest.WantError(t, p.Log(t.Context(), all, train, runs.LogOptions{}, io.Discard), runs.ErrBadRequest, "choose one by its index")
+	runstest.WantError(t, p.Log(t.Context(), all, runs.Step{Name: "train", Index: new(4)}, runs.LogOptions{}, io.Discard), runs.ErrNotFound, "it has 4")
 
 	p.run("best", sweep+"    best: {max: loss}\n")
 	reused := p.run("reused", sweep+"    best: {max: loss}\nreuse: best\n")
@@ -241,7 +182,7 @@ func TestASweepGivesWhatLaterStepsGet(t *testing.T) {
 	result, err = p.Result(t.Context(), reused, train)
 	testkit.Must(t, err)
 	testkit.Equal(t, map[string][]string{"loss": {"9", "3"}}, result.Series)
-	testkit.Equal(t, "rate 1\n", logOf(t, p, reused, runs.Step{Name: "train", Index: new(1)}, runs.LogOptions{}))
+	testkit.Equal(t, "rate 1\n", runstest.LogOf(t, p, reused, runs.Step{Name: "train", Index: new(1)}, runs.LogOptions{}))
 	outputs, err = result.Outputs(t.Context())
 	testkit.Must(t, err)
 	dir := t.TempDir()

@@ -204,17 +204,23 @@ func (a *app) onRun(flags *placeFlags, do func(ctx context.Context, found locate
 
 // command returns a command line that the user can paste to act on a run, from this directory.
 func (a *app) command(l located, verb string, rest ...string) string {
-	words := slices.Concat([]string{verb, l.name()}, rest, l.Flags(l.run))
-	// A run on this machine with the same name would be found first.
-	if here, err := openLaptop(""); err == nil && l.Target() == plan.Cluster && len(l.Flags(l.run)) == 0 {
-		if _, err := here.Project.Workflow(l.name()); err == nil {
-			words = append(words, "--remote")
-		}
+	flags := l.Flags(l.run)
+	if l.Target() == plan.Cluster && len(flags) == 0 && isLaptopRun(l.name()) {
+		flags = []string{"--remote"} // The run on this machine would be found first.
 	}
+	words := slices.Concat([]string{verb, l.name()}, rest, flags)
 	for i, word := range words {
 		if quoted, err := syntax.Quote(word, syntax.LangPOSIX); err == nil {
 			words[i] = quoted
 		}
 	}
 	return a.name + " " + strings.Join(words, " ")
+}
+
+func isLaptopRun(name string) bool {
+	here, err := openLaptop("")
+	if err == nil {
+		_, err = here.Project.Workflow(name)
+	}
+	return err == nil
 }

@@ -66,6 +66,7 @@ func (c *compiler) compareDestination(d destination, all []destination) {
 		}
 		d.step.sharedUploads[d.upload] = cmp.Or(d.step.sharedUploads[d.upload], warning)
 	}
+	perRun := strings.Contains(d.url, placeholder(ref.Ref{Kind: ref.Run, Name: "name"}))
 	for _, other := range all {
 		if other.step == d.step || !strings.HasPrefix(other.prefix, d.prefix) {
 			continue
@@ -84,7 +85,7 @@ func (c *compiler) compareDestination(d destination, all []destination) {
 		case race && other.prefix == d.prefix:
 			share(fmt.Sprintf("it and step %s both upload under %.200s, where files of the same name replace each other; "+
 				"give each a url of its own", other.step.Name, location.Redact(d.prefix)))
-		case strings.Contains(d.url, placeholder(ref.Ref{Kind: ref.Run, Name: "name"})):
+		case perRun:
 			share("") // The other files there are this run's own, not leftovers.
 		}
 	}

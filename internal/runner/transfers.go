@@ -95,6 +95,9 @@ func (s *stepRun) beginTransfer(c *call, verb, url string) transfer.Options {
 
 // warnOfCollision finds two different files that the step's uploads send to one place.
 func (s *stepRun) warnOfCollision(uploads []protocol.Transfer, files tree.Tree) {
+	if len(uploads) < 2 {
+		return
+	}
 	sent := map[string]tree.Entry{}
 	for _, t := range uploads {
 		name, url := path.Clean(t.Path), location.Canonical(t.URL)

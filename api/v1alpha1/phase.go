@@ -27,6 +27,8 @@ const (
 	OutcomeCancelled = "Cancelled"
 	OutcomeDisrupted = "Disrupted"
 	OutcomeQueued    = "Queued"
+	// OutcomeOutOfMemory is that of an attempt after which the step starts again with more memory.
+	OutcomeOutOfMemory = "OutOfMemory"
 )
 
 // Condition types.
@@ -73,4 +75,5 @@ const (
 	ReasonStepRunDeleted   = "StepRunDeleted"
 	ReasonReportLost       = "ReportLost"
 	ReasonAbandoned        = "Abandoned"
+	ReasonGaveWay          = "GaveWay"
 )

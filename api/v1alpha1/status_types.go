@@ -78,6 +78,10 @@ type StepResult struct {
 	// +optional
 	ExitCode *int32 `json:"exitCode,omitempty"`
 
+	// FailedRank is the rank of a group that failed first. The message, the exit code and the last lines are its own.
+	// +optional
+	FailedRank *int32 `json:"failedRank,omitempty"`
+
 	// LastLines is the end of a failed step's output.
 	// +kubebuilder:validation:MaxLength=4096
 	// +optional

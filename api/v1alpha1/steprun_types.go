@@ -166,6 +166,7 @@ type StepRunStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
 	// JobUID is the UID of the segment's one Job, which has the StepRun's name.
+	// If each attempt has a Job of its own, it is that of the latest.
 	// +kubebuilder:validation:MaxLength=128
 	// +optional
 	JobUID string `json:"jobUID,omitempty"`
@@ -215,7 +216,7 @@ type LiveSteps struct {
 
 // Attempt is one try at a segment.
 type Attempt struct {
-	// Pod is the pod's name.
+	// Pod is the pod's name. In a group it is that of rank 0.
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Pod string `json:"pod,omitempty"`
@@ -225,7 +226,7 @@ type Attempt struct {
 	// +optional
 	Node string `json:"node,omitempty"`
 
-	// Outcome is Succeeded, Failed, Disrupted, Queued or Cancelled, and empty until the attempt ends.
+	// Outcome is Succeeded, Failed, OutOfMemory, Disrupted, Queued or Cancelled, and empty until the attempt ends.
 	// +kubebuilder:validation:MaxLength=128
 	// +optional
 	Outcome string `json:"outcome,omitempty"`
@@ -237,6 +238,39 @@ type Attempt struct {
 	// CompletionTime is when the attempt ended.
 	// +optional
 	CompletionTime *metav1.MicroTime `json:"completionTime,omitempty"`
+
+	// Job names the attempt's own Job, in a step with replicas or maxMemory.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Job string `json:"job,omitempty"`
+
+	// MemoryLimit is the memory limit of each of its pods, in a step with maxMemory.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	MemoryLimit string `json:"memoryLimit,omitempty"`
+
+	// Ranks has an entry for each rank of a group, from rank 0. The oldest attempts of a large group lose theirs.
+	// +kubebuilder:validation:MaxItems=1024
+	// +listType=atomic
+	// +optional
+	Ranks []Rank `json:"ranks,omitempty"`
+
+	// FailedRank is the rank that failed or was disrupted first, and so ended the attempt of a group.
+	// +optional
+	FailedRank *int32 `json:"failedRank,omitempty"`
+}
+
+// Rank says where one rank of a group runs. It is empty on a laptop, and until the rank has a pod.
+type Rank struct {
+	// Pod is the pod's name.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Pod string `json:"pod,omitempty"`
+
+	// Node is the pod's node.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Node string `json:"node,omitempty"`
 }
 
 // StepDetail is a step's result and where its time went.

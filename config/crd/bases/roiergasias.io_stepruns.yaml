@@ -124,6 +124,12 @@ spec:
                           failed.
                         format: int32
                         type: integer
+                      failedRank:
+                        description: FailedRank is the rank of a group that failed
+                          first. The message, the exit code and the last lines are
+                          its own.
+                        format: int32
+                        type: integer
                       lastLines:
                         description: LastLines is the end of a failed step's output.
                         maxLength: 4096
@@ -384,19 +390,54 @@ spec:
                       description: CompletionTime is when the attempt ended.
                       format: date-time
                       type: string
+                    failedRank:
+                      description: FailedRank is the rank that failed or was disrupted
+                        first, and so ended the attempt of a group.
+                      format: int32
+                      type: integer
+                    job:
+                      description: Job names the attempt's own Job, in a step with
+                        replicas or maxMemory.
+                      maxLength: 253
+                      type: string
+                    memoryLimit:
+                      description: MemoryLimit is the memory limit of each of its
+                        pods, in a step with maxMemory.
+                      maxLength: 64
+                      type: string
                     node:
                       description: Node is the pod's node.
                       maxLength: 253
                       type: string
                     outcome:
-                      description: Outcome is Succeeded, Failed, Disrupted, Queued
-                        or Cancelled, and empty until the attempt ends.
+                      description: Outcome is Succeeded, Failed, OutOfMemory, Disrupted,
+                        Queued or Cancelled, and empty until the attempt ends.
                       maxLength: 128
                       type: string
                     pod:
-                      description: Pod is the pod's name.
+                      description: Pod is the pod's name. In a group it is that of
+                        rank 0.
                       maxLength: 253
                       type: string
+                    ranks:
+                      description: Ranks has an entry for each rank of a group, from
+                        rank 0. The oldest attempts of a large group lose theirs.
+                      items:
+                        description: Rank says where one rank of a group runs. It
+                          is empty on a laptop, and until the rank has a pod.
+                        properties:
+                          node:
+                            description: Node is the pod's node.
+                            maxLength: 253
+                            type: string
+                          pod:
+                            description: Pod is the pod's name.
+                            maxLength: 253
+                            type: string
+                        type: object
+                      maxItems: 1024
+                      type: array
+                      x-kubernetes-list-type: atomic
                     startTime:
                       description: StartTime is when the runner started.
                       format: date-time
@@ -477,8 +518,9 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               jobUID:
-                description: JobUID is the UID of the segment's one Job, which has
-                  the StepRun's name.
+                description: |-
+                  JobUID is the UID of the segment's one Job, which has the StepRun's name.
+                  If each attempt has a Job of its own, it is that of the latest.
                 maxLength: 128
                 type: string
               live:
@@ -503,6 +545,12 @@ spec:
                         exitCode:
                           description: ExitCode is the exit status of a script that
                             failed.
+                          format: int32
+                          type: integer
+                        failedRank:
+                          description: FailedRank is the rank of a group that failed
+                            first. The message, the exit code and the last lines are
+                            its own.
                           format: int32
                           type: integer
                         fetchMillis:
@@ -675,6 +723,11 @@ spec:
                       type: string
                     exitCode:
                       description: ExitCode is the exit status of a script that failed.
+                      format: int32
+                      type: integer
+                    failedRank:
+                      description: FailedRank is the rank of a group that failed first.
+                        The message, the exit code and the last lines are its own.
                       format: int32
                       type: integer
                     fetchMillis:

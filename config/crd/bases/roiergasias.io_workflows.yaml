@@ -1644,6 +1644,11 @@ spec:
                       description: ExitCode is the exit status of a script that failed.
                       format: int32
                       type: integer
+                    failedRank:
+                      description: FailedRank is the rank of a group that failed first.
+                        The message, the exit code and the last lines are its own.
+                      format: int32
+                      type: integer
                     key:
                       description: 'Key is internal: a digest of the step''s definition,
                         which reuse compares.'

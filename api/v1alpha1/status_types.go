@@ -62,6 +62,10 @@ type WorkflowStatus struct {
 	// +optional
 	Steps []StepSummary `json:"steps,omitempty"`
 
+	// Notify says whether the messages of spec.notify were sent. It may change after the run has ended.
+	// +optional
+	Notify *NotifyStatus `json:"notify,omitempty"`
+
 	// Plan is internal: what was decided for this run and must survive an upgrade.
 	// +optional
 	Plan *RecordedPlan `json:"plan,omitempty"`

@@ -69,6 +69,14 @@ type WorkflowSpec struct {
 	// +optional
 	Finally []Step `json:"finally,omitempty"`
 
+	// Notify lists who is sent a message when the run ends or waits for approval.
+	// It is read when the run starts, and later edits are ignored.
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=atomic
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	// +optional
+	Notify []Receiver `json:"notify,omitempty"`
+
 	// Params are strings that steps read as ${{ params.NAME }}.
 	// +kubebuilder:validation:MaxProperties=256
 	// +operator-sdk:csv:customresourcedefinitions:type=spec

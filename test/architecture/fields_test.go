@@ -113,6 +113,9 @@ var specFields = map[string]class{
 	"until":   {ignored, ignored, readAtStart, ``, `until: s`},
 	"root":    {ignored, ignored, readAtStart, ``, `root: ..`}, // The keys have the code that it selects.
 
+	"notify.events":     {ignored, ignored, readAtStart, `notify: [{secretName: a}]`, `notify: [{secretName: a, events: [Failed]}]`},
+	"notify.secretName": {ignored, ignored, readAtStart, ``, `notify: [{secretName: a}]`},
+
 	"parallelism":      {ignored, ignored, control, ``, `parallelism: 1`},
 	"ttlAfterFinished": {ignored, ignored, control, ``, `ttlAfterFinished: 1d`},
 

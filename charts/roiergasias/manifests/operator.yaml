@@ -735,6 +735,42 @@ spec:
                         description: Node runs the pod on a node with the label node.roiergasias=NODE.
                         maxLength: 1024
                         type: string
+                      notify:
+                        description: |-
+                          Notify lists who is sent a message when the run ends or waits for approval.
+                          It is read when the run starts, and later edits are ignored.
+                        items:
+                          description: Receiver is a URL that is told about a run.
+                          properties:
+                            events:
+                              description: 'Events says when it is told: Succeeded,
+                                Failed, Cancelled or Approval. The default is all
+                                four.'
+                              items:
+                                description: Event is something that a receiver can
+                                  be told.
+                                enum:
+                                - Succeeded
+                                - Failed
+                                - Cancelled
+                                - Approval
+                                maxLength: 32
+                                type: string
+                              maxItems: 4
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            secretName:
+                              description: SecretName names a Secret whose key url
+                                holds the URL. A laptop uses $ROI_NOTIFY_URL instead.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - secretName
+                          type: object
+                        maxItems: 8
+                        type: array
+                        x-kubernetes-list-type: atomic
                       parallelism:
                         description: Parallelism is the most segments that run at
                           once. The default on a cluster is no limit. It may change.
@@ -3099,6 +3135,40 @@ spec:
                 description: Node runs the pod on a node with the label node.roiergasias=NODE.
                 maxLength: 1024
                 type: string
+              notify:
+                description: |-
+                  Notify lists who is sent a message when the run ends or waits for approval.
+                  It is read when the run starts, and later edits are ignored.
+                items:
+                  description: Receiver is a URL that is told about a run.
+                  properties:
+                    events:
+                      description: 'Events says when it is told: Succeeded, Failed,
+                        Cancelled or Approval. The default is all four.'
+                      items:
+                        description: Event is something that a receiver can be told.
+                        enum:
+                        - Succeeded
+                        - Failed
+                        - Cancelled
+                        - Approval
+                        maxLength: 32
+                        type: string
+                      maxItems: 4
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    secretName:
+                      description: SecretName names a Secret whose key url holds the
+                        URL. A laptop uses $ROI_NOTIFY_URL instead.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - secretName
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
               parallelism:
                 description: Parallelism is the most segments that run at once. The
                   default on a cluster is no limit. It may change.
@@ -3951,6 +4021,89 @@ spec:
                 description: Message says the same in a sentence.
                 maxLength: 4096
                 type: string
+              notify:
+                description: Notify says whether the messages of spec.notify were
+                  sent. It may change after the run has ended.
+                properties:
+                  notices:
+                    description: Notices has an entry for each event and receiver,
+                      the oldest first.
+                    items:
+                      description: Notice is one message to one receiver.
+                      properties:
+                        delivery:
+                          description: Delivery is Sending, Sent or NotSent. The last
+                            two are final.
+                          maxLength: 32
+                          type: string
+                        event:
+                          description: Event is what it tells.
+                          enum:
+                          - Succeeded
+                          - Failed
+                          - Cancelled
+                          - Approval
+                          maxLength: 32
+                          type: string
+                        message:
+                          description: Message says why it has not been sent.
+                          maxLength: 1024
+                          type: string
+                        secretName:
+                          description: SecretName names the receiver's Secret. It
+                            is empty on a laptop.
+                          maxLength: 253
+                          type: string
+                        step:
+                          description: Step is the step that waits for approval.
+                          maxLength: 63
+                          type: string
+                        time:
+                          description: Time is when the event happened.
+                          format: date-time
+                          type: string
+                      required:
+                      - delivery
+                      - event
+                      - time
+                      type: object
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  receivers:
+                    description: Receivers is spec.notify as it was when the run started.
+                    items:
+                      description: Receiver is a URL that is told about a run.
+                      properties:
+                        events:
+                          description: 'Events says when it is told: Succeeded, Failed,
+                            Cancelled or Approval. The default is all four.'
+                          items:
+                            description: Event is something that a receiver can be
+                              told.
+                            enum:
+                            - Succeeded
+                            - Failed
+                            - Cancelled
+                            - Approval
+                            maxLength: 32
+                            type: string
+                          maxItems: 4
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        secretName:
+                          description: SecretName names a Secret whose key url holds
+                            the URL. A laptop uses $ROI_NOTIFY_URL instead.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - secretName
+                      type: object
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               phase:
                 description: |-
                   Phase is Pending, Running, Suspended, Succeeded, Failed or Cancelled; a step can also be Skipped.

@@ -726,6 +726,42 @@ spec:
                         description: Node runs the pod on a node with the label node.roiergasias=NODE.
                         maxLength: 1024
                         type: string
+                      notify:
+                        description: |-
+                          Notify lists who is sent a message when the run ends or waits for approval.
+                          It is read when the run starts, and later edits are ignored.
+                        items:
+                          description: Receiver is a URL that is told about a run.
+                          properties:
+                            events:
+                              description: 'Events says when it is told: Succeeded,
+                                Failed, Cancelled or Approval. The default is all
+                                four.'
+                              items:
+                                description: Event is something that a receiver can
+                                  be told.
+                                enum:
+                                - Succeeded
+                                - Failed
+                                - Cancelled
+                                - Approval
+                                maxLength: 32
+                                type: string
+                              maxItems: 4
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            secretName:
+                              description: SecretName names a Secret whose key url
+                                holds the URL. A laptop uses $ROI_NOTIFY_URL instead.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - secretName
+                          type: object
+                        maxItems: 8
+                        type: array
+                        x-kubernetes-list-type: atomic
                       parallelism:
                         description: Parallelism is the most segments that run at
                           once. The default on a cluster is no limit. It may change.

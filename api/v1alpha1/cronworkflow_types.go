@@ -11,6 +11,7 @@ import (
 // +kubebuilder:printcolumn:name="Schedule",type=string,JSONPath=".spec.schedule"
 // +kubebuilder:printcolumn:name="Timezone",type=string,JSONPath=".spec.timeZone"
 // +kubebuilder:printcolumn:name="Last Schedule",type=date,JSONPath=".status.lastScheduleTime"
+// +kubebuilder:printcolumn:name="Last Look",type=date,JSONPath=".status.changed.lastLookTime"
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=".status.conditions[?(@.type==\"Ready\")].message"
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 52",message="a CronWorkflow's name has at most 52 characters"
@@ -81,6 +82,14 @@ type CronWorkflowSpec struct {
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 
+	// Changed lists URLs of objects or prefixes, which may use the template's params. At each time, a run
+	// starts only if what lies there differs from what the last successful run was started for.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	// +optional
+	Changed []Line `json:"changed,omitempty"`
+
 	// WorkflowTemplate is the Workflow to start. Its steps can read run.scheduledTime.
 	// +operator-sdk:csv:customresourcedefinitions:type=spec
 	WorkflowTemplate WorkflowTemplate `json:"workflowTemplate"`
@@ -139,6 +148,11 @@ type CronWorkflowStatus struct {
 	// +operator-sdk:csv:customresourcedefinitions:type=status
 	// +optional
 	LastSuccessfulTime *metav1.Time `json:"lastSuccessfulTime,omitempty"`
+
+	// Changed says when the URLs in spec.changed were last listed, and what was found.
+	// +operator-sdk:csv:customresourcedefinitions:type=status
+	// +optional
+	Changed *ChangedStatus `json:"changed,omitempty"`
 
 	// Conditions holds Ready, which gives the next run's time or says why there is none.
 	// +kubebuilder:validation:MaxItems=16

@@ -37,6 +37,9 @@ spec:
     - jsonPath: .status.lastScheduleTime
       name: Last Schedule
       type: date
+    - jsonPath: .status.changed.lastLookTime
+      name: Last Look
+      type: date
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -70,6 +73,17 @@ spec:
             description: Spec says what to run and when. All of it may change; started
               Workflows are not affected.
             properties:
+              changed:
+                description: |-
+                  Changed lists URLs of objects or prefixes, which may use the template's params. At each time, a run
+                  starts only if what lies there differs from what the last successful run was started for.
+                items:
+                  description: Line is a short text, such as a glob or an argument.
+                  maxLength: 4096
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               concurrencyPolicy:
                 description: |-
                   ConcurrencyPolicy says what happens while an earlier run is active. Allow, the default, starts
@@ -1544,6 +1558,83 @@ spec:
                 maxItems: 1000
                 type: array
                 x-kubernetes-list-type: atomic
+              changed:
+                description: Changed says when the URLs in spec.changed were last
+                  listed, and what was found.
+                properties:
+                  lastLookTime:
+                    description: LastLookTime is when the last look ended.
+                    format: date-time
+                    type: string
+                  lastScheduleTime:
+                    description: LastScheduleTime is the scheduled time of that look.
+                    format: date-time
+                    type: string
+                  looking:
+                    description: Looking is the look that has not ended.
+                    properties:
+                      generation:
+                        description: Generation is that of the CronWorkflow. After
+                          an edit, the look begins again.
+                        format: int64
+                        type: integer
+                      lostPods:
+                        description: LostPods counts the pods that ended without an
+                          answer.
+                        format: int32
+                        type: integer
+                      pod:
+                        description: Pod is the name of the pod that lists them.
+                        maxLength: 253
+                        type: string
+                      scheduledTime:
+                        description: ScheduledTime is the time that the look is for.
+                        format: date-time
+                        type: string
+                      startTime:
+                        description: StartTime is when the look began.
+                        format: date-time
+                        type: string
+                    required:
+                    - generation
+                    - pod
+                    - scheduledTime
+                    - startTime
+                    type: object
+                  message:
+                    description: Message says what the last look found, or why the
+                      current one is held up.
+                    maxLength: 1024
+                    type: string
+                  result:
+                    description: 'Result is how the last look ended: Changed, Unchanged,
+                      Empty or Failed.'
+                    maxLength: 32
+                    type: string
+                  succeeded:
+                    description: Succeeded is the data of the latest run that a change
+                      started and that succeeded.
+                    properties:
+                      digest:
+                        description: Digest stands for the URLs, and for the names
+                          and versions of their objects.
+                        maxLength: 128
+                        type: string
+                      run:
+                        description: Run is the Workflow's name. It may have been
+                          deleted.
+                        maxLength: 253
+                        type: string
+                      scheduledTime:
+                        description: ScheduledTime is the scheduled time of the look.
+                        format: date-time
+                        type: string
+                    required:
+                    - digest
+                    - run
+                    - scheduledTime
+                    type: object
+                type: object
               conditions:
                 description: Conditions holds Ready, which gives the next run's time
                   or says why there is none.

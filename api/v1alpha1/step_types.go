@@ -127,6 +127,22 @@ type Step struct {
 	// +optional
 	Timeout string `json:"timeout,omitempty"`
 
+	// IdleTimeout fails an attempt whose script writes no output and no value for this long, such as 20m.
+	// In a group, it is enough that one rank writes.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	IdleTimeout string `json:"idleTimeout,omitempty"`
+
+	// Replicas runs the script in this many pods together, as for torchrun: a number from 1 to 256, or a reference.
+	// When one of them fails or is disrupted, all stop.
+	// +optional
+	Replicas Number `json:"replicas,omitempty"`
+
+	// MaxMemory lets a step that is killed for memory start again with twice its memory limit, up to this.
+	// That does not use up a retry.
+	// +optional
+	MaxMemory Quantity `json:"maxMemory,omitempty"`
+
 	// Cache takes the result from the store when the script and all that it reads are unchanged.
 	// +optional
 	Cache bool `json:"cache,omitempty"`

@@ -131,6 +131,12 @@ type SegmentSettings struct {
 	// Entrypoint says that the image's entrypoint starts the runner.
 	Entrypoint bool `json:"entrypoint,omitempty"`
 
+	// Replicas is the number of ranks, if the step is a group. One rank is a group too.
+	Replicas int32 `json:"replicas,omitempty"`
+
+	// MaxMemory is the step's maxMemory. The Job template's first container has a memory limit that is no greater.
+	MaxMemory Quantity `json:"maxMemory,omitempty"`
+
 	// EarlyHandoff says that the segment succeeds without waiting for its Job to complete.
 	EarlyHandoff bool `json:"earlyHandoff,omitempty"`
 

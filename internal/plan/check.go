@@ -108,6 +108,7 @@ func (c *compiler) checkStep(step *Step) {
 		c.Fail(at.To("retries"), "retries is from 0 to %d, not %d", maxRetries, step.Retries)
 	}
 	step.limit = c.checkTimeout(at.To("timeout"), step.Timeout)
+	step.idleLimit = c.checkTimeout(at.To("idleTimeout"), step.IdleTimeout)
 	c.checkMatrix(step)
 	c.checkSweepControls(step)
 }

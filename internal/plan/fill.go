@@ -14,7 +14,7 @@ import (
 // This file fills params into the fields that are read before any step runs. A stored spec keeps its references,
 // and is filled in each time that it is read, so a retry or a schedule with other params never meets an old value.
 
-// Filled returns a spec with its params filled into store, timeout, inputs, outputs, resources, envFrom and
+// Filled returns a spec with its params filled into store, timeout, idleTimeout, maxMemory, inputs, outputs, resources, envFrom and
 // jobTemplate. A reference that Compile would refuse stays. The result shares memory with spec: only read it.
 // Never store it or compile it, since a value may itself look like a reference.
 func Filled(spec *v1alpha1.WorkflowSpec) *v1alpha1.WorkflowSpec {
@@ -85,6 +85,8 @@ func (f *filler) steps(field string, steps []v1alpha1.Step) []v1alpha1.Step {
 
 func (f *filler) step(at path, step *v1alpha1.Step) {
 	step.Timeout = f.text(at.To("timeout"), step.Timeout, maxShortField)
+	step.IdleTimeout = f.text(at.To("idleTimeout"), step.IdleTimeout, maxShortField)
+	step.MaxMemory = v1alpha1.Quantity(f.text(at.To("maxMemory"), string(step.MaxMemory), maxShortField))
 	step.Inputs, step.Outputs = f.globs(at.To("inputs"), step.Inputs), f.globs(at.To("outputs"), step.Outputs)
 	f.pod(at, &step.PodSettings)
 }

@@ -81,6 +81,7 @@ type Step struct {
 	script    script.Script
 	condition *condition
 	limit     time.Duration
+	idleLimit time.Duration
 	task      *task
 	// unusable says why this release cannot run a step of a run that an earlier one started.
 	unusable string

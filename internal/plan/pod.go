@@ -49,6 +49,9 @@ func (c *compiler) mergePods() {
 			size += merged[key].size
 		}
 		step.pod = merged[key]
+		if base.Valid && own.Valid {
+			c.checkMaxMemory(step)
+		}
 		if step.pod.Container().Image == "" && c.options.Target == Cluster && base.Valid && own.Valid {
 			c.Fail(path{"image"}, "step %q needs an image to run on a cluster; set spec.image", step.Name)
 		}

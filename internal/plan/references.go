@@ -56,6 +56,7 @@ func (c *compiler) resolveReferences() {
 		if step.task == nil {
 			c.resolve(step, c.scriptUses(step), inRunner)
 			c.resolve(step, c.settingUses(step), inRunner)
+			c.resolve(step, c.replicasUses(step), atLaunch)
 			c.resolve(step, c.matrixUses(step), beforeMatrix)
 			c.resolve(step, c.listUses(step), asList)
 			c.resolve(step, c.compileCondition(step), beforeMatrix)

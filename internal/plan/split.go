@@ -91,6 +91,10 @@ func (s *Step) alone() string {
 	switch {
 	case s.Sweep():
 		return s.SweepField()
+	case s.Replicas != "":
+		return "replicas"
+	case s.MaxMemory != "":
+		return "maxMemory"
 	case s.When != "":
 		return "when"
 	case s.Approval:

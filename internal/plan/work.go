@@ -84,6 +84,7 @@ func (p *Plan) newStepRun(wf *v1alpha1.Workflow, number int, steps []*Step, inde
 	sr.Spec.Settings = SegmentSettings(&wf.Spec, sr.Spec.Steps)
 	sr.Spec.Settings.Python = p.usesPython(steps)
 	sr.Spec.Settings.Workspace, sr.Spec.Settings.Entrypoint = first.pod.Workspace.DeepCopy(), first.pod.Entrypoint
+	sr.Spec.Settings.MaxMemory = first.MaxMemory
 	sr.Spec.JobTemplate = &runtime.RawExtension{Raw: encode(template)}
 	if first.task != nil {
 		sr.Spec.Retries = ptr.Deref(template.Spec.BackoffLimit, 0)
@@ -131,7 +132,13 @@ func (r *run) buildStepRun(s *liveSegment, steps []*Step, index *int32, axes map
 	if index != nil {
 		r.placeInSweep(work, steps[0])
 	}
+	if work.Steps[0].Replicas, err = steps[0].replicas(r.lookup(steps[0], axes)); err != nil {
+		return v1alpha1.StepRun{}, err
+	}
 	sr := r.newStepRun(r.wf, s.number, steps, index, template)
+	if sr.Spec.Settings != nil {
+		sr.Spec.Settings.Replicas = count(work.Steps[0].Replicas)
+	}
 	sr.Spec.Matrix, sr.Spec.Work = axes, work.Encode()
 	if size := len(sr.Spec.Work); size > maxWork && steps[0].task == nil {
 		return sr, fmt.Errorf("its script, variables and values take %d bytes, and the limit is %d", size, maxWork)
@@ -196,7 +203,7 @@ func (r *run) locate(work *protocol.Work) {
 func (r *run) workStep(s *liveSegment, step *Step, image string) protocol.Step {
 	w := protocol.Step{
 		Name: step.Name, Script: step.script.Text, Shell: step.Shell, Env: r.env(step), Python: r.python(step),
-		Inputs: step.Inputs, Outputs: step.Outputs, Timeout: step.limit,
+		Inputs: step.Inputs, Outputs: step.Outputs, Timeout: step.limit, IdleTimeout: step.idleLimit,
 		Download: transfers(step.Download), Upload: transfers(step.Upload),
 		Cache: step.Cache, Rerun: slices.Contains(r.wf.Spec.Rerun, step.Name), Decisive: step.decisive, Lists: step.lists,
 		SharedUploads: step.sharedUploads, Followed: step.followed, Stopping: step.stopping(),

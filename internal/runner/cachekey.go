@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/roiergasias/roiergasias/internal/storage/store"
@@ -31,15 +32,17 @@ const (
 	editablePart = "editable:"
 	// entrypointPart is only there with entrypoint.
 	entrypointPart = "entrypoint"
-	axisPart       = "axis:"
-	envPart        = "env:"
-	valuePart      = "value:"
+	// replicasPart is only there in a group.
+	replicasPart = "replicas"
+	axisPart     = "axis:"
+	envPart      = "env:"
+	valuePart    = "value:"
 )
 
 var partWords = map[string]string{
 	scriptPart: "the script", shellPart: "the shell", imagePart: "the image", envFromPart: "a variable of --env-file or envFrom",
 	outputsPart: "the list of outputs", uploadsPart: "the list of uploads", packagesPart: "the list of packages",
-	entrypointPart: "the setting entrypoint",
+	entrypointPart: "the setting entrypoint", replicasPart: "the number of replicas",
 }
 
 // keyParts holds only digests, so that no secret is stored.
@@ -51,6 +54,9 @@ func (s *stepRun) keyParts(c *call, downloads []source) store.KeyParts {
 	}
 	if s.step.Entrypoint {
 		parts[entrypointPart] = digest("true")
+	}
+	if s.step.Replicas > 0 {
+		parts[replicasPart] = digest(strconv.Itoa(s.step.Replicas))
 	}
 	for _, b := range s.step.Bindings {
 		script = append(script, b.Variable, b.Ref)

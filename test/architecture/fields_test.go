@@ -75,6 +75,9 @@ var stepFields = map[string]class{
 	"retries":        {ignored, ignored, frozen, ``, `retries: 1`},
 	"timeout":        {ignored, ignored, frozen, ``, `timeout: 1h`},
 	"cache":          {counts, ignored, frozen, ``, `cache: false`},
+	"replicas":       {counts, counts, frozen, ``, `replicas: 1`},
+	"idleTimeout":    {ignored, ignored, frozen, ``, `idleTimeout: 1h`},
+	"maxMemory":      {ignored, ignored, frozen, `resources: {limits: {memory: 1Gi}}`, `resources: {limits: {memory: 1Gi}}, maxMemory: 2Gi`},
 	"isolate":        {ignored, ignored, frozen, ``, `isolate: true`},
 }
 

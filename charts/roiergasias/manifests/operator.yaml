@@ -432,6 +432,12 @@ spec:
                               maxItems: 256
                               type: array
                               x-kubernetes-list-type: atomic
+                            idleTimeout:
+                              description: |-
+                                IdleTimeout fails an attempt whose script writes no output and no value for this long, such as 20m.
+                                In a group, it is enough that one rank writes.
+                              maxLength: 64
+                              type: string
                             image:
                               description: Image is the container image. It needs
                                 nothing of Roiergasias installed.
@@ -492,6 +498,12 @@ spec:
                               maximum: 1000
                               minimum: 0
                               type: integer
+                            maxMemory:
+                              description: |-
+                                MaxMemory lets a step that is killed for memory start again with twice its memory limit, up to this.
+                                That does not use up a retry.
+                              maxLength: 64
+                              x-kubernetes-int-or-string: true
                             name:
                               description: 'Name is unique in the workflow: lower-case
                                 letters, digits and hyphens.'
@@ -538,6 +550,12 @@ spec:
                                 this step. "" means none.
                               maxLength: 1024
                               type: string
+                            replicas:
+                              description: |-
+                                Replicas runs the script in this many pods together, as for torchrun: a number from 1 to 256, or a reference.
+                                When one of them fails or is disrupted, all stop.
+                              maxLength: 256
+                              x-kubernetes-int-or-string: true
                             resources:
                               description: Resources are the container's requests
                                 and limits. A step's override the workflow's name
@@ -1129,6 +1147,12 @@ spec:
                               maxItems: 256
                               type: array
                               x-kubernetes-list-type: atomic
+                            idleTimeout:
+                              description: |-
+                                IdleTimeout fails an attempt whose script writes no output and no value for this long, such as 20m.
+                                In a group, it is enough that one rank writes.
+                              maxLength: 64
+                              type: string
                             image:
                               description: Image is the container image. It needs
                                 nothing of Roiergasias installed.
@@ -1189,6 +1213,12 @@ spec:
                               maximum: 1000
                               minimum: 0
                               type: integer
+                            maxMemory:
+                              description: |-
+                                MaxMemory lets a step that is killed for memory start again with twice its memory limit, up to this.
+                                That does not use up a retry.
+                              maxLength: 64
+                              x-kubernetes-int-or-string: true
                             name:
                               description: 'Name is unique in the workflow: lower-case
                                 letters, digits and hyphens.'
@@ -1235,6 +1265,12 @@ spec:
                                 this step. "" means none.
                               maxLength: 1024
                               type: string
+                            replicas:
+                              description: |-
+                                Replicas runs the script in this many pods together, as for torchrun: a number from 1 to 256, or a reference.
+                                When one of them fails or is disrupted, all stop.
+                              maxLength: 256
+                              x-kubernetes-int-or-string: true
                             resources:
                               description: Resources are the container's requests
                                 and limits. A step's override the workflow's name
@@ -2017,10 +2053,20 @@ spec:
                     description: InlineFiles says that the pod needs spec.files of
                       the Workflow that owns this StepRun.
                     type: boolean
+                  maxMemory:
+                    description: MaxMemory is the step's maxMemory. The Job template's
+                      first container has a memory limit that is no greater.
+                    maxLength: 64
+                    x-kubernetes-int-or-string: true
                   python:
                     description: Python says that at least one of the steps has python,
                       so that the pod needs uv.
                     type: boolean
+                  replicas:
+                    description: Replicas is the number of ranks, if the step is a
+                      group. One rank is a group too.
+                    format: int32
+                    type: integer
                   sourceConfigMap:
                     description: SourceConfigMap names the ConfigMap that holds the
                       shipped code.
@@ -2926,6 +2972,12 @@ spec:
                       maxItems: 256
                       type: array
                       x-kubernetes-list-type: atomic
+                    idleTimeout:
+                      description: |-
+                        IdleTimeout fails an attempt whose script writes no output and no value for this long, such as 20m.
+                        In a group, it is enough that one rank writes.
+                      maxLength: 64
+                      type: string
                     image:
                       description: Image is the container image. It needs nothing
                         of Roiergasias installed.
@@ -2983,6 +3035,12 @@ spec:
                       maximum: 1000
                       minimum: 0
                       type: integer
+                    maxMemory:
+                      description: |-
+                        MaxMemory lets a step that is killed for memory start again with twice its memory limit, up to this.
+                        That does not use up a retry.
+                      maxLength: 64
+                      x-kubernetes-int-or-string: true
                     name:
                       description: 'Name is unique in the workflow: lower-case letters,
                         digits and hyphens.'
@@ -3027,6 +3085,12 @@ spec:
                         step. "" means none.
                       maxLength: 1024
                       type: string
+                    replicas:
+                      description: |-
+                        Replicas runs the script in this many pods together, as for torchrun: a number from 1 to 256, or a reference.
+                        When one of them fails or is disrupted, all stop.
+                      maxLength: 256
+                      x-kubernetes-int-or-string: true
                     resources:
                       description: Resources are the container's requests and limits.
                         A step's override the workflow's name by name.
@@ -3590,6 +3654,12 @@ spec:
                       maxItems: 256
                       type: array
                       x-kubernetes-list-type: atomic
+                    idleTimeout:
+                      description: |-
+                        IdleTimeout fails an attempt whose script writes no output and no value for this long, such as 20m.
+                        In a group, it is enough that one rank writes.
+                      maxLength: 64
+                      type: string
                     image:
                       description: Image is the container image. It needs nothing
                         of Roiergasias installed.
@@ -3647,6 +3717,12 @@ spec:
                       maximum: 1000
                       minimum: 0
                       type: integer
+                    maxMemory:
+                      description: |-
+                        MaxMemory lets a step that is killed for memory start again with twice its memory limit, up to this.
+                        That does not use up a retry.
+                      maxLength: 64
+                      x-kubernetes-int-or-string: true
                     name:
                       description: 'Name is unique in the workflow: lower-case letters,
                         digits and hyphens.'
@@ -3691,6 +3767,12 @@ spec:
                         step. "" means none.
                       maxLength: 1024
                       type: string
+                    replicas:
+                      description: |-
+                        Replicas runs the script in this many pods together, as for torchrun: a number from 1 to 256, or a reference.
+                        When one of them fails or is disrupted, all stop.
+                      maxLength: 256
+                      x-kubernetes-int-or-string: true
                     resources:
                       description: Resources are the container's requests and limits.
                         A step's override the workflow's name by name.

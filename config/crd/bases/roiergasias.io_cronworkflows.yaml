@@ -423,6 +423,12 @@ spec:
                               maxItems: 256
                               type: array
                               x-kubernetes-list-type: atomic
+                            idleTimeout:
+                              description: |-
+                                IdleTimeout fails an attempt whose script writes no output and no value for this long, such as 20m.
+                                In a group, it is enough that one rank writes.
+                              maxLength: 64
+                              type: string
                             image:
                               description: Image is the container image. It needs
                                 nothing of Roiergasias installed.
@@ -483,6 +489,12 @@ spec:
                               maximum: 1000
                               minimum: 0
                               type: integer
+                            maxMemory:
+                              description: |-
+                                MaxMemory lets a step that is killed for memory start again with twice its memory limit, up to this.
+                                That does not use up a retry.
+                              maxLength: 64
+                              x-kubernetes-int-or-string: true
                             name:
                               description: 'Name is unique in the workflow: lower-case
                                 letters, digits and hyphens.'
@@ -529,6 +541,12 @@ spec:
                                 this step. "" means none.
                               maxLength: 1024
                               type: string
+                            replicas:
+                              description: |-
+                                Replicas runs the script in this many pods together, as for torchrun: a number from 1 to 256, or a reference.
+                                When one of them fails or is disrupted, all stop.
+                              maxLength: 256
+                              x-kubernetes-int-or-string: true
                             resources:
                               description: Resources are the container's requests
                                 and limits. A step's override the workflow's name
@@ -1120,6 +1138,12 @@ spec:
                               maxItems: 256
                               type: array
                               x-kubernetes-list-type: atomic
+                            idleTimeout:
+                              description: |-
+                                IdleTimeout fails an attempt whose script writes no output and no value for this long, such as 20m.
+                                In a group, it is enough that one rank writes.
+                              maxLength: 64
+                              type: string
                             image:
                               description: Image is the container image. It needs
                                 nothing of Roiergasias installed.
@@ -1180,6 +1204,12 @@ spec:
                               maximum: 1000
                               minimum: 0
                               type: integer
+                            maxMemory:
+                              description: |-
+                                MaxMemory lets a step that is killed for memory start again with twice its memory limit, up to this.
+                                That does not use up a retry.
+                              maxLength: 64
+                              x-kubernetes-int-or-string: true
                             name:
                               description: 'Name is unique in the workflow: lower-case
                                 letters, digits and hyphens.'
@@ -1226,6 +1256,12 @@ spec:
                                 this step. "" means none.
                               maxLength: 1024
                               type: string
+                            replicas:
+                              description: |-
+                                Replicas runs the script in this many pods together, as for torchrun: a number from 1 to 256, or a reference.
+                                When one of them fails or is disrupted, all stop.
+                              maxLength: 256
+                              x-kubernetes-int-or-string: true
                             resources:
                               description: Resources are the container's requests
                                 and limits. A step's override the workflow's name

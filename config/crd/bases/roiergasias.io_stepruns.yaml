@@ -296,10 +296,20 @@ spec:
                     description: InlineFiles says that the pod needs spec.files of
                       the Workflow that owns this StepRun.
                     type: boolean
+                  maxMemory:
+                    description: MaxMemory is the step's maxMemory. The Job template's
+                      first container has a memory limit that is no greater.
+                    maxLength: 64
+                    x-kubernetes-int-or-string: true
                   python:
                     description: Python says that at least one of the steps has python,
                       so that the pod needs uv.
                     type: boolean
+                  replicas:
+                    description: Replicas is the number of ranks, if the step is a
+                      group. One rank is a group too.
+                    format: int32
+                    type: integer
                   sourceConfigMap:
                     description: SourceConfigMap names the ConfigMap that holds the
                       shipped code.

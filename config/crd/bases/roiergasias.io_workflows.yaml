@@ -328,6 +328,12 @@ spec:
                       maxItems: 256
                       type: array
                       x-kubernetes-list-type: atomic
+                    idleTimeout:
+                      description: |-
+                        IdleTimeout fails an attempt whose script writes no output and no value for this long, such as 20m.
+                        In a group, it is enough that one rank writes.
+                      maxLength: 64
+                      type: string
                     image:
                       description: Image is the container image. It needs nothing
                         of Roiergasias installed.
@@ -385,6 +391,12 @@ spec:
                       maximum: 1000
                       minimum: 0
                       type: integer
+                    maxMemory:
+                      description: |-
+                        MaxMemory lets a step that is killed for memory start again with twice its memory limit, up to this.
+                        That does not use up a retry.
+                      maxLength: 64
+                      x-kubernetes-int-or-string: true
                     name:
                       description: 'Name is unique in the workflow: lower-case letters,
                         digits and hyphens.'
@@ -429,6 +441,12 @@ spec:
                         step. "" means none.
                       maxLength: 1024
                       type: string
+                    replicas:
+                      description: |-
+                        Replicas runs the script in this many pods together, as for torchrun: a number from 1 to 256, or a reference.
+                        When one of them fails or is disrupted, all stop.
+                      maxLength: 256
+                      x-kubernetes-int-or-string: true
                     resources:
                       description: Resources are the container's requests and limits.
                         A step's override the workflow's name by name.
@@ -992,6 +1010,12 @@ spec:
                       maxItems: 256
                       type: array
                       x-kubernetes-list-type: atomic
+                    idleTimeout:
+                      description: |-
+                        IdleTimeout fails an attempt whose script writes no output and no value for this long, such as 20m.
+                        In a group, it is enough that one rank writes.
+                      maxLength: 64
+                      type: string
                     image:
                       description: Image is the container image. It needs nothing
                         of Roiergasias installed.
@@ -1049,6 +1073,12 @@ spec:
                       maximum: 1000
                       minimum: 0
                       type: integer
+                    maxMemory:
+                      description: |-
+                        MaxMemory lets a step that is killed for memory start again with twice its memory limit, up to this.
+                        That does not use up a retry.
+                      maxLength: 64
+                      x-kubernetes-int-or-string: true
                     name:
                       description: 'Name is unique in the workflow: lower-case letters,
                         digits and hyphens.'
@@ -1093,6 +1123,12 @@ spec:
                         step. "" means none.
                       maxLength: 1024
                       type: string
+                    replicas:
+                      description: |-
+                        Replicas runs the script in this many pods together, as for torchrun: a number from 1 to 256, or a reference.
+                        When one of them fails or is disrupted, all stop.
+                      maxLength: 256
+                      x-kubernetes-int-or-string: true
                     resources:
                       description: Resources are the container's requests and limits.
                         A step's override the workflow's name by name.

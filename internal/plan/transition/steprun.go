@@ -63,6 +63,9 @@ func stepResult(step protocol.StepReport, report *protocol.Report) v1alpha1.Step
 		if report.OutOfMemory {
 			result.Reason = v1alpha1.ReasonOutOfMemory
 		}
+		if report.Cause != nil {
+			result.FailedRank = new(int32(report.Cause.Rank))
+		}
 		if report.ExitCode != 0 {
 			result.ExitCode = new(int32(report.ExitCode))
 		}

@@ -57,6 +57,8 @@ type Report struct {
 	OutOfMemory bool
 	// Tail is the end of the last step's output, unless it succeeded.
 	Tail string
+	// Cause names the rank that ended the attempt of a group, if one did.
+	Cause *Cause
 }
 
 // StepReport describes one step.
@@ -92,6 +94,7 @@ type essentials struct {
 	Message     string                    `json:"m,omitempty"`
 	ExitCode    int                       `json:"x,omitempty"`
 	OutOfMemory bool                      `json:"o,omitempty"`
+	Cause       *Cause                    `json:"g,omitempty"`
 }
 
 type extra struct {
@@ -169,7 +172,7 @@ func (r *Report) Encode(w *Work, stored bool) []byte {
 	required, lists := r.required(w, stored)
 	head := essentials{
 		Version: Version, Values: required, Lists: lists,
-		Message: fit(r.Message, messageRoom, clip.Head), ExitCode: r.ExitCode, OutOfMemory: r.OutOfMemory,
+		Message: fit(r.Message, messageRoom, clip.Head), ExitCode: r.ExitCode, OutOfMemory: r.OutOfMemory, Cause: r.Cause,
 	}
 	if len(r.Steps) > 0 {
 		head.Epoch = r.Steps[0].Start.UnixMilli()
@@ -282,7 +285,7 @@ func decodeReport(data []byte) (*Report, error) {
 		return nil, fmt.Errorf("the pod's report is unreadable at %d bytes: a pod's containers share a limit of 12 KiB "+
 			"for their termination messages, so write smaller values or use fewer sidecars", len(data))
 	}
-	r := &Report{Message: head.Message, ExitCode: head.ExitCode, OutOfMemory: head.OutOfMemory}
+	r := &Report{Message: head.Message, ExitCode: head.ExitCode, OutOfMemory: head.OutOfMemory, Cause: head.Cause}
 	numbers := make([][7]int64, len(head.Steps))
 	for i := range numbers {
 		copy(numbers[i][:], head.Steps[i])

@@ -122,6 +122,10 @@ type Step struct {
 	// Its text is the warning to give if the upload is a directory. It is empty if there is nothing to add.
 	SharedUploads map[int]string `json:"sharedUploads,omitempty"`
 	Timeout       time.Duration  `json:"timeout,omitempty"`
+	// IdleTimeout is how long the script may write no output and no value.
+	IdleTimeout time.Duration `json:"idleTimeout,omitempty"`
+	// Replicas is the number of ranks, or 0 if the step is no group. A group is the only step of its Work.
+	Replicas int `json:"replicas,omitempty"`
 	// Hidden says, for a pattern of Inputs, which ignore rule keeps what it would match out of the code.
 	Hidden map[string]string `json:"hidden,omitempty"`
 	// UploadsFrom and CheckpointFrom list earlier runs by UID, the latest first. The step takes over a result

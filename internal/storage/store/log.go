@@ -25,7 +25,12 @@ type Log struct {
 // NewLog starts the log of a step's next attempt, and so gives it its number.
 // A bucket's log waits in spoolDir, or if that is empty in the system's temporary directory.
 func (r *Run) NewLog(ctx context.Context, step Step, spoolDir string) (*Log, error) {
-	for attempt := 1; ; attempt++ {
+	return r.NewLogFrom(ctx, step, 1, spoolDir)
+}
+
+// NewLogFrom is NewLog for a caller that knows the least number of the attempt.
+func (r *Run) NewLogFrom(ctx context.Context, step Step, least int, spoolDir string) (*Log, error) {
+	for attempt := least; ; attempt++ {
 		key := r.logKey(step, attempt)
 		log, created, err := r.store.startLog(ctx, key, spoolDir)
 		if err != nil {
@@ -67,7 +72,7 @@ func (r *Run) Attempts(ctx context.Context, step Step) ([]LogInfo, error) {
 	keys, err := r.store.keys(ctx, prefix)
 	var logs []LogInfo
 	for _, k := range keys {
-		if attempt, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(k.key, prefix), ".log")); err == nil {
+		if attempt, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(k.key, prefix), r.logSuffix())); err == nil {
 			logs = append(logs, LogInfo{step, attempt, k.size})
 		}
 	}
@@ -123,5 +128,5 @@ func (r *Run) TailOffset(ctx context.Context, step Step, attempt, lines int) (in
 }
 
 func (r *Run) logKey(step Step, attempt int) string {
-	return r.dir(logsDir) + step.key() + "." + strconv.Itoa(attempt) + ".log"
+	return r.dir(logsDir) + step.key() + "." + strconv.Itoa(attempt) + r.logSuffix()
 }

@@ -49,6 +49,8 @@ type Run struct {
 	store       *Store
 	uid, origin string
 	begun       bool
+	// rank says whose logs are read and written.
+	rank int
 }
 
 // Run returns a run for reading. It does not look whether the run exists.

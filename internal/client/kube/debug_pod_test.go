@@ -22,5 +22,5 @@ func TestADebugPodsRunnerIsFoundBehindAnInjectedProxy(t *testing.T) {
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{
 		{Name: "istio-proxy"}, {Name: "main", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}},
 	}
-	testkit.Equal(t, true, runnerState(pod).Running != nil)
+	testkit.Equal(t, true, containerState(pod).Running != nil)
 }

@@ -32,7 +32,7 @@ func (c *Client) awaitPod(ctx context.Context, job *batchv1.Job, sayf func(strin
 	said, nextSearch := map[string]bool{"": true}, time.Now().Add(eventsAfter)
 	for {
 		pod, cause, err := c.lookAtJob(ctx, job)
-		if err != nil || pod != nil && runnerState(pod).Running != nil {
+		if err != nil || pod != nil && containerState(pod).Running != nil {
 			return pod, err
 		}
 		if cause == "" && time.Now().After(nextSearch) {
@@ -72,19 +72,10 @@ func (c *Client) lookAtJob(ctx context.Context, job *batchv1.Job) (pod *corev1.P
 	return nil, cause, nil
 }
 
-func runnerState(pod *corev1.Pod) corev1.ContainerState {
-	for _, status := range pod.Status.ContainerStatuses {
-		if status.Name == containerName(pod) {
-			return status.State
-		}
-	}
-	return corev1.ContainerState{}
-}
-
 // podFailure says why a debug pod's runner has ended or cannot start, or returns nil. A person is waiting,
 // so an image or a Secret that is missing counts at once.
 func podFailure(pod *corev1.Pod) error {
-	if end := runnerState(pod).Terminated; end != nil && end.ExitCode == exitUsage {
+	if end := containerState(pod).Terminated; end != nil && end.ExitCode == exitUsage {
 		return runs.Errorf(runs.ErrBadRequest, "the runner of this run is too old for debug").
 			WithAdvice("leave out --pod, or upgrade the operator and retry the run")
 	}
@@ -97,7 +88,7 @@ func podFailure(pod *corev1.Pod) error {
 				status.Name, end.ExitCode, cmp.Or(strings.TrimSpace(end.Message), end.Reason))
 		}
 	}
-	if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed || runnerState(pod).Terminated != nil {
+	if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed || containerState(pod).Terminated != nil {
 		return fmt.Errorf("the debug pod ended: %s", cmp.Or(pod.Status.Message, "it was deleted, or lost its connection to this machine"))
 	}
 	return nil

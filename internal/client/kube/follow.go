@@ -213,15 +213,6 @@ func (f *Follower) missed(err error) {
 	}
 }
 
-func containerState(pod *corev1.Pod) corev1.ContainerState {
-	for _, status := range pod.Status.ContainerStatuses {
-		if status.Name == containerName(pod) {
-			return status.State
-		}
-	}
-	return corev1.ContainerState{}
-}
-
 func hasEnded(pod *corev1.Pod) bool {
 	return containerState(pod).Terminated != nil || pod.Status.Phase == corev1.PodFailed
 }

@@ -30,10 +30,6 @@ func (c *Client) connectLog(reader *podlog.Reader, key client.ObjectKey, pod *co
 	}
 }
 
-func containerName(pod *corev1.Pod) string {
-	return cmp.Or(pod.Annotations[v1alpha1.ContainerAnnotation], pod.Spec.Containers[0].Name)
-}
-
 // attemptOf returns the number of a pod's attempt, from 1, and its outcome. The number is 0 for an unknown pod.
 func attemptOf(run *runs.Run, step runs.Step, pod string) (number int, outcome string) {
 	for i, attempt := range run.Attempts(step) {

@@ -82,7 +82,7 @@ func (c *Client) Try(ctx context.Context, options Trial) {
 		return
 	}
 	if len(run.pods) > 0 {
-		image = run.pods[0].Spec.Containers[0].Image
+		image = stepsImage(&run.pods[0])
 	}
 	passed := t.judge(run,
 		Finding{Check: checkPod, Fact: "the operator made a pod, and the cluster accepted it"},

@@ -100,10 +100,8 @@ func (r *trialRun) containers() (init, main *corev1.ContainerStatus) {
 	if len(r.pods) == 0 {
 		return nil, nil
 	}
-	status := &r.pods[len(r.pods)-1].Status
-	if len(status.ContainerStatuses) > 0 {
-		main = &status.ContainerStatuses[0]
-	}
+	pod := &r.pods[len(r.pods)-1]
+	status, main := &pod.Status, stepsStatus(pod)
 	at := slices.IndexFunc(status.InitContainerStatuses, func(c corev1.ContainerStatus) bool {
 		return c.State.Waiting != nil || c.State.Terminated != nil && c.State.Terminated.ExitCode != 0
 	})

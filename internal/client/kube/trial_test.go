@@ -17,8 +17,9 @@ import (
 // test/e2e has the failures that a test can cause on a shared cluster.
 func TestATrialBlamesTheContainerThatFailed(t *testing.T) {
 	const (
-		mainWaits = "\ncontainerStatuses: [{name: main, state: {waiting: {reason: PodInitializing}}}]"
-		installed = "initContainerStatuses: [{name: roiergasias-runner, state: {terminated: {exitCode: 0}}}"
+		mainWaits   = "\ncontainerStatuses: [{name: main, state: {waiting: {reason: PodInitializing}}}]"
+		sidecarRuns = "containerStatuses: [{name: a-proxy, state: {running: {}}}, {name: main, state: {waiting: {}}}]"
+		installed   = "initContainerStatuses: [{name: roiergasias-runner, state: {terminated: {exitCode: 0}}}"
 	)
 	for _, c := range []struct {
 		reason, pod, check, fix string
@@ -30,6 +31,7 @@ func TestATrialBlamesTheContainerThatFailed(t *testing.T) {
 		{"ErrImagePull", installed + "]" + mainWaits, checkImage, "image's name", false},
 		{"Starting", installed + "]" + mainWaits, checkImage, "raise --timeout", true},
 		{"CreateContainerConfigError", installed + "]" + mainWaits, checkPod, "envFrom", false},
+		{"ErrImagePull", "initContainerStatuses: [{name: vault, state: {waiting: {}}}]\n" + sidecarRuns, checkPod, "init container vault", false},
 		{"Queued", "{}", checkPod, "queue", true},
 	} {
 		workflow := &v1alpha1.Workflow{}
@@ -38,10 +40,24 @@ func TestATrialBlamesTheContainerThatFailed(t *testing.T) {
 			Name: helloStep, State: v1alpha1.State{Phase: v1alpha1.Pending, Reason: c.reason, Message: "the cause"},
 		}}}
 		run := &trialRun{Run: runs.NewRun(workflow, nil), pods: make([]corev1.Pod, 1), timedOut: c.timedOut}
+		run.pods[0] = podWithSidecarFirst()
 		testkit.Must(t, yaml.UnmarshalStrict([]byte(c.pod), &run.pods[0].Status))
 		if got := run.blame(); got.Check != c.check || got.Fact != "the cause" || !strings.Contains(got.Fix, c.fix) {
 			t.Errorf("%s with %s: got %+v, want %s and %q", c.reason, c.pod, got, c.check, c.fix)
 		}
+	}
+}
+
+// podWithSidecarFirst is a pod as a service mesh leaves it.
+func podWithSidecarFirst() corev1.Pod {
+	pod := corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "a-proxy", Image: "mesh"}, {Name: "main", Image: "shell"}}}}
+	pod.Annotations = map[string]string{v1alpha1.ContainerAnnotation: "main"}
+	return pod
+}
+
+func TestATrialNamesTheStepsImageBehindASidecar(t *testing.T) {
+	if got := stepsImage(new(podWithSidecarFirst())); got != "shell" {
+		t.Errorf("the image is %q", got)
 	}
 }
 

@@ -34,6 +34,7 @@ func (r *CronWorkflowReconciler) setup(mgr ctrl.Manager) error {
 		Watches(&v1alpha1.CronWorkflow{}, &libhandler.InstrumentedEnqueueRequestForObject[client.Object]{}).
 		Watches(&v1alpha1.Workflow{},
 			handler.EnqueueRequestForOwner(mgr.GetScheme(), mgr.GetRESTMapper(), &v1alpha1.CronWorkflow{}, handler.OnlyControllerOwner())).
+		Watches(&v1alpha1.Workflow{}, handler.EnqueueRequestsFromMapFunc(r.cronOfRetry)).
 		Complete(r)
 }
 
@@ -46,6 +47,9 @@ func (r *CronWorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request
 	before := cron.DeepCopy()
 	var runs v1alpha1.WorkflowList
 	if err := r.List(ctx, &runs, client.InNamespace(cron.Namespace), client.MatchingFields{byOwner: string(cron.UID)}); err != nil {
+		return ctrl.Result{}, err
+	}
+	if err := r.rememberSuccesses(ctx, cron, runs.Items); err != nil {
 		return ctrl.Result{}, err
 	}
 	runHistory := updateHistory(cron, runs.Items)
@@ -61,10 +65,11 @@ func (r *CronWorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request
 	for _, wf := range runHistory.overLimit(&cron.Spec) {
 		scheduleErr = errors.Join(scheduleErr, r.remove(ctx, wf))
 	}
-	if scheduleErr != nil {
-		return ctrl.Result{}, scheduleErr
+	pruneAgain, err := r.pruneRequested(ctx, cron, runs.Items)
+	if err = errors.Join(scheduleErr, err); err != nil {
+		return ctrl.Result{}, err
 	}
-	return r.requeueAt(requeue), nil
+	return r.requeueAt(earliest(requeue, pruneAgain)), nil
 }
 
 // Reasons of the Ready condition, besides Invalid and Suspended.
@@ -135,7 +140,7 @@ func (r *CronWorkflowReconciler) startDue(ctx context.Context, cron *v1alpha1.Cr
 		}
 		r.inform(cron, "Replaced", "deleted Workflow "+wf.Name)
 	}
-	wf := buildWorkflow(cron, t.start)
+	wf := cronspec.NewRun(cron, t.start)
 	if err := client.IgnoreAlreadyExists(r.Create(ctx, wf)); err != nil {
 		return t, err
 	}

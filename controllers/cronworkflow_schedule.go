@@ -1,8 +1,6 @@
 package controllers
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -34,6 +32,7 @@ func nextAction(cron *v1alpha1.CronWorkflow, schedule *cronspec.Schedule, active
 	}
 	t.next = schedule.Next(due)
 	switch deadline := cron.Spec.StartingDeadlineSeconds; {
+	case cronspec.MemoryOf(cron).Has(due): // A backfill was first.
 	case deadline != nil && now.Sub(due) > time.Duration(*deadline)*time.Second:
 		t.missed = "the run for " + due.Format(time.RFC3339) + " missed its starting deadline"
 	case cron.Spec.ConcurrencyPolicy == v1alpha1.ForbidConcurrent && len(active) > 0:
@@ -44,26 +43,6 @@ func nextAction(cron *v1alpha1.CronWorkflow, schedule *cronspec.Schedule, active
 		t.start = due
 	}
 	return t
-}
-
-// buildWorkflow names a run for its time, so that it is created only once.
-func buildWorkflow(cron *v1alpha1.CronWorkflow, scheduled time.Time) *v1alpha1.Workflow {
-	template := cron.Spec.WorkflowTemplate.DeepCopy()
-	wf := &v1alpha1.Workflow{
-		ObjectMeta: metav1.ObjectMeta{
-			Name: fmt.Sprintf("%s-%d", cron.Name, scheduled.Unix()), Namespace: cron.Namespace,
-			Labels:      map[string]string{v1alpha1.PipelineLabel: cron.Name},
-			Annotations: template.Metadata.Annotations, OwnerReferences: ownedBy(cron, "CronWorkflow"),
-		},
-		Spec: template.Spec,
-	}
-	if queue, ok := cron.Labels[v1alpha1.QueueLabel]; ok {
-		wf.Labels[v1alpha1.QueueLabel] = queue
-	}
-	maps.Copy(wf.Labels, template.Metadata.Labels)
-	wf.Labels[v1alpha1.CronWorkflowLabel] = cron.Name
-	metav1.SetMetaDataAnnotation(&wf.ObjectMeta, v1alpha1.ScheduledTimeAnnotation, scheduled.UTC().Format(time.RFC3339))
-	return wf
 }
 
 // history is a CronWorkflow's runs, oldest first.
@@ -80,9 +59,20 @@ func updateHistory(cron *v1alpha1.CronWorkflow, runs []v1alpha1.Workflow) histor
 	status := &cron.Status
 	status.Active = nil
 	var h history
+	var active []*v1alpha1.Workflow
 	for i := range runs {
 		wf := &runs[i]
 		if !metav1.IsControlledBy(wf, cron) {
+			continue
+		}
+		isActive := wf.DeletionTimestamp == nil && !wf.Status.Phase.Final()
+		if isActive {
+			active = append(active, wf)
+		}
+		if requested(wf) {
+			if isActive && holdsSchedule(cron, wf) {
+				h.active = append(h.active, wf)
+			}
 			continue
 		}
 		status.LastScheduleTime = later(status.LastScheduleTime, scheduledTime(wf))
@@ -90,7 +80,7 @@ func updateHistory(cron *v1alpha1.CronWorkflow, runs []v1alpha1.Workflow) histor
 		case wf.DeletionTimestamp != nil:
 		case wf.Status.Phase == v1alpha1.Succeeded:
 			h.succeeded = append(h.succeeded, wf)
-			status.LastSuccessfulTime = later(status.LastSuccessfulTime, ptr.Deref(wf.Status.CompletionTime, metav1.MicroTime{}).Time)
+			status.LastSuccessfulTime = later(status.LastSuccessfulTime, endOf(wf))
 		case wf.Status.Phase.Final():
 			h.failed = append(h.failed, wf)
 		default:
@@ -98,7 +88,7 @@ func updateHistory(cron *v1alpha1.CronWorkflow, runs []v1alpha1.Workflow) histor
 		}
 	}
 	const maxActive = 1000
-	for _, wf := range h.active[max(len(h.active)-maxActive, 0):] {
+	for _, wf := range active[max(len(active)-maxActive, 0):] {
 		status.Active = append(status.Active, v1alpha1.RunReference{Name: wf.Name, UID: string(wf.UID)})
 	}
 	return h

@@ -19,7 +19,7 @@ func trim(cached any) (any, error) {
 	switch object := cached.(type) {
 	case *v1alpha1.Workflow:
 		if object.Status.Phase.Final() {
-			object.Spec = v1alpha1.WorkflowSpec{TTLAfterFinished: object.Spec.TTLAfterFinished}
+			object.Spec = v1alpha1.WorkflowSpec{TTLAfterFinished: object.Spec.TTLAfterFinished, Until: object.Spec.Until}
 			object.Status = v1alpha1.WorkflowStatus{State: object.Status.State}
 		}
 	case *v1alpha1.StepRun:

@@ -147,6 +147,9 @@ func (r *WorkflowReconciler) expire(ctx context.Context, wf *v1alpha1.Workflow) 
 	if at.IsZero() || r.clock.Now().Before(at) {
 		return r.requeueAt(at), nil
 	}
+	if again, err := r.mayExpireAt(ctx, wf); err != nil || !again.IsZero() {
+		return r.requeueAt(again), err
+	}
 	// Check the version too, in case the user has just raised the TTL.
 	return ctrl.Result{}, r.removeIf(ctx, wf, client.Preconditions{UID: &wf.UID, ResourceVersion: &wf.ResourceVersion})
 }

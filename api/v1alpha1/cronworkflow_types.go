@@ -154,6 +154,10 @@ type CronWorkflowStatus struct {
 	// +optional
 	Changed *ChangedStatus `json:"changed,omitempty"`
 
+	// Succeeded holds the scheduled times whose runs have succeeded, also once those are deleted. backfill skips them.
+	// +optional
+	Succeeded SucceededTimes `json:"succeeded,omitzero"`
+
 	// Conditions holds Ready, which gives the next run's time or says why there is none.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=map

@@ -1742,6 +1742,47 @@ spec:
                 description: LastSuccessfulTime is when a Workflow last succeeded.
                 format: date-time
                 type: string
+              succeeded:
+                description: Succeeded holds the scheduled times whose runs have succeeded,
+                  also once those are deleted. backfill skips them.
+                properties:
+                  forgottenUntil:
+                    description: ForgottenUntil is the end of the latest span that
+                      was dropped to make room. Nothing is added up to that time.
+                    format: date-time
+                    type: string
+                  spans:
+                    description: Spans lists the times, the earliest first. Times
+                      that follow each other share a span.
+                    items:
+                      description: TimeSpan stands for two times, and all the times
+                        of a schedule between them.
+                      properties:
+                        from:
+                          description: From is the first time.
+                          format: date-time
+                          type: string
+                        schedule:
+                          description: Schedule is the schedule as it was then. A
+                            single time may have none.
+                          maxLength: 1024
+                          type: string
+                        timeZone:
+                          description: TimeZone is that schedule's zone.
+                          maxLength: 128
+                          type: string
+                        to:
+                          description: To is the last time.
+                          format: date-time
+                          type: string
+                      required:
+                      - from
+                      - to
+                      type: object
+                    maxItems: 500
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
             type: object
         required:
         - spec

@@ -13,6 +13,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/client/kube"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/cronspec"
 	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
 
@@ -56,6 +57,9 @@ func Retry(ctx context.Context, earlier runs.Located, options RetryOptions, repo
 	}
 	if scheduled, ok := was.Annotations[v1alpha1.ScheduledTimeAnnotation]; ok {
 		metav1.SetMetaDataAnnotation(&l.Workflow.ObjectMeta, v1alpha1.ScheduledTimeAnnotation, scheduled)
+	}
+	if cron, _, ok := cronspec.TimeOf(was); ok {
+		metav1.SetMetaDataLabel(&l.Workflow.ObjectMeta, v1alpha1.RetryForLabel, string(cron))
 	}
 	l.Earlier, l.Workflow.Namespace = &earlier, was.Namespace
 	l.carryParamFiles(was)
@@ -120,7 +124,7 @@ func retryFile(path string, was *v1alpha1.Workflow, target plan.Target, options 
 func retrySpec(was *v1alpha1.Workflow, target plan.Target, options Options, report Reporter) (*Launch, error) {
 	workflow := &v1alpha1.Workflow{Spec: *was.Spec.DeepCopy()}
 	workflow.Labels, workflow.Annotations = maps.Clone(was.Labels), maps.Clone(was.Annotations)
-	delete(workflow.Labels, v1alpha1.CronWorkflowLabel)
+	cronspec.Detach(&workflow.ObjectMeta)
 	delete(workflow.Annotations, corev1.LastAppliedConfigAnnotation)
 	metav1.SetMetaDataLabel(&workflow.ObjectMeta, v1alpha1.PipelineLabel, cmp.Or(was.Labels[v1alpha1.PipelineLabel], was.Name))
 	spec := &workflow.Spec

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan/cronspec"
 	"github.com/roiergasias/roiergasias/internal/workflow/yamlsrc"
 )
 
@@ -41,7 +41,7 @@ func (d *Document) cleanMetadata(meta *metav1.ObjectMeta, maxName int) {
 		Labels: meta.Labels, Annotations: meta.Annotations,
 	}
 	delete(meta.Annotations, corev1.LastAppliedConfigAnnotation)
-	delete(meta.Labels, v1alpha1.CronWorkflowLabel)
+	cronspec.Detach(meta)
 
 	if len(meta.Name) > maxName || len(validation.IsDNS1123Subdomain(meta.Name)) > 0 {
 		pair, _ := d.find([]any{"metadata", nameField})

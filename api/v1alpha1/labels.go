@@ -10,6 +10,8 @@ const (
 	StepLabel = "roiergasias.io/step"
 	// CronWorkflowLabel holds the CronWorkflow's name on the Workflows that it starts.
 	CronWorkflowLabel = "roiergasias.io/cronworkflow"
+	// NoticeLabel holds the Workflow's name on the Job and the pod that send one of its notices. They have no WorkflowLabel.
+	NoticeLabel = "roiergasias.io/notice"
 	// PipelineLabel holds the name in the workflow file, which all runs of that file share.
 	PipelineLabel = "roiergasias.io/pipeline"
 	// NodeLabel is the node label that the node field selects on.

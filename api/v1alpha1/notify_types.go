@@ -68,6 +68,10 @@ type Notice struct {
 	// Delivery is Sending, Sent or NotSent. The last two are final.
 	Delivery Delivery `json:"delivery"`
 
+	// Jobs counts the Jobs that were created to send it. There is another only if one was deleted.
+	// +optional
+	Jobs int32 `json:"jobs,omitempty"`
+
 	// Message says why it has not been sent.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional

@@ -283,9 +283,28 @@ type RecordedPlan struct {
 	// +optional
 	HaltTime *metav1.MicroTime `json:"haltTime,omitempty"`
 
+	// Stuck is what the steps were waiting for when the run timed out.
+	// +optional
+	Stuck *StuckStep `json:"stuck,omitempty"`
+
 	// FinallyCancelled says that spec.cancelFinally was set at some time.
 	// +optional
 	FinallyCancelled bool `json:"finallyCancelled,omitempty"`
+}
+
+// StuckStep is a step that could not go on.
+type StuckStep struct {
+	// Step is the step's name.
+	Step StepName `json:"step"`
+
+	// Reason says in one word why it waited.
+	// +kubebuilder:validation:MaxLength=128
+	Reason string `json:"reason"`
+
+	// Message says the same in a sentence.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	Message string `json:"message,omitempty"`
 }
 
 // Resume lists the earlier runs whose unfinished work a step may continue, by UID, the latest first.

@@ -62,7 +62,7 @@ type WorkflowSpec struct {
 	// +optional
 	Steps []Step `json:"steps,omitempty"`
 
-	// Finally lists steps that run last, whatever happened. They can read run.phase.
+	// Finally lists steps that run last, whatever happened. They can read run.phase, run.failedStep and run.message.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +operator-sdk:csv:customresourcedefinitions:type=spec

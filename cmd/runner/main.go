@@ -1,6 +1,7 @@
 // Command runner runs one segment of a workflow in a pod. An init container copies it there with
 // `runner install DIR`, and the steps' container runs `runner run WORKFILE`.
 // A debug pod runs `runner host` and `runner debug` in its place. entrypoint.go has what an image's entrypoint needs.
+// `runner notify` sends a notice, in a pod of its own.
 package main
 
 import (
@@ -47,13 +48,15 @@ func command(args []string, scratch, reportPath string) int {
 		return p.serve(func(ctx context.Context) int { return p.host(ctx, os.Stdin) })
 	case len(args) == 1 && args[0] == protocol.DebugCommand:
 		return inPod(func(ctx context.Context) int { return p.debug(ctx, os.Stdin, os.Stderr) })
+	case slices.Equal(args, []string{protocol.NotifyCommand}):
+		return inPod(p.notify)
 	case slices.Equal(args, []string{protocol.StartedCommand}):
 		return p.started()
 	case slices.Equal(args, []string{protocol.StopCommand}):
 		return p.stop()
 	}
 	fmt.Fprintln(os.Stderr, "usage: runner install DIR\n       runner install-uv DIR\n       runner run WORKFILE\n       runner host\n       runner debug\n"+
-		"       runner started\n       runner stop\nWithout arguments it needs the variable "+protocol.EntrypointEnv+", which an image's entrypoint must pass on.")
+		"       runner notify\n       runner started\n       runner stop\nWithout arguments it needs the variable "+protocol.EntrypointEnv+", which an image's entrypoint must pass on.")
 	return exitUsage
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/runner"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
@@ -110,6 +111,9 @@ func (p *progress) introduce(ctx context.Context, now runs.Located, l *launch.La
 		p.sayf("Running %s, ignoring the pod settings (%s).", now.Title(), clip.List(ignored, 5))
 	} else {
 		p.sayf("Running %s.", now.Title())
+	}
+	if wf := now.Run.Workflow; len(wf.Spec.Notify) > 0 && wf.Status.Notify == nil {
+		p.sayf("It sends no notices, since %s is not set.", protocol.NotifyURLEnv)
 	}
 }
 

@@ -26,13 +26,15 @@ func ForRun(wf *v1alpha1.Workflow, target Target) (*Plan, error) {
 }
 
 // asStarted returns a run's spec without later edits of the pod settings that no rule of the CRD freezes.
+// It has no notify, which only the status has as it was.
 func asStarted(wf *v1alpha1.Workflow) *v1alpha1.WorkflowSpec {
 	record := wf.Status.Plan
-	if record == nil || ptr.Equal(record.Workspace, wf.Spec.Workspace) && ptr.Equal(record.Entrypoint, wf.Spec.Entrypoint) {
+	if record == nil || len(wf.Spec.Notify) == 0 && ptr.Equal(record.Workspace, wf.Spec.Workspace) && ptr.Equal(record.Entrypoint, wf.Spec.Entrypoint) {
 		return &wf.Spec
 	}
 	spec := wf.Spec
 	spec.Workspace, spec.Entrypoint = record.Workspace, record.Entrypoint
+	spec.Notify = nil
 	return &spec
 }
 

@@ -61,6 +61,7 @@ func (c *compiler) checkControls() {
 		c.Fail(path{"until"}, "%v", err)
 	}
 	c.checkRerunCombinations()
+	c.checkNotify()
 	for _, list := range []struct {
 		field string
 		names []string

@@ -14,7 +14,7 @@ import (
 // This file fills params into the fields that are read before any step runs. A stored spec keeps its references,
 // and is filled in each time that it is read, so a retry or a schedule with other params never meets an old value.
 
-// Filled returns a spec with its params filled into store, timeout, idleTimeout, maxMemory, inputs, outputs, resources, envFrom and
+// Filled returns a spec with its params filled into store, notify, timeout, idleTimeout, maxMemory, inputs, outputs, resources, envFrom and
 // jobTemplate. A reference that Compile would refuse stays. The result shares memory with spec: only read it.
 // Never store it or compile it, since a value may itself look like a reference.
 func Filled(spec *v1alpha1.WorkflowSpec) *v1alpha1.WorkflowSpec {
@@ -57,6 +57,7 @@ func (f *filler) fill() *v1alpha1.WorkflowSpec {
 	spec.Store = f.store(spec.Store)
 	spec.Timeout = f.text(path{"timeout"}, spec.Timeout, maxShortField)
 	f.pod(nil, &spec.PodSettings)
+	spec.Notify = f.receivers(spec.Notify)
 	spec.Steps, spec.Finally = f.steps("steps", spec.Steps), f.steps("finally", spec.Finally)
 	if f.own = len(f.Problems); !f.changed {
 		return f.spec

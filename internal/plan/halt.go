@@ -34,8 +34,10 @@ func (r *run) noteStop() {
 		return
 	}
 	record.HaltTime = cmp.Or(record.HaltTime, transition.Stamp(r.now))
-	if !r.ended(r.steps()) {
-		record.Halt = cause
+	if record.Halt == "" && !r.ended(r.steps()) {
+		if record.Halt = cause; cause == v1alpha1.ReasonTimeout {
+			record.Stuck = r.stuckStep()
+		}
 	}
 }
 

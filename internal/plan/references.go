@@ -224,9 +224,9 @@ func unknownParam(problems *problem.Collector, spec *v1alpha1.WorkflowSpec, name
 func (c *compiler) unresolvedRun(step *Step, name string) string {
 	switch name {
 	case "name":
-	case "phase":
+	case "phase", "failedStep", "message":
 		if !step.Finally {
-			return "only the steps of finally can read run.phase"
+			return "only the steps of finally can read run." + name
 		}
 	case "scheduledTime":
 		if !c.options.Scheduled {
@@ -234,7 +234,8 @@ func (c *compiler) unresolvedRun(step *Step, name string) string {
 		}
 	default:
 		return "unknown reference run." + name +
-			c.HintOr(name, []string{"name", "phase", "scheduledTime"}, "there are run.name, run.phase and run.scheduledTime")
+			c.HintOr(name, []string{"name", "phase", "failedStep", "message", "scheduledTime"},
+				"there are run.name, run.phase, run.failedStep, run.message and run.scheduledTime")
 	}
 	return ""
 }

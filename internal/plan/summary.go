@@ -104,7 +104,7 @@ func (r *run) outcome(steps []*Step) v1alpha1.State {
 		cutOff = cutOff || !step.Finally && !endedWell(&summary.State)
 		finallyCutOff = finallyCutOff || step.Finally && !endedWell(&summary.State)
 	}
-	timedOut := "the run timed out after " + r.spec.Timeout
+	timedOut := r.timeoutMessage()
 	switch {
 	case failure != nil && !r.stepsFailed && cutOff && r.Status.Plan.Halt == v1alpha1.ReasonTimeout:
 		return v1alpha1.State{Phase: v1alpha1.Failed, Reason: v1alpha1.ReasonTimeout, Message: timedOut + "; then " + transition.FailureMessage(&failure.StepResult)}

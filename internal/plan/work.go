@@ -58,8 +58,8 @@ func (r *run) find(value ref.Ref, axes map[string]string) (text string, known bo
 		}
 		text, known = r.values[writer.Index][value.Name]
 		return text, known
-	case value.Name == "phase":
-		return string(r.outcome(r.Steps[:len(r.spec.Steps)]).Phase), true
+	case value.Name == "phase", value.Name == "failedStep", value.Name == "message":
+		return r.ending(value.Name), true
 	case value.Name == "scheduledTime":
 		return r.wf.Annotations[v1alpha1.ScheduledTimeAnnotation], true
 	}

@@ -85,6 +85,8 @@ func newSegmentRun(work *protocol.Work, options Options) *segmentRun {
 	r.keyEnv = r.inherited.take(protocol.KeyEnvPrefix)
 	_, r.ownDir = r.inherited[protocol.OwnDirEnv]
 	delete(r.inherited, protocol.OwnDirEnv)
+	delete(r.inherited, protocol.NotifyURLEnv)
+	delete(r.keyEnv, protocol.NotifyURLEnv)
 	return r
 }
 

@@ -243,7 +243,7 @@ spec:
                         type: object
                       finally:
                         description: Finally lists steps that run last, whatever happened.
-                          They can read run.phase.
+                          They can read run.phase, run.failedStep and run.message.
                         items:
                           description: Step is one script, with what it reads and
                             what it passes on.

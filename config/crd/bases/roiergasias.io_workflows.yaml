@@ -152,7 +152,7 @@ spec:
                 type: object
               finally:
                 description: Finally lists steps that run last, whatever happened.
-                  They can read run.phase.
+                  They can read run.phase, run.failedStep and run.message.
                 items:
                   description: Step is one script, with what it reads and what it
                     passes on.
@@ -1574,6 +1574,11 @@ spec:
                           - Approval
                           maxLength: 32
                           type: string
+                        jobs:
+                          description: Jobs counts the Jobs that were created to send
+                            it. There is another only if one was deleted.
+                          format: int32
+                          type: integer
                         message:
                           description: Message says why it has not been sent.
                           maxLength: 1024
@@ -1741,6 +1746,27 @@ spec:
                     maxItems: 1100
                     type: array
                     x-kubernetes-list-type: atomic
+                  stuck:
+                    description: Stuck is what the steps were waiting for when the
+                      run timed out.
+                    properties:
+                      message:
+                        description: Message says the same in a sentence.
+                        maxLength: 4096
+                        type: string
+                      reason:
+                        description: Reason says in one word why it waited.
+                        maxLength: 128
+                        type: string
+                      step:
+                        description: Step is the step's name.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - reason
+                    - step
+                    type: object
                   version:
                     description: Version is the format of this record.
                     format: int32

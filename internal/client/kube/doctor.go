@@ -40,6 +40,8 @@ type Finding struct {
 	Verdict Verdict
 	// Fact is what was found, and Fix what to do about it.
 	Fact, Fix string
+	// Missing says that an object was looked for and is not there.
+	Missing bool
 }
 
 const (

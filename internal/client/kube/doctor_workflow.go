@@ -37,6 +37,7 @@ func (c *Client) checkWorkflow(ctx context.Context, spec *v1alpha1.WorkflowSpec,
 		report("envFrom", Finding{Verdict: Uncertain, Fact: "not checked, since the workflow is invalid", Fix: "see why: validate FILE"})
 	} else if p != nil {
 		report("envFrom", c.checkEnvFrom(ctx, p)...)
+		report("notify", c.CheckReceivers(ctx, spec)...)
 		report("workspace", c.checkWorkspaces(ctx, p.StorageClasses())...)
 	}
 }
@@ -111,7 +112,7 @@ func (c *Client) checkExists(ctx context.Context, kind, name, fix string) Findin
 	err := c.Get(ctx, c.key(name), &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}})
 	switch {
 	case apierrors.IsNotFound(err):
-		return Finding{Verdict: Broken, Fact: fmt.Sprintf("there is no %s %s in namespace %s", kind, name, c.Namespace), Fix: fix}
+		return Finding{Verdict: Broken, Fact: fmt.Sprintf("there is no %s %s in namespace %s", kind, name, c.Namespace), Fix: fix, Missing: true}
 	case err != nil:
 		return c.unchecked(err, "get the "+kind+" "+name)
 	}

@@ -57,6 +57,7 @@ type driver struct {
 	saveErr   error
 	lastBeat  time.Time
 	approvals approvals
+	notices   notices
 }
 
 func (d *driver) drive(ctx context.Context) error {
@@ -64,12 +65,17 @@ func (d *driver) drive(ctx context.Context) error {
 	defer d.approvals.withdraw()
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
+	// A cancelled run still sends its notice.
+	sending, interrupt := context.WithCancel(context.WithoutCancel(ctx))
+	defer interrupt()
+	d.recordReceivers()
 	d.publish()
 	for {
 		spec := &d.wf.Spec
 		spec.CancelFinally = spec.CancelFinally || isClosed(d.Kill)
 		spec.Cancel = spec.Cancel || spec.CancelFinally || ctx.Err() != nil
 		wake, started := d.advance()
+		d.sendNotices(sending)
 		if d.wf.Status.Phase.Final() {
 			break
 		}
@@ -86,7 +92,9 @@ func (d *driver) drive(ctx context.Context) error {
 		d.await(ctx, poll.C, wake)
 	}
 	_ = removeAll(d.record.work()) // Otherwise the next run tries.
-	if d.publish(); d.saveErr != nil {
+	d.publish()
+	d.awaitNotices(interrupt)
+	if d.saveErr != nil {
 		return fmt.Errorf("recording run %s: %w", d.wf.Name, d.saveErr)
 	}
 	return nil
@@ -119,6 +127,8 @@ func (d *driver) await(ctx context.Context, poll <-chan time.Time, wake time.Tim
 			d.finish(a)
 		case answer := <-d.approvals.answers:
 			d.takeAnswer(answer)
+		case outcome := <-d.notices.outcomes:
+			d.takeOutcome(outcome)
 		case <-unlessHandled(ctx.Done(), d.wf.Spec.Cancel):
 		case <-unlessHandled(d.Kill, d.wf.Spec.CancelFinally):
 		case <-poll:

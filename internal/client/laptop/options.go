@@ -33,7 +33,8 @@ type Options struct {
 	// ctx ends when the answer is no longer needed; Run does not wait for the call to return.
 	Approve func(ctx context.Context, step string) (bool, error)
 
-	// OnStatus gets the run before any step starts, then after each change, and last with its final phase.
+	// OnStatus gets the run before any step starts, then after each change, and with its final phase.
+	// It gets it once more if notices were still being sent then.
 	// Changes within a segment may come up to a tenth of a second late, and any change in a run of a thousand
 	// steps a good half second. It may keep what it gets, but not change it.
 	OnStatus func(wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun)

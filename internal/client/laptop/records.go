@@ -93,6 +93,9 @@ func (p *Project) load(name string, withStepRuns bool) (wf *v1alpha1.Workflow, s
 			return nil, nil, err
 		}
 	}
+	if wf, err = p.settleNotices(wf); err != nil {
+		return nil, nil, err
+	}
 	if err := p.expire(wf); err != nil {
 		return nil, nil, err
 	}

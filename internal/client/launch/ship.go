@@ -148,6 +148,11 @@ func largest(dir string, files []string) string {
 // ship calls create, which creates owner with spec. Large code and local data are uploaded first, under a temporary
 // record that protects them from gc until owner has a record of its own.
 func (l *Launch) ship(ctx context.Context, client *kube.Client, owner metav1.Object, spec *v1alpha1.WorkflowSpec, create func() error) error {
+	for _, finding := range client.CheckReceivers(ctx, spec) {
+		if finding.Missing {
+			l.report.Warnf("%s, so its notices cannot be sent; %s", finding.Fact, finding.Fix)
+		}
+	}
 	if !l.Code.Large && l.Data == nil {
 		return client.Explain(create())
 	}

@@ -1,0 +1,103 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/notice"
+)
+
+// NoticeReconciler sends the notices that a Workflow's status lists, each with a Job, and records how that went.
+// Those Jobs are few and short-lived, so it polls them and keeps none in the cache.
+type NoticeReconciler struct {
+	clients
+	runnerImage string
+}
+
+// addNotices runs before a Workflow's status is saved. The first status records the receivers, also if the run is invalid.
+func addNotices(before, wf *v1alpha1.Workflow, now time.Time) {
+	if before.Status.Phase == "" && len(wf.Spec.Notify) > 0 {
+		wf.Status.Notify = &v1alpha1.NotifyStatus{Receivers: plan.Receivers(&wf.Spec)}
+	}
+	notice.AddDue(&wf.Status, now)
+}
+
+func (r *NoticeReconciler) setup(mgr ctrl.Manager) error {
+	noticesOf := func(object client.Object) []v1alpha1.Notice {
+		if wf, ok := object.(*v1alpha1.Workflow); ok {
+			return notice.All(&wf.Status)
+		}
+		return nil
+	}
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("notice").
+		For(&v1alpha1.Workflow{}, builder.WithPredicates(predicate.Funcs{
+			CreateFunc: func(e event.CreateEvent) bool { return len(noticesOf(e.Object)) > 0 },
+			UpdateFunc: func(e event.UpdateEvent) bool {
+				return len(noticesOf(e.ObjectNew)) != len(noticesOf(e.ObjectOld)) || e.ObjectNew.GetUID() != e.ObjectOld.GetUID()
+			},
+		})).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		Complete(r)
+}
+
+// Reconcile moves each of a Workflow's notices on. It changes nothing in the status but them.
+func (r *NoticeReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	wf := &v1alpha1.Workflow{}
+	if err := r.Get(ctx, req.NamespacedName, wf); err != nil || wf.DeletionTimestamp != nil || !notice.Sending(&wf.Status) {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	before := wf.DeepCopy()
+	var errs []error
+	var spent []*batchv1.Job
+	var requeue time.Time
+	for i := range wf.Status.Notify.Notices {
+		n := &wf.Status.Notify.Notices[i]
+		if n.Delivery != v1alpha1.Sending {
+			continue
+		}
+		job, err := r.deliver(ctx, wf, i)
+		if errs = append(errs, err); job != nil && n.Delivery != v1alpha1.Sending {
+			spent = append(spent, job)
+		}
+		// Most notices take seconds. One that is stuck is looked at less and less often.
+		now := r.clock.Now()
+		requeue = earliest(requeue, now.Add(min(max(now.Sub(n.Time.Time)/5, time.Second), refusalRetryDelay)))
+	}
+	// Save first: a Job that is gone without a recorded outcome is created again.
+	saved, err := r.saveStatus(ctx, before, wf)
+	if errs = append(errs, err); saved {
+		r.announceNotices(wf, notice.All(&before.Status))
+		for _, job := range spent {
+			errs = append(errs, r.remove(ctx, job))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return ctrl.Result{}, err
+	}
+	return r.requeueAt(requeue), nil
+}
+
+func (r *NoticeReconciler) announceNotices(wf *v1alpha1.Workflow, before []v1alpha1.Notice) {
+	for i, was := range before {
+		switch n := wf.Status.Notify.Notices[i]; {
+		case n.Delivery == v1alpha1.Sent && was.Delivery != n.Delivery:
+			r.inform(wf, "NoticeSent", "sent the notice \""+notice.Subject(n)+"\" to the URL in the Secret "+n.SecretName)
+		case n.Delivery == v1alpha1.NotSent && was.Delivery != n.Delivery:
+			r.warn(wf, "NoticeNotSent", notice.Warning(n))
+		case n.Message != "" && was.Message == "":
+			r.warn(wf, "NoticeDelayed", notice.Warning(n))
+		}
+	}
+}

@@ -82,6 +82,24 @@ func parseList(source, text string) (*sweep.List, error) {
 
 // compareUploads compares those of all combinations, so that the first to start refuses the sweep.
 func (s *stepRun) compareUploads(ctx context.Context, list *sweep.List) error {
+	if len(s.step.Upload) == 0 {
+		return nil
+	}
+	found, err := s.Shared.overlapsOf(s.step.Name, func() (sweep.Overlaps, error) { return s.findOverlaps(ctx, list) })
+	if err != nil {
+		return err
+	}
+	for _, text := range found.Refusals {
+		return fmt.Errorf("cannot start: %s", text)
+	}
+	for _, i := range slices.Sorted(maps.Keys(found.Warnings)) {
+		s.warn("%s", found.Warnings[i])
+	}
+	s.step.SharedUploads = found.Shared
+	return nil
+}
+
+func (s *stepRun) findOverlaps(ctx context.Context, list *sweep.List) (sweep.Overlaps, error) {
 	crossed, rows := s.work.List.Crossed, len(list.Rows)
 	uploads := sweep.Uploads{Axes: func(index int) map[string]string {
 		axes := merged(crossed[index/rows])
@@ -103,24 +121,16 @@ func (s *stepRun) compareUploads(ctx context.Context, list *sweep.List) error {
 		for i, t := range s.step.Upload {
 			url, err := ref.Expand(t.URL, find)
 			if err != nil {
-				return err
+				return sweep.Overlaps{}, err
 			}
 			name, err := ref.Expand(t.Path, find)
 			if err != nil {
-				return err
+				return sweep.Overlaps{}, err
 			}
 			targets = append(targets, sweep.NewTarget(index, i, name, location.Canonical(url)))
 		}
 	}
-	found := uploads.Overlaps(targets)
-	for _, text := range found.Refusals {
-		return fmt.Errorf("cannot start: %s", text)
-	}
-	for _, i := range slices.Sorted(maps.Keys(found.Warnings)) {
-		s.warn("%s", found.Warnings[i])
-	}
-	s.step.SharedUploads = found.Shared
-	return nil
+	return uploads.Overlaps(targets), nil
 }
 
 // merged returns a new map, in which the later ones win.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/runner/transfer"
+	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
@@ -42,6 +43,7 @@ func (s *stepRun) download(ctx context.Context, c *call, entry *cacheEntry) erro
 		records = append(records, recordOf(t, data))
 		if entry != nil && !entry.downloads[i].describes(data, t.Path) {
 			entry.stale = errors.New("a download changed while it was read")
+			entry.downloads[i].files, _ = data.At(t.Path) // A checkpoint records what the script really got.
 		}
 	}
 	if s.result.Provenance.Downloads = records; len(records) > 0 {
@@ -56,7 +58,9 @@ func (s *stepRun) downloadTo(ctx context.Context, c *call, dir string, t protoco
 		return s.fetchShipped(ctx, dir, t)
 	}
 	result, err := transfer.Download(ctx, s.path(dir), t.URL, t.Path, s.beginTransfer(c, "downloading", t.URL))
-	s.warnIfAmbiguous(t, result)
+	if s.warnIfAmbiguous(t, result); err == nil {
+		s.rememberDownload(ctx, t, result)
+	}
 	if result.Surprise != "" && tree.Digest(t.SHA256) != result.Data.Digest() {
 		s.warn("%s: %s", location.Redact(t.URL), result.Surprise)
 	}
@@ -97,7 +101,7 @@ func (s *stepRun) describeDownloads(ctx context.Context, c *call) ([]source, err
 	}
 	sources := make([]source, len(c.download))
 	for i, t := range c.download {
-		data, err := s.describeInPlace(ctx, t)
+		data, err := s.describeInPlace(ctx, c, t)
 		if errors.Is(err, errNotInPlace) {
 			sources[i].staged = path.Join(downloadsDir, strconv.Itoa(i))
 			if err = os.MkdirAll(s.path(sources[i].staged), 0o777); err == nil {
@@ -131,7 +135,12 @@ func (e *cacheEntry) records(cached []store.Download) (records []store.Download)
 func (s *stepRun) basis(entry *cacheEntry) store.Basis {
 	downloads := s.result.Provenance.Downloads
 	if entry != nil || len(downloads) == 0 {
-		return entry.basis()
+		basis := entry.basis()
+		if entry != nil && entry.stale != nil {
+			// No later attempt may take this work for that of the key.
+			basis.Key = tree.Digest(digest(string(basis.Key), string(basis.Downloads)))
+		}
+		return basis
 	}
 	var texts []string
 	for _, d := range downloads {
@@ -163,7 +172,7 @@ func (s *stepRun) unstage(from source, dir string) error {
 var errNotInPlace = errors.New("it cannot be read in place")
 
 // describeInPlace describes a download without fetching it, so that a cache hit fetches nothing.
-func (s *stepRun) describeInPlace(ctx context.Context, t protocol.Transfer) (data transfer.Data, err error) {
+func (s *stepRun) describeInPlace(ctx context.Context, c *call, t protocol.Transfer) (data transfer.Data, err error) {
 	switch url, _ := location.ParseDownload(t.URL); { // It was checked with the step's references.
 	case s.isShipped(t):
 		data, err = s.describeShipped(ctx, t)
@@ -173,6 +182,10 @@ func (s *stepRun) describeInPlace(ctx context.Context, t protocol.Transfer) (dat
 		var local transfer.Local
 		local, err = transfer.Describe(ctx, url, transfer.Options{BaseDir: s.BaseDir, Hashes: s.Hashes}, nil)
 		data = local.Data
+	case url.Scheme == location.S3, url.Scheme == location.GCS, url.Scheme == location.Azure:
+		if data, err = s.recallDownload(ctx, c, t); bucket.GaveUp(err) {
+			return data, fmt.Errorf("could not download %s: %w", location.Redact(t.URL), err)
+		}
 	default:
 		err = errNotInPlace
 	}

@@ -50,6 +50,8 @@ type Options struct {
 	TaskDir string
 	// Hashes avoids reading a file:// download again for its digest. It may be nil.
 	Hashes *scan.HashCache
+	// Shared is the same for all segments of a run that has them in one process. It may be nil.
+	Shared *Shared
 
 	// Grace is how long a script has from SIGTERM to SIGKILL. SaveTime is how much longer an interrupted
 	// segment may take to save its checkpoint and log; 0 is no limit. Closing Kill ends both at once.
@@ -181,6 +183,7 @@ func (r *segmentRun) openStore(ctx context.Context) (err error) {
 
 func (r *segmentRun) close() {
 	r.python.environment.Close()
+	r.workspace.Retire()
 	if r.Store == nil && r.stored != nil {
 		r.stored.Store().Close()
 	}

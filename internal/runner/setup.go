@@ -41,6 +41,9 @@ func (r *segmentRun) setUp(ctx context.Context) (err error) {
 	if r.workspace, err = store.NewWorkspace(r.path(WorkspaceDir), scratch, durable); err != nil {
 		return err
 	}
+	if r.Shared != nil {
+		r.workspace.Spares = r.Shared.spares
+	}
 	if r.code, err = r.storedCode(ctx); err != nil || len(r.work.CodeArchives) == 0 {
 		return err
 	}

@@ -41,9 +41,9 @@ type stepRun struct {
 	inputs *inputs
 	// axes are those that the step read from a stored list.
 	axes map[string]string
-	// cacheNote says why the cache missed.
-	cacheNote string
-	warnings  warnings
+	// cacheNote says why the cache missed, and fetchNote that the step fetched much.
+	cacheNote, fetchNote string
+	warnings             warnings
 	// scriptWarnings are those that follow from what the script did, and so hold for a cache hit too.
 	scriptWarnings []string
 	// downloaded holds the paths of the step's downloads, if it has any.
@@ -101,7 +101,7 @@ func (s *stepRun) run(ctx context.Context) bool {
 		s.fail(ctx, saving, err)
 	default:
 		s.lineage.add(s.step.Name, s.result, s.outputs)
-		account := Account(s.result, s.cacheNote)
+		account := Account(s.result, s.note())
 		account.Warnings = s.warnings.all()
 		s.update(func(r *protocol.Report) { r.Steps[len(r.Steps)-1], r.Tail = account, "" })
 	}
@@ -238,8 +238,8 @@ func (s *stepRun) prepare(ctx context.Context, resumed bool) (call *call, entry 
 			return call, entry, false, err
 		}
 	}
-	if err := s.workspace.Sync(ctx, s.inputs.files, s.meter("fetching inputs")); err != nil {
-		return nil, nil, false, fmt.Errorf("could not get its inputs: %w", err)
+	if err := s.fetchInputs(ctx); err != nil {
+		return nil, nil, false, err
 	}
 	if err := s.installPackages(ctx, call); err != nil {
 		return nil, nil, false, err
@@ -318,7 +318,7 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 func (s *stepRun) unfinishedReport(state protocol.State) protocol.StepReport {
 	account := protocol.StepReport{
 		State: state, Start: s.result.Started, Fetch: s.result.Fetching, Values: withAxes(s.result.Values, s.axes),
-		Note: s.cacheNote, Warnings: s.warnings.all(), Usage: (*protocol.Usage)(s.result.Usage),
+		Note: s.note(), Warnings: s.warnings.all(), Usage: (*protocol.Usage)(s.result.Usage),
 	}
 	if state != protocol.Started {
 		account.Took = time.Since(s.result.Started)

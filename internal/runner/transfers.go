@@ -49,13 +49,16 @@ func (s *stepRun) warnIfAmbiguous(t protocol.Transfer, result transfer.Result) {
 
 // beginTransfer announces a transfer and returns its options.
 func (s *stepRun) beginTransfer(c *call, verb, url string) transfer.Options {
-	credentials := bucket.Credentials(s.ownEnvironment(c)).Or(s.storeEnv, url)
 	meter := s.meter(verb + " " + location.Redact(url))
 	meter(0, 0)
 	return transfer.Options{
-		Credentials: credentials, BaseDir: s.BaseDir, Hashes: s.Hashes,
+		Credentials: s.credentialsFor(c, url), BaseDir: s.BaseDir, Hashes: s.Hashes,
 		Progress: func(done transfer.Totals) { meter(done.Bytes, 0) }, Meter: meter,
 	}
+}
+
+func (s *stepRun) credentialsFor(c *call, url string) bucket.Credentials {
+	return bucket.Credentials(s.ownEnvironment(c)).Or(s.storeEnv, url)
 }
 
 // warnOfCollision finds two different files that the step's uploads send to one place.

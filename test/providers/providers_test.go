@@ -119,6 +119,11 @@ func wantDownload(t *testing.T, url string, creds bucket.Credentials, want fstes
 		t.Errorf("%s gave %d files; want %d", url, totals.Files, len(want))
 	}
 	wantFiles(t, dir, want)
+	seen, err := transfer.Look(t.Context(), url, transfer.Options{Credentials: creds})
+	testkit.Must(t, err)
+	if seen.Fingerprint != totals.Fingerprint || seen.Fingerprint == "" && totals.Bytes > 0 {
+		t.Errorf("%s has the fingerprint %q before a download, and %q after it", url, seen.Fingerprint, totals.Fingerprint)
+	}
 }
 
 func wantFiles(t *testing.T, dir string, want fstest.MapFS) {

@@ -65,7 +65,7 @@ func (d *driver) start(position int) {
 func (d *driver) runnerOptions(a *attempt) runner.Options {
 	options := runner.Options{
 		Scratch: filepath.Join(d.record.work(), strconv.Itoa(a.position+1)), Environ: d.stepEnviron(a),
-		Store: d.store, BaseDir: d.project.dir, Hashes: d.hashes, TaskDir: d.taskDir,
+		Store: d.store, BaseDir: d.project.dir, Hashes: d.hashes, Shared: d.shared, TaskDir: d.taskDir,
 		Grace: cmp.Or(d.Grace, DefaultGrace), Kill: d.Kill, Guard: d.guard,
 	}
 	if a.work.CodeManifest != "" {

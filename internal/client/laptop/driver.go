@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/runner"
 	"github.com/roiergasias/roiergasias/internal/runner/process"
 	"github.com/roiergasias/roiergasias/internal/storage/git"
 	"github.com/roiergasias/roiergasias/internal/storage/scan"
@@ -40,6 +42,7 @@ type driver struct {
 	lock      *os.File
 	store     *store.Store
 	hashes    *scan.HashCache
+	shared    *runner.Shared
 	guard     *process.Guard
 	sandbox   func() (*git.Sandbox, error)
 	console   *console
@@ -62,6 +65,7 @@ type driver struct {
 
 func (d *driver) drive(ctx context.Context) error {
 	d.running, d.ended = map[string]*attempt{}, make(chan *attempt)
+	d.shared = runner.NewShared(filepath.Join(d.record.work(), "spares"))
 	defer d.approvals.withdraw()
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
@@ -88,7 +92,9 @@ func (d *driver) drive(ctx context.Context) error {
 		default:
 			d.publish()
 		}
-		d.askForApproval()
+		if d.askForApproval(); len(d.running) == 0 {
+			d.shared.Idle()
+		}
 		d.await(ctx, poll.C, wake)
 	}
 	_ = removeAll(d.record.work()) // Otherwise the next run tries.

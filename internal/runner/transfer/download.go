@@ -29,7 +29,7 @@ func (j *job) download(ctx context.Context) error {
 			return err
 		}
 	}
-	j.result.Data = Data{}
+	j.result.Data, j.result.Fingerprint = Data{}, ""
 	return j.downloadPrefix(ctx)
 }
 
@@ -52,7 +52,7 @@ func (j *job) openObject(ctx context.Context) (_ openedObject, empty bool, _ err
 	if err != nil {
 		_ = object.Close()
 	}
-	return openedObject{content, object, versionOf(j.key, bucket.Version(object))}, empty, err
+	return openedObject{content, object, versionOf(j.key, bucket.Version(object)), bucket.RevisionOfRead(object)}, empty, err
 }
 
 func (j *job) downloadObject(ctx context.Context) error {
@@ -62,6 +62,7 @@ func (j *job) downloadObject(ctx context.Context) error {
 	}
 	defer object.Close()
 	j.result.Data = Data{Single: true, Version: object.version}
+	j.result.Fingerprint = fingerprintOf(j.key, object.revision)
 	if err = j.save(ctx, object, path.Base(j.key)); err == nil && !empty {
 		j.result.Ambiguous, _ = j.hasObjectsUnder(bucket.WithRetryTimeout(ctx, briefRetries))
 	}
@@ -72,8 +73,9 @@ func (j *job) downloadPrefix(ctx context.Context) error {
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(filesAtOnce)
 	prefix, listing := location.AsPrefix(j.key), newListing()
-	fetch := func(name string) {
-		group.Go(func() error { return j.fetchListed(groupCtx, prefix+name, path.Join(".", name)) })
+	fetch := func(name string, listed bucket.Revision) {
+		confirm := func(read bucket.Revision) { listing.confirm(listed, read) }
+		group.Go(func() error { return j.fetchListed(groupCtx, prefix+name, path.Join(".", name), confirm) })
 	}
 	// An empty object may turn out to mark a folder, so those wait for the end of the listing.
 	var empty []string
@@ -87,26 +89,26 @@ func (j *job) downloadPrefix(ctx context.Context) error {
 		if folders.addParents(name); object.Size == 0 {
 			empty = append(empty, name)
 		} else {
-			fetch(name)
+			fetch(name, bucket.RevisionOfListed(object))
 		}
 		return nil
 	})
 	for _, name := range empty {
 		if err == nil && !folders[name] {
-			fetch(name)
+			fetch(name, bucket.Revision{})
 		}
 	}
 	if err = cmp.Or(group.Wait(), err); err == nil && listing.objects == 0 {
 		return errNoObjects
 	}
-	j.result.Data.Version = listing.version()
+	j.result.Data.Version, j.result.Fingerprint = listing.version(), listing.fingerprint()
 	return err
 }
 
-func (j *job) fetchListed(ctx context.Context, key, name string) error {
+func (j *job) fetchListed(ctx context.Context, key, name string, confirm func(bucket.Revision)) error {
 	err := bucket.ErrFolder // Web consoles mark a folder with an empty object that ends in a slash.
 	if !strings.HasSuffix(key, "/") {
-		err = j.fetch(ctx, key, name)
+		err = j.fetch(ctx, key, name, confirm)
 	}
 	if errors.Is(err, bucket.ErrFolder) {
 		err = j.workspace.MkdirAll(j.placeOf(name), 0o777)
@@ -118,12 +120,13 @@ func (j *job) fetchListed(ctx context.Context, key, name string) error {
 	return nil
 }
 
-func (j *job) fetch(ctx context.Context, key, name string) error {
+func (j *job) fetch(ctx context.Context, key, name string, confirm func(bucket.Revision)) error {
 	object, err := j.bucket.Get(ctx, key, 0, -1)
 	if err != nil {
 		return err
 	}
 	defer object.Close()
+	confirm(bucket.RevisionOfRead(object))
 	return j.save(ctx, object, name)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/storage/others"
 	"github.com/roiergasias/roiergasias/internal/storage/scan"
+	"github.com/roiergasias/roiergasias/internal/storage/tree"
 )
 
 // filesAtOnce hides the latency of small objects.
@@ -53,6 +54,9 @@ type Result struct {
 	Totals
 	// Data is what a download gave.
 	Data Data
+	// Fingerprint stands for the versions of the objects that Data came from. The same URL and fingerprint give
+	// the same Data. It is empty if that cannot be promised, and for all but buckets.
+	Fingerprint tree.Digest
 	// Directory says that a directory was uploaded, not a single file.
 	Directory bool
 	// Others are the files that the uploaded directory now shares its prefix with.

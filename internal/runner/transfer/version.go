@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"sync/atomic"
 
 	"gocloud.dev/blob"
 
@@ -20,13 +21,8 @@ func Version(ctx context.Context, url string, options Options) (string, error) {
 	if location.IsWeb(url) {
 		return webVersion(ctx, url, options)
 	}
-	u, err := location.Parse(url)
+	j, err := openBucket(ctx, url, options)
 	if err != nil {
-		return "", err
-	}
-	j := &job{key: u.Key}
-	u.Key = ""
-	if j.bucket, err = bucket.Open(ctx, u.String(), options.Credentials); err != nil {
 		return "", err
 	}
 	defer j.bucket.Close()
@@ -35,14 +31,7 @@ func Version(ctx context.Context, url string, options Options) (string, error) {
 			return version, err
 		}
 	}
-	listing := newListing()
-	err = j.bucket.Walk(ctx, location.AsPrefix(j.key), bucket.FullPage, func(object *blob.ListObject) error {
-		listing.add(object)
-		return nil
-	})
-	if err == nil && listing.objects == 0 {
-		err = errNoObjects
-	}
+	listing, err := j.list(ctx)
 	return listing.version(), err
 }
 
@@ -61,20 +50,29 @@ func isNoObject(err error) bool { return bucket.IsNotFound(err) || errors.Is(err
 type openedObject struct {
 	io.Reader
 	io.Closer
-	version string
+	version  string
+	revision bucket.Revision
 }
 
 // listing sums up what a bucket says of the objects under a prefix.
 type listing struct {
 	hash    hash.Hash
 	objects int
+	// revisions is for the fingerprint, and doubtful says that there is none.
+	revisions hash.Hash
+	doubtful  atomic.Bool
 }
 
-func newListing() *listing { return &listing{hash: sha256.New()} }
+func newListing() *listing { return &listing{hash: sha256.New(), revisions: sha256.New()} }
 
 func (l *listing) add(object *blob.ListObject) {
 	l.objects++
 	_, _ = fmt.Fprintf(l.hash, "%q %d %d %x\n", object.Key, object.Size, object.ModTime.UnixNano(), object.MD5)
+	revision := bucket.RevisionOfListed(object)
+	if revision.Tag == "" && revision.Size > 0 {
+		l.doubtful.Store(true)
+	}
+	_, _ = fmt.Fprintf(l.revisions, "%q %s\n", object.Key, revision)
 }
 
 func (l *listing) version() string { return string(tree.Sum(l.hash)) }

@@ -31,13 +31,14 @@ func (b *Bucket) Get(ctx context.Context, key string, offset, length int64) (io.
 }
 
 type resumingReader struct {
-	ctx     context.Context
-	bucket  *Bucket
-	key     string
-	body    *blob.Reader // nil once broken
-	version string
-	offset  int64
-	left    int64 // negative for the rest of the object
+	ctx      context.Context
+	bucket   *Bucket
+	key      string
+	body     *blob.Reader // nil once broken
+	version  string
+	revision Revision
+	offset   int64
+	left     int64 // negative for the rest of the object
 }
 
 func (r *resumingReader) open() error {
@@ -49,7 +50,7 @@ func (r *resumingReader) open() error {
 		_ = body.Close()
 		return errors.New("the object was replaced while it was being read")
 	}
-	r.body, r.version = body, versionOf(body)
+	r.body, r.version, r.revision = body, versionOf(body), revisionOf(body)
 	return nil
 }
 

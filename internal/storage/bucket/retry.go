@@ -2,6 +2,7 @@ package bucket
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -54,7 +55,7 @@ func retryIf(ctx context.Context, transient func(error) bool, explain func(error
 		case deadline.IsZero():
 			deadline = time.Now().Add(timeout) // From the failure: the work before it may have taken hours.
 		case !time.Now().Before(deadline):
-			return &finalError{fmt.Sprintf("%v; gave up after %s", explain(err), timeout), err}
+			return outageError{&finalError{fmt.Sprintf("%v; gave up after %s", explain(err), timeout), err}}
 		}
 		// The jitter keeps the pods of a sweep from coming back all at once.
 		if err := wait(ctx, explain(err), min(pause/2+rand.N(pause/2), time.Until(deadline))); err != nil {
@@ -62,6 +63,13 @@ func retryIf(ctx context.Context, transient func(error) bool, explain func(error
 		}
 	}
 }
+
+type outageError struct{ error }
+
+func (e outageError) Unwrap() error { return e.error }
+
+// GaveUp reports whether Retry waited for the service for as long as it may.
+func GaveUp(err error) bool { return errors.As(err, new(outageError)) }
 
 func wait(ctx context.Context, cause error, pause time.Duration) error {
 	if notice, ok := ctx.Value(noticeKey{}).(func(error, time.Duration)); ok {

@@ -13,6 +13,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/storage/atomicfile"
@@ -24,6 +25,8 @@ type dirBackend struct {
 	root string
 	// shared means a volume: other UIDs write here too, and data must survive the loss of this machine.
 	shared bool
+	// noClones means that the file system has refused to clone a file.
+	noClones atomic.Bool
 }
 
 func (d *dirBackend) path(key string) string { return filepath.Join(d.root, key) }
@@ -106,19 +109,23 @@ func (d *dirBackend) create(_ context.Context, key string, data []byte) (bool, e
 func (d *dirBackend) probeCreate(context.Context, string, []byte) {}
 
 func (d *dirBackend) writeSealed(_ context.Context, key string, data []byte) error {
-	return d.publishSealed(key, bytes.NewReader(data))
+	return d.publish(key, bytes.NewReader(data), sealAs(key))
 }
 
 func (d *dirBackend) writeFile(ctx context.Context, key string, file source) error {
-	return d.publishSealed(key, file.stream(ctx, file.meter))
+	if d.cloneIn(ctx, key, file) {
+		return nil
+	}
+	return d.publish(key, file.stream(ctx, file.meter), sealAs(key))
 }
 
-func (d *dirBackend) publishSealed(key string, content io.Reader) error {
-	return d.publish(key, content, func(from, to string) error {
+// sealAs returns a rename that first seals the file.
+func sealAs(key string) func(from, to string) error {
+	return func(from, to string) error {
 		// An object without its seal is only slower to check.
 		_ = os.Chtimes(from, time.Time{}, time.Now().Truncate(time.Second).Add(seal(key)-time.Second))
 		return os.Rename(from, to)
-	})
+	}
 }
 
 // publish is like atomicfile.Write, but its temporary file is in tempDir, where GC looks for leftovers.
@@ -128,14 +135,19 @@ func (d *dirBackend) publish(key string, content io.Reader, rename func(from, to
 		return err
 	}
 	_, err = io.Copy(file, content)
+	return d.complete(key, file, file.Name(), err, rename)
+}
+
+// complete closes the file at temp and gives it the key's name. If writing it ended with err, it removes it instead.
+func (d *dirBackend) complete(key string, file *os.File, temp string, err error, rename func(from, to string) error) error {
 	if err == nil && d.shared {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
-		err = d.inParent(d.path(key), func() error { return rename(file.Name(), d.path(key)) })
+		err = d.inParent(d.path(key), func() error { return rename(temp, d.path(key)) })
 	}
 	if err != nil {
-		_ = os.Remove(file.Name())
+		_ = os.Remove(temp)
 		return err
 	}
 	d.syncDir(filepath.Dir(d.path(key)))
@@ -147,10 +159,17 @@ func (d *dirBackend) createFile(key string) (file *os.File, err error) {
 		file, err = os.OpenFile(d.path(key), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		return err
 	})
-	if err == nil && d.shared {
-		_ = file.Chmod(0o644) // Whatever the umask; some volumes have no modes at all.
+	if err == nil {
+		d.share(file)
 	}
 	return file, err
+}
+
+// share lets every UID read a new file on a volume.
+func (d *dirBackend) share(file *os.File) {
+	if d.shared {
+		_ = file.Chmod(0o644) // Whatever the umask; some volumes have no modes at all.
+	}
 }
 
 // inParent calls do. If the directory of name is missing, it creates that and calls do again.

@@ -27,6 +27,7 @@ type fetcher struct {
 	// not at all, replaces what was in its place, and obeys the umask.
 	forUser bool
 	meter   *meter
+	spares  *Spares
 
 	mu      sync.Mutex
 	written []writtenFile
@@ -43,7 +44,7 @@ func (f *fetcher) fetch(ctx context.Context, entries tree.Tree, progress Progres
 	}
 	f.meter = newMeter(progress, entries.Size())
 	var jobs []object
-	for _, o := range objectsOf(entries) {
+	for _, o := range objectsOf(f.reuse(ctx, entries)) {
 		jobs = append(jobs, o.ranges()...)
 	}
 	return parallel.Each(ctx, transfersAtOnce, jobs, func(ctx context.Context, o object) error {
@@ -98,6 +99,9 @@ func (f *fetcher) fetchRange(ctx context.Context, cursor *scan.Cursor, o object)
 func (f *fetcher) fetchBlob(ctx context.Context, cursor *scan.Cursor, o object) error {
 	first := o.files[0]
 	err := f.fromAny(o, func(s *Store) error {
+		if f.cloneOut(ctx, cursor, s, first) {
+			return nil
+		}
 		body, err := s.openFile(ctx, first, f.meter)
 		if err != nil {
 			return err
@@ -105,7 +109,7 @@ func (f *fetcher) fetchBlob(ctx context.Context, cursor *scan.Cursor, o object) 
 		return errors.Join(f.write(cursor, first, body), body.Close())
 	})
 	for _, duplicate := range o.files[1:] {
-		if err == nil {
+		if err == nil && !f.cloneOut(ctx, cursor, f.stores[len(f.stores)-1], duplicate) {
 			err = f.copy(ctx, cursor, first.Path, duplicate)
 		}
 	}
@@ -148,17 +152,23 @@ func (f *fetcher) write(cursor *scan.Cursor, e tree.Entry, content io.Reader) er
 		if err != nil {
 			return err
 		}
-		if _, err = io.Copy(file, content); err == nil {
-			setTime(dir, name, e.Modified)
-		}
-		if err == nil && !f.forUser {
-			err = f.finish(file, e)
-		}
-		if err = errors.Join(err, file.Close()); err != nil {
-			_ = dir.Remove(name)
-		}
-		return err
+		_, err = io.Copy(file, content)
+		return f.complete(dir, name, file, e, err)
 	})
+}
+
+// complete gives a new file the time and mode of e, and closes it. If filling it ended with err, it removes it instead.
+func (f *fetcher) complete(dir *os.Root, name string, file *os.File, e tree.Entry, err error) error {
+	if err == nil {
+		setTime(dir, name, e.Modified)
+	}
+	if err == nil && !f.forUser {
+		err = f.finish(file, e)
+	}
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = dir.Remove(name)
+	}
+	return err
 }
 
 func (f *fetcher) place(cursor *scan.Cursor, e tree.Entry, create func(dir *os.Root, name string) error) error {

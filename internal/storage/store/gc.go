@@ -187,7 +187,7 @@ func (c *collector) dropOrphans(ctx context.Context) error {
 func (c *collector) stale(t time.Time) bool { return c.old(t) && c.now.Sub(t) >= orphanAge }
 
 func (c *collector) dropCache(ctx context.Context) error {
-	for _, dir := range []string{cacheDir, keysDir} {
+	for _, dir := range []string{cacheDir, keysDir, downloadsDir} {
 		uses, err := loadAll[lastUse](ctx, c.store, dir, nil, ErrDamaged) // A damaged entry is only a cache miss.
 		if err != nil {
 			return err

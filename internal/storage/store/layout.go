@@ -27,10 +27,11 @@ const (
 	logsDir        = "v1/logs/"
 	checkpointsDir = "v1/checkpoints/"
 
-	cacheDir   = "v1/cache/"
-	keysDir    = "v1/cache-keys/"
-	noticesDir = "v1/notices/"
-	tempDir    = "v1/tmp/"
+	cacheDir     = "v1/cache/"
+	keysDir      = "v1/cache-keys/"
+	downloadsDir = "v1/downloads/"
+	noticesDir   = "v1/notices/"
+	tempDir      = "v1/tmp/"
 
 	deletingPrefix = noticesDir + "condemned-"
 	damagedPrefix  = noticesDir + "damaged-"

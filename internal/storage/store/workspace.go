@@ -17,10 +17,17 @@ import (
 // it is in this package because it shares the code that fetches files with Extract.
 // It touches nothing outside that directory, whatever a step leaves in it. No step may run during Sync.
 type Workspace struct {
+	// Spares, if set, supplies files to the first Sync, and gets the directory from Retire.
+	Spares *Spares
+
 	dir    string
 	stores []*Store
 	hashes scan.HashCache
 	synced tree.Tree
+	// scanned is what Scan has seen since Sync, and fetched the bytes that Sync had to bring in.
+	scanned tree.Tree
+	fetched int64
+	begun   bool
 }
 
 // NewWorkspace creates dir if needed. Sync may delete anything in it. Files
@@ -57,18 +64,25 @@ func (w *Workspace) Sync(ctx context.Context, t tree.Tree, progress Progress) er
 	}
 	defer root.Close()
 	f := &fetcher{root: root, stores: w.stores}
+	if !w.begun {
+		f.spares, w.begun = w.Spares, true
+	}
 	kept, err := w.prune(ctx, f, t)
 	if err != nil {
 		return err
 	}
-	w.synced = t
-	err = f.fetch(ctx, slices.DeleteFunc(slices.Clone(t), func(e tree.Entry) bool { return kept[e.Path] }), progress)
+	missing := slices.DeleteFunc(slices.Clone(t), func(e tree.Entry) bool { return kept[e.Path] })
+	w.synced, w.scanned, w.fetched = t, nil, missing.Size()
+	err = f.fetch(ctx, missing, progress)
 	setLinkAndDirTimes(root, t)
 	for _, file := range f.written {
 		w.hashes.Remember(file.info, file.digest)
 	}
 	return err
 }
+
+// Fetched returns the size of the files that the last Sync had to bring in.
+func (w *Workspace) Fetched() int64 { return w.fetched }
 
 // Open opens the directory. It first undoes what a step may have done to the directory itself.
 func (w *Workspace) Open() (*os.Root, error) {
@@ -156,6 +170,9 @@ func (w *Workspace) Scan(ctx context.Context, patterns []string) (t tree.Tree, u
 	}
 	for i, e := range t {
 		t[i].Pack, t[i].Offset = places[e.Digest].Pack, places[e.Digest].Offset
+	}
+	if w.Spares != nil {
+		w.scanned = tree.Overlay(w.scanned, t)
 	}
 	return t, unmatched, err
 }

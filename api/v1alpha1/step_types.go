@@ -152,6 +152,10 @@ type Step struct {
 	Isolate bool `json:"isolate,omitempty"`
 
 	PodSettings `json:",inline"`
+
+	// Origin is written by the roiergasias command when it expands uses. You do not write it.
+	// +optional
+	Origin *Origin `json:"origin,omitempty"`
 }
 
 // Transfer pairs a place in a bucket with a place in the workspace.

@@ -65,6 +65,9 @@ func (r *run) ancestor(step *Step, needs []string) protocol.Ancestor {
 		ancestor.Best = new(int(*m.Best))
 	default:
 		ancestor.Combinations, ancestor.Absent, ancestor.Kept = int(m.Total), Absent(m), KeptPlaces(m)
+		if own := step.OwnName(); own != step.Name {
+			ancestor.Dir = own
+		}
 	}
 	return ancestor
 }

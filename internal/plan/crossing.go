@@ -53,7 +53,7 @@ func (s *Step) mayTake(writer *Step) bool {
 func (s *Step) mayWrite(globs []string) bool {
 	for _, output := range tree.Including(s.Outputs) {
 		if s.Sweep() && s.Best == nil {
-			output = s.Name + "/*/" + output
+			output = s.OwnName() + "/*/" + output
 		}
 		for _, glob := range globs {
 			if mayOverlap(pathpkg.Clean(glob), pathpkg.Clean(output)) {

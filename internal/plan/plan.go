@@ -53,6 +53,7 @@ type Plan struct {
 	options Options
 	timeout time.Duration
 	byName  map[string]*Step
+	byGroup map[string][]*Step
 	// order has each step after its ancestors.
 	order     []*Step
 	localData []LocalData
@@ -154,6 +155,7 @@ func Compile(spec *v1alpha1.WorkflowSpec, options Options) (*Plan, error) {
 			c.Steps[parent].followed = c.Steps[parent].followed || !step.Finally
 		}
 	}
+	c.findGroups()
 	c.checkCombinations()
 	c.checkControls()
 	c.mergePods()

@@ -54,7 +54,7 @@ func (c *compiler) resolveReferences() {
 		}
 		c.resolve(step, slices.Concat(step.pod.uses, mounted[-1], mounted[step.Index]), atLaunch)
 		if step.task == nil {
-			c.resolve(step, c.scriptUses(step), inRunner)
+			c.resolve(step, c.throughOrigin(step, c.scriptUses(step)), inRunner)
 			c.resolve(step, c.settingUses(step), inRunner)
 			c.resolve(step, c.replicasUses(step), atLaunch)
 			c.resolve(step, c.matrixUses(step), beforeMatrix)

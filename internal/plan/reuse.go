@@ -89,7 +89,7 @@ func (p *Plan) definitionDigest(step *Step, uploads []v1alpha1.Transfer) string 
 		Run: step.Run, Shell: step.Shell, Needs: needs, Env: p.env(step), Inputs: step.Inputs, Outputs: step.Outputs,
 		Download: step.Download, Upload: uploads,
 		Combinations: step.Combinations, CombinationsFrom: step.CombinationsFrom, Sample: step.Sample, Exclude: step.Exclude,
-		Matrix: step.Matrix, MatrixFrom: step.MatrixFrom, Best: step.Best, When: step.When, Replicas: step.Replicas,
+		Matrix: step.Matrix, MatrixFrom: step.MatrixFrom, Best: step.Best, When: step.When, Origin: step.definingOrigin(), Replicas: step.Replicas,
 	})
 }
 

@@ -29,7 +29,7 @@ func Source(spec *v1alpha1.WorkflowSpec, code Code) *v1alpha1.Source {
 	spec = Filled(spec)
 	source := &v1alpha1.Source{
 		Digest:            string(code.Files.Digest()),
-		DigestWithoutFile: string(code.Files.Without([]string{code.WorkflowFile}).Digest()),
+		DigestWithoutFile: string(code.Files.Without(workflowFiles(spec, code.WorkflowFile)).Digest()),
 	}
 	for _, step := range spec.Steps {
 		if digest := inputsDigest(code.Files, step.Inputs); digest != "" {

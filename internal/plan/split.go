@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
@@ -19,7 +20,7 @@ func (p *Plan) load(step *Step) usage {
 	if len(step.decisive) > 0 {
 		l.report += protocol.DecisiveRoom
 	}
-	for _, env := range []map[string]string{p.spec.Env, step.Env} {
+	for _, env := range []map[string]string{p.spec.Env, step.Env, ptr.Deref(step.Origin, v1alpha1.Origin{}).References} {
 		for name, value := range env {
 			l.text += len(name) + len(value)
 		}

@@ -42,8 +42,9 @@ func (c *compiler) checkArithmetic(step *Step) {
 		return
 	}
 	for _, b := range step.script.Bindings {
-		value := c.spec.Params[b.Ref.Name]
-		if !b.Integer || b.Ref.Kind != ref.Params || value == "" {
+		meant := step.meant(b.Ref)
+		value := c.spec.Params[meant.Name]
+		if !b.Integer || meant.Kind != ref.Params || value == "" {
 			continue
 		}
 		if _, ok := ref.Integer(value); !ok {

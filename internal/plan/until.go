@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
@@ -13,15 +14,15 @@ import (
 
 // CheckUntil says why a run cannot stop at the named step, if it cannot.
 func (p *Plan) CheckUntil(name string) error {
-	switch step := p.byName[name]; {
+	switch steps := p.Named(name); {
 	case name == "":
-	case step == nil:
+	case len(steps) == 0:
 		hint := suggest.Hint(name, p.names())
 		if hint == "" {
 			hint = "; the steps are " + clip.List(p.names(), 5)
 		}
 		return fmt.Errorf("there is no step %.80q%s", name, hint)
-	case step.Finally:
+	case steps[0].Finally:
 		return fmt.Errorf("step %q is in finally, which always runs; name one of steps", name)
 	}
 	return nil
@@ -29,8 +30,9 @@ func (p *Plan) CheckUntil(name string) error {
 
 // leftOut reports whether wf stops without running the step.
 func (p *Plan) leftOut(wf *v1alpha1.Workflow, step *Step) bool {
-	last := p.byName[wf.Spec.Until]
-	return last != nil && step != last && !step.Finally && !last.ancestors.has(step.Index)
+	wanted := p.Named(wf.Spec.Until)
+	return len(wanted) > 0 && !step.Finally &&
+		!slices.ContainsFunc(wanted, func(last *Step) bool { return step == last || last.ancestors.has(step.Index) })
 }
 
 func leftOutMessage(wf *v1alpha1.Workflow) string {

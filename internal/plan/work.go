@@ -221,7 +221,7 @@ func (r *run) workStep(s *liveSegment, step *Step, image string) protocol.Step {
 		w.Legacy, w.Actions = true, step.task.actions()
 	}
 	for _, b := range step.script.Bindings {
-		w.Bindings = append(w.Bindings, protocol.Binding{Variable: b.Variable, Ref: b.Ref.String(), Integer: b.Integer})
+		w.Bindings = append(w.Bindings, protocol.Binding{Variable: b.Variable, Ref: b.Ref.String(), Text: step.standsFor(b.Ref), Integer: b.Integer})
 	}
 	for _, name := range keys(step.readers) {
 		if slices.ContainsFunc(step.readers[name], func(reader *Step) bool { return r.segmentOf(reader) != s }) {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -73,11 +74,7 @@ func (s *stepRun) resolve(ctx context.Context) (c *call, err error) {
 }
 
 func bind(b protocol.Binding, lookup func(ref.Ref) (string, error)) (string, error) {
-	r, err := ref.Parse(b.Ref)
-	if err != nil {
-		return "", err
-	}
-	value, err := lookup(r)
+	value, err := ref.Expand(cmp.Or(b.Text, "${{ "+b.Ref+" }}"), lookup)
 	if err != nil || !b.Integer {
 		return value, err
 	}

@@ -113,7 +113,7 @@ func (l *lineage) readFiles(ctx context.Context, a *ancestor) error {
 	trees, err := parallel.Read(ctx, len(a.results), func(ctx context.Context, i int) (tree.Tree, error) {
 		files, err := l.store.Tree(ctx, a.results[i].Outputs)
 		if files = redate(files, a.results[i]); a.Combinations > 0 && len(files) > 0 {
-			files = files.Under(a.Name + "/" + strconv.Itoa(i))
+			files = files.Under(cmp.Or(a.Dir, a.Name) + "/" + strconv.Itoa(i))
 		}
 		return files, err
 	})

@@ -418,6 +418,38 @@ spec:
                       description: Node runs the pod on a node with the label node.roiergasias=NODE.
                       maxLength: 1024
                       type: string
+                    origin:
+                      description: Origin is written by the roiergasias command when
+                        it expands uses. You do not write it.
+                      properties:
+                        file:
+                          description: File is the path, in the code, of the file
+                            that declares the step.
+                          maxLength: 4096
+                          type: string
+                        groups:
+                          description: Groups names the steps with uses that this
+                            step came from, the outermost first.
+                          items:
+                            description: StepName is the name of a step.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        references:
+                          additionalProperties:
+                            description: Text is the content of a param, a variable
+                              or a file.
+                            maxLength: 1048576
+                            type: string
+                          description: |-
+                            References says what a reference in run stands for, such as params.rate: ${{ steps.tune.rate }}.
+                            So the script, and with it the cache key, is the same in every workflow that uses the file.
+                          maxProperties: 1000
+                          type: object
+                      type: object
                     outputs:
                       description: |-
                         Outputs are globs for the files that later steps get. One that matches nothing fails the step.
@@ -1100,6 +1132,38 @@ spec:
                       description: Node runs the pod on a node with the label node.roiergasias=NODE.
                       maxLength: 1024
                       type: string
+                    origin:
+                      description: Origin is written by the roiergasias command when
+                        it expands uses. You do not write it.
+                      properties:
+                        file:
+                          description: File is the path, in the code, of the file
+                            that declares the step.
+                          maxLength: 4096
+                          type: string
+                        groups:
+                          description: Groups names the steps with uses that this
+                            step came from, the outermost first.
+                          items:
+                            description: StepName is the name of a step.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        references:
+                          additionalProperties:
+                            description: Text is the content of a param, a variable
+                              or a file.
+                            maxLength: 1048576
+                            type: string
+                          description: |-
+                            References says what a reference in run stands for, such as params.rate: ${{ steps.tune.rate }}.
+                            So the script, and with it the cache key, is the same in every workflow that uses the file.
+                          maxProperties: 1000
+                          type: object
+                      type: object
                     outputs:
                       description: |-
                         Outputs are globs for the files that later steps get. One that matches nothing fails the step.

@@ -54,6 +54,7 @@ func (s *Session) takeEdits(ctx context.Context, current *launch.Launch, p *plan
 func takeScript(spec *v1alpha1.WorkflowSpec, step *v1alpha1.Step, specNow *v1alpha1.WorkflowSpec, now *v1alpha1.Step) {
 	spec.Params, spec.Env, spec.Python = labels.Merge(specNow.Params, spec.Params), specNow.Env, specNow.Python
 	step.Run, step.Shell, step.Env, step.Inputs, step.Python = now.Run, now.Shell, now.Env, now.Inputs, now.Python
+	step.Origin = now.Origin
 }
 
 // takeCode adds only what differs from the run's code, so that little has to travel.

@@ -80,6 +80,8 @@ type Ancestor struct {
 	Best *int `json:"best,omitempty"`
 	// Combinations is the size of a sweep without Best: files arrive under NAME/INDEX/, and values as lists.
 	Combinations int `json:"combinations,omitempty"`
+	// Dir, if it is set, takes the place of NAME in those paths.
+	Dir string `json:"dir,omitempty"`
 	// Absent lists those of the Combinations that failed or were stopped. They give no files, and null in each list.
 	Absent indexes.Set `json:"absent,omitempty"`
 	// Kept locates those of the Combinations that are not stored under Run.
@@ -156,6 +158,8 @@ type Binding struct {
 	Variable string `json:"variable"`
 	// Ref is the reference's text, such as "params.rate".
 	Ref string `json:"ref"`
+	// Text, if it is set, is what Ref stands for in a step from another file. It holds the references of this run.
+	Text string `json:"text,omitempty"`
 	// Integer says that the script does arithmetic with it, so any other text fails the step.
 	Integer bool `json:"integer,omitempty"`
 }

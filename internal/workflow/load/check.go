@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -22,14 +23,52 @@ func (d *Document) Check(target plan.Target) (*plan.Plan, error) {
 	if err != nil && !ok {
 		return nil, err
 	}
-	mistakes := slices.Concat(d.mistakes, d.place(d.specPath(), problems))
-	if d.Cron != nil {
-		mistakes = append(mistakes, d.place([]any{"spec"}, cronspec.Check(&d.Cron.Spec))...)
+	mistakes := slices.Concat(d.report(d.mistakes), d.usesMistakes, d.placeInSpec(problems))
+	// The schedule's own fields may read the params of a template that could not be expanded.
+	if d.Cron != nil && (d.expanded != nil || len(d.usesMistakes) == 0) {
+		mistakes = append(mistakes, d.report(d.place([]any{"spec"}, cronspec.Check(&d.Cron.Spec)))...)
 	}
 	if len(mistakes) > 0 {
-		return nil, d.report(mistakes)
+		return nil, d.sorted(mistakes)
 	}
 	return p, err
+}
+
+// placeInSpec is place for the planner's problems, which may lie in a used file.
+func (d *Document) placeInSpec(problems problem.List) Errors {
+	if d.expanded == nil {
+		return d.report(d.place(d.specPath(), problems))
+	}
+	// A place gets one mistake, though its file is used many times, or the expansion has found it too.
+	seen := map[Position]bool{}
+	for _, mistake := range d.usesMistakes {
+		seen[mistake.Pos] = true
+	}
+	var placed Errors
+	for _, p := range problems[:min(len(problems), maxPlaced)] {
+		at, offset, usedAt := d.expanded.trace(p)
+		if p.Offset = offset; at.file.isUnread(at.path) {
+			continue
+		}
+		if mistake := at.mistake(p, usedAt); !seen[mistake.Pos] {
+			seen[mistake.Pos], placed = true, append(placed, mistake)
+		}
+	}
+	return placed
+}
+
+// sorted puts the mistakes of this file first, and those of each file in its order.
+func (d *Document) sorted(mistakes Errors) Errors {
+	file := func(e Error) string {
+		if e.Pos.File == d.Path {
+			return ""
+		}
+		return e.Pos.File
+	}
+	slices.SortStableFunc(mistakes, func(a, b Error) int {
+		return cmp.Or(cmp.Compare(file(a), file(b)), a.Pos.Line-b.Pos.Line, a.Pos.Column-b.Pos.Column)
+	})
+	return slices.Compact(mistakes)
 }
 
 // place gives each problem its position in the file. It leaves out problems with values that could not be read.

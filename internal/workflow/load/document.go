@@ -50,6 +50,13 @@ type Document struct {
 	mistakes yamlsrc.Errors
 	printed  bool            // The file is a copy of a resource, as get prints it.
 	unread   map[string]bool // The paths of values that could not be read as written.
+
+	// object is what the converter made of the file, and spec, in a used file, its spec as it is written.
+	object map[string]any
+	spec   *node
+	// expanded is the spec without uses, or nil if it had none. usesMistakes, in any file, are those of the expansion.
+	expanded     *node
+	usesMistakes Errors
 }
 
 // File reads the workflow at path, which may be a directory that holds DefaultFile.
@@ -90,6 +97,18 @@ func Bytes(name string, data []byte) (*Document, error) {
 			return nil, err
 		}
 	}
+	d.parse(data)
+	if d.Workflow == nil && d.Cron == nil {
+		return nil, d.report(d.mistakes)
+	}
+	if err := d.applyRoot(); err != nil {
+		return nil, err
+	}
+	d.expand()
+	return d, nil
+}
+
+func (d *Document) parse(data []byte) {
 	d.source, d.mistakes = yamlsrc.Parse(data)
 	d.root = d.choose()
 	switch {
@@ -99,13 +118,6 @@ func Bytes(name string, data []byte) (*Document, error) {
 	default:
 		d.readManifest()
 	}
-	if d.Workflow == nil && d.Cron == nil {
-		return nil, d.report(d.mistakes)
-	}
-	if err := d.applyRoot(); err != nil {
-		return nil, err
-	}
-	return d, nil
 }
 
 // Spec returns the Workflow's spec, or that of the CronWorkflow's template.
@@ -137,7 +149,7 @@ func (d *Document) SetParams(assignments []string) error {
 		}
 		if _, declared := params[name]; declared {
 			params[name] = value
-		} else if len(d.mistakes) == 0 { // Otherwise Check fails, and its error may explain the missing param.
+		} else if len(d.mistakes)+len(d.usesMistakes) == 0 { // Otherwise Check fails, and its error may explain the missing param.
 			return d.unknownParam(name)
 		}
 	}

@@ -17,6 +17,12 @@ type fields struct {
 	types map[string]reflect.Type
 }
 
+// callFields are in a file, but not in the API: they are gone once the file is loaded.
+type callFields struct {
+	Uses string            `json:"uses"`
+	With map[string]string `json:"with"`
+}
+
 var fieldCache sync.Map
 
 func fieldsOf(t reflect.Type) *fields {
@@ -25,6 +31,9 @@ func fieldsOf(t reflect.Type) *fields {
 	}
 	f := &fields{types: map[string]reflect.Type{}}
 	f.add(t)
+	if t == reflect.TypeFor[v1alpha1.Step]() || t == reflect.TypeFor[v1alpha1.WorkflowTemplate]() {
+		f.add(reflect.TypeFor[callFields]())
+	}
 	fieldCache.Store(t, f)
 	return f
 }

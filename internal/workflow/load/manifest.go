@@ -79,6 +79,7 @@ func (d *Document) decode(into any) {
 		d.mistakes.Add(d.root, `a workflow needs "spec", with its steps inside`)
 		d.unread["spec"] = true
 	}
+	d.object = object
 	data, err := json.Marshal(object)
 	if err == nil {
 		err = json.Unmarshal(data, into)

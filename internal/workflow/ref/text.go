@@ -118,3 +118,14 @@ func Integer(value string) (text string, ok bool) {
 	}
 	return parts[1] + parts[2], true
 }
+
+// Only returns the reference in text, if text is one reference and nothing else.
+func Only(text string) (Ref, bool) {
+	if uses, _ := Scan(text); len(uses) == 1 && uses[0].Offset == 0 && uses[0].End == len(text) {
+		return uses[0].Ref, true
+	}
+	return Ref{}, false
+}
+
+// Braced returns the reference as it is written in a text.
+func (r Ref) Braced() string { return opening + " " + r.String() + " " + closing }

@@ -1,0 +1,3 @@
+# On a laptop: everything is under dev/, and training is quick.
+prefix: file://dev
+trees: 10

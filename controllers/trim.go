@@ -20,7 +20,7 @@ func trim(cached any) (any, error) {
 	case *v1alpha1.Workflow:
 		if object.Status.Phase.Final() {
 			object.Spec = v1alpha1.WorkflowSpec{TTLAfterFinished: object.Spec.TTLAfterFinished, Until: object.Spec.Until}
-			object.Status = v1alpha1.WorkflowStatus{State: object.Status.State}
+			object.Status = v1alpha1.WorkflowStatus{Notify: object.Status.Notify, State: object.Status.State}
 		}
 	case *v1alpha1.StepRun:
 		if object.Status.Phase.Final() {

@@ -23,10 +23,8 @@ func noticesTable(workflow *v1alpha1.Workflow) *terminal.Table {
 
 // noticeWarnings says why notices have not arrived.
 func noticeWarnings(workflow *v1alpha1.Workflow, palette terminal.Palette) (lines []string) {
-	for _, n := range notice.All(&workflow.Status) {
-		if warning := notice.Warning(n); warning != "" {
-			lines = append(lines, palette.Paint(terminal.Warning, "warning:")+" "+terminal.Line(warning))
-		}
+	for _, warning := range notice.Warnings(&workflow.Status) {
+		lines = append(lines, palette.Paint(terminal.Warning, "warning:")+" "+terminal.Line(warning))
 	}
 	return lines
 }

@@ -86,3 +86,13 @@ func Warning(n v1alpha1.Notice) string {
 	}
 	return fmt.Sprintf("the notice %q%s %s: %s", Subject(n), to, state, n.Message)
 }
+
+// Warnings returns the Warning of each of a run's notices that has one.
+func Warnings(status *v1alpha1.WorkflowStatus) (warnings []string) {
+	for _, n := range All(status) {
+		if warning := Warning(n); warning != "" {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
+}

@@ -39,6 +39,7 @@ function warnings(run) {
   const items = run.steps.flatMap((step) =>
     (step.warnings ?? []).map((text) => h("li", {}, h("b", {}, `Warning, step ${step.name}: `), text)),
   );
+  items.push(...(run.warnings ?? []).map((text) => h("li", {}, h("b", {}, "Warning: "), text)));
   return items.length > 0 && banner("warn", h("ul", { id: "warnings", tabindex: 0 }, items));
 }
 

@@ -47,7 +47,7 @@ func (a *app) addAllowedFailureHints(table *terminal.Table, l runs.Located) {
 	}
 	first := allowed[0]
 	table.Add(faint("To compare them all:"), plain(a.command(l, "compare", "--step", first.Name)))
-	table.Add(faint("To see why one failed:"), plain(a.command(l, "logs", first.String())))
+	table.Add(faint("To see why one failed:"), plain(a.command(l, "logs", stepWords(l.Run, first)...)))
 	table.Add(faint("To debug it:"), plain(a.debugStepCommand(l, first)))
 	if l.Run.Workflow.Status.Phase == v1alpha1.Succeeded {
 		table.Add(faint("To retry the failed ones:"), plain(a.command(l, "retry")))

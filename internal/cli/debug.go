@@ -17,6 +17,7 @@ type debugOptions struct {
 	placeFlags
 	debug.Options
 	index int
+	rank  rankFlag
 }
 
 func newDebugCommand(a *app) *cobra.Command {
@@ -30,6 +31,7 @@ The run may be of this machine or of the cluster. Without STEP it is the step th
 With --run it runs the step's script at the terminal, with the code as it is now, so that
 breakpoint() works. With -- COMMAND it runs that. It ends with the exit status of what it ran.
 --pod does any of these in a new pod like the step's, which is deleted when you leave.
+Of a step with replicas it runs one rank, alone: torchrun sees a group of one.
 
 Nothing is committed, cached or uploaded, and the workspace is removed at the end.`,
 		Example: `  roiergasias debug @latest
@@ -64,6 +66,7 @@ Nothing is committed, cached or uploaded, and the workspace is removed at the en
 	o.addTo(cmd)
 	cmd.Flags().BoolVar(&o.Script, "run", false, "run the step's script at the terminal, with the code as it is now")
 	cmd.Flags().BoolVar(&o.Pod, "pod", false, "use a new pod with the step's settings, not this machine")
+	cmd.Flags().Var(&o.rank, "rank", "the rank `N` of a step with replicas, from 0 (default: the one that failed first, or 0)")
 	addIndexFlag(cmd, &o.index)
 	addEnvFileFlag(cmd, &o.EnvFiles)
 	return cmd
@@ -80,6 +83,9 @@ func (a *app) debugStep(ctx context.Context, l runs.Located, named []string, o d
 		if step, err = debug.OnlyStep(l.Run); err != nil {
 			return err
 		}
+	}
+	if o.rank.set {
+		o.Rank = &o.rank.number
 	}
 	session, err := debug.Prepare(ctx, l, step, o.Options, a.reporter())
 	if err != nil {

@@ -30,6 +30,7 @@ func newGetCommand(a *app) *cobra.Command {
 		Short: "Show a run: its steps, values and failures",
 		Long: `Show a run: each step with its state, node and time, why it waits or failed, and the values.
 It also shows the commit, the data, and the runs that made cached and kept results.
+For a step with replicas or maxMemory it lists the attempts, with their nodes and memory limits.
 
 With -o it prints the Workflow itself, for a run on this machine too.`,
 		Example: `  roiergasias get @latest
@@ -77,6 +78,7 @@ func (a *app) describe(ctx context.Context, l runs.Located, now time.Time) []str
 	section("Labels", labelsTable(workflow))
 	section("Params", params)
 	section("Steps", stepsTable(ctx, l, now, true, everyStep))
+	section("Attempts", attemptsTable(l.Run))
 	section("Values", valuesTable(l.Run))
 	section("Lineage", lineageTable(ctx, l))
 	section("Usage", usageTable(l.Run))
@@ -181,7 +183,7 @@ func (a *app) nextSteps(l runs.Located, palette terminal.Palette) []string {
 		table.Add(faint("To resume:"), plain(a.command(l, "resume")))
 	}
 	if failed := failedSteps(l.Run); len(failed) > 0 {
-		table.Add(faint("To see the log:"), plain(a.command(l, "logs", failed[0])))
+		table.Add(faint("To see the log:"), plain(a.command(l, "logs", stepWords(l.Run, stepOf(failed[0], -1))...)))
 	}
 	if status.Phase == v1alpha1.Cancelled || status.Phase == v1alpha1.Failed && status.Reason != v1alpha1.ReasonInvalid {
 		table.Add(faint("To try again:"), plain(a.command(l, "retry")))

@@ -82,6 +82,16 @@ func (m *interleaver) flush() error {
 	return m.err
 }
 
+// endOutput writes the last line of one label, if that never ended.
+func (m *interleaver) endOutput(label string) {
+	m.mu.Lock()
+	lines := m.open[label]
+	m.mu.Unlock()
+	if lines != nil {
+		lines.Flush()
+	}
+}
+
 // endLine writes a line break to w if the last output had none. The output itself stays as it was.
 func (m *interleaver) endLine(w io.Writer) {
 	m.mu.Lock()

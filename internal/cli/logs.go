@@ -21,10 +21,11 @@ type logsOptions struct {
 	placeFlags
 	runs.LogOptions
 	index int
+	rank  rankFlag
 }
 
 func newLogsCommand(a *app) *cobra.Command {
-	var o logsOptions
+	o := logsOptions{rank: rankFlag{allowsAll: true}}
 	cmd := &cobra.Command{
 		Use:   "logs NAME [STEP]",
 		Short: "Print what a run's steps wrote",
@@ -33,10 +34,13 @@ on the cluster remain after its pods are gone. Of a cached or kept step, it prin
 of the run that made the result.
 
 One log is printed exactly as it was written. With several logs, a step that could
-run at the same time as others has its name before each line.`,
+run at the same time as others has its name before each line.
+
+Of a step with replicas it prints rank 0. --rank chooses another, or all with labels.`,
 		Example: `  roiergasias logs @latest -f
   roiergasias logs digits-x7k2p train --tail 20
-  roiergasias logs digits-x7k2p train --index 2 --attempt 1`,
+  roiergasias logs digits-x7k2p train --index 2 --attempt 1
+  roiergasias logs digits-x7k2p train --rank all -f`,
 		Args:              takesArgs(1, 2),
 		ValidArgsFunction: a.completeRunThenStep(&o.placeFlags, (*runs.Run).StepNames),
 		RunE: a.onRun(&o.placeFlags, func(ctx context.Context, l runs.Located, rest []string) error {
@@ -47,6 +51,7 @@ run at the same time as others has its name before each line.`,
 	cmd.Flags().BoolVarP(&o.Follow, "follow", "f", false, "keep printing until the step or the run ends")
 	cmd.Flags().IntVar(&o.Tail, "tail", -1, "print only the last `N` lines of each log; -1 prints all")
 	cmd.Flags().IntVar(&o.Attempt, "attempt", 0, "the `N`th attempt, from 1 (default: the latest)")
+	cmd.Flags().Var(&o.rank, "rank", "the rank `N` of a step with replicas, from 0, or all (default: 0)")
 	addIndexFlag(cmd, &o.index)
 	return cmd
 }
@@ -77,6 +82,13 @@ func (a *app) sayOrigin(step runs.Step, origin *runs.Origin) {
 }
 
 func (a *app) logs(ctx context.Context, l runs.Located, rest []string, o logsOptions) error {
+	if len(rest) == 0 && o.rank.set {
+		group, err := onlyGroup(l.Run)
+		if err != nil {
+			return err
+		}
+		rest = []string{group}
+	}
 	if len(rest) == 0 && (o.index != -1 || o.Attempt != 0) {
 		return badInputf("--index and --attempt need a STEP: one of %s", clip.List(l.Run.StepNames(), 5))
 	}
@@ -85,22 +97,26 @@ func (a *app) logs(ctx context.Context, l runs.Located, rest []string, o logsOpt
 	} else {
 		o.Tail = max(o.Tail, 0)
 	}
-	o.Missed = a.warnOfGap(l)
-	printer := &logPrinter{app: a, Located: l, options: o.LogOptions, started: map[string]chan struct{}{}}
+	o.Rank, o.Missed = o.rank.number, a.warnOfRankGap(l, o.rank.number)
+	printer := &logPrinter{app: a, Located: l, options: o.LogOptions, allRanks: o.rank.all, started: map[string]chan struct{}{}}
 	printer.merged = newInterleaver(a.Out, overlappingIn(l.Run.Workflow))
+	var step runs.Step
 	if len(rest) > 0 {
-		step := stepOf(rest[0], o.index)
-		if _, err := l.Run.Summary(step.Name); err != nil && len(l.Run.Workflow.Status.Steps) > 0 {
+		step = stepOf(rest[0], o.index)
+		_, err := l.Run.Summary(step.Name)
+		if err != nil && len(l.Run.Workflow.Status.Steps) > 0 {
 			return err
 		}
-		if step.Index != nil || !l.Run.IsSweep(step.Name) {
-			a.sayWhich(l, o.placeFlags)
-			return runs.ScriptLog(ctx, l, step, o.LogOptions, a.Out, func(origin *runs.Origin) { a.sayOrigin(step, origin) })
+		if err == nil && o.rank.set && !l.Run.IsGroup(step.Name) {
+			return badInputf("step %s has no replicas; leave out --rank", step.Name)
 		}
-		printer.only = step.Name
 	}
 	a.sayWhich(l, o.placeFlags)
-	return printer.print(ctx)
+	err := printer.printChosen(ctx, step)
+	if err == nil && !o.rank.set && o.Attempt == 0 {
+		a.pointToFailedRank(ctx, l, printer.steps, o.Follow)
+	}
+	return err
 }
 
 // logPrinter prints several logs: those that have ended one after another, and the others as they grow.
@@ -109,14 +125,28 @@ type logPrinter struct {
 	runs.Located
 	options runs.LogOptions
 	// only is the sweep to print, or empty for every step.
-	only   string
-	merged *interleaver
+	only     string
+	allRanks bool
+	merged   *interleaver
 	// started has a channel for each log that was started, which is closed when the log has been printed.
 	started map[string]chan struct{}
 	steps   []runs.Step
 }
 
 var errStepEnded = errors.New("the step has ended")
+
+// printChosen prints one step or combination, one sweep, or for a step without a name the whole run.
+func (p *logPrinter) printChosen(ctx context.Context, step runs.Step) error {
+	switch {
+	case step.Name == "" || step.Index == nil && p.Run.IsSweep(step.Name):
+		p.only = step.Name
+		return p.print(ctx)
+	case p.allRanks:
+		return p.printGroup(ctx, step)
+	}
+	p.steps = []runs.Step{step}
+	return runs.ScriptLog(ctx, p.Located, step, p.options, p.Out, func(origin *runs.Origin) { p.sayOrigin(step, origin) })
+}
 
 func (p *logPrinter) print(ctx context.Context) error {
 	following, ctx := errgroup.WithContext(ctx)
@@ -196,6 +226,25 @@ func (p *logPrinter) newSteps(run *runs.Run) []runs.Step {
 }
 
 func (p *logPrinter) printOne(ctx context.Context, run *runs.Run, step runs.Step, options runs.LogOptions) error {
+	var err error
+	switch {
+	case p.allRanks:
+		err = p.printRanks(ctx, run, step, options)
+	case run.CheckRank(step, options.Rank) != nil: // Combinations may differ in size.
+		p.warnf("%v", run.CheckRank(step, options.Rank))
+	default:
+		err = p.printTitled(ctx, run, step, options)
+	}
+	if !errors.Is(err, runs.ErrNothingStored) {
+		return err
+	}
+	if run.Status(step).Phase == v1alpha1.Succeeded {
+		p.warnf("%v", err)
+	}
+	return nil
+}
+
+func (p *logPrinter) printTitled(ctx context.Context, run *runs.Run, step runs.Step, options runs.LogOptions) error {
 	out := &titledWriter{Writer: stepWriter{p.merged, step.String()}}
 	if !p.merged.overlaps.has(step.Name) {
 		palette := terminal.PaletteFor(p.Err)
@@ -204,17 +253,10 @@ func (p *logPrinter) printOne(ctx context.Context, run *runs.Run, step runs.Step
 			fmt.Fprintln(p.Err, palette.Paint(terminal.Active, "▸"), palette.Paint(terminal.Bold, terminal.Line(step.String())))
 		}
 	}
-	err := runs.ScriptLog(ctx, runs.Located{Source: p.Source, Run: run}, step, options, out, func(origin *runs.Origin) {
+	return runs.ScriptLog(ctx, runs.Located{Source: p.Source, Run: run}, step, options, out, func(origin *runs.Origin) {
 		out.begin()
 		p.sayOrigin(step, origin)
 	})
-	if !errors.Is(err, runs.ErrNothingStored) {
-		return err
-	}
-	if run.Status(step).Phase == v1alpha1.Succeeded {
-		p.warnf("%v", err)
-	}
-	return nil
 }
 
 // titledWriter calls first before its first write.

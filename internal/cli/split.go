@@ -28,7 +28,8 @@ func newSplitCommand(a *app) *cobra.Command {
 		Use:   "split [FILE]",
 		Short: "Show a workflow's segments, and why each starts",
 		Long: `Show how a workflow is split into segments, and why each one starts. On a cluster
-a segment is one pod, or one for each combination of a matrix.
+a segment is one pod, or one for each combination of a matrix. A step with replicas
+is a group, with a pod for each rank.
 
 For a version 0.1 file in which every task names a node, the default is to print
 a runnable file for each task.`,
@@ -59,9 +60,10 @@ func (a *app) split(o splitOptions) error {
 	if o.output == "" && doc.Bare && doc.Legacy.Split() {
 		return printTaskFiles(a.Out, doc.Legacy)
 	}
-	lines := segmentTable(p).Lines(terminal.PaletteFor(a.Out), 0)
+	params := doc.Workflow.Spec.Params
+	lines := segmentTable(p, params).Lines(terminal.PaletteFor(a.Out), 0)
 	if o.output == "mermaid" {
-		lines = mermaidGraph(p)
+		lines = mermaidGraph(p, params)
 	}
 	_, err = fmt.Fprintln(a.Out, strings.Join(lines, "\n"))
 	return err
@@ -77,12 +79,12 @@ func printTaskFiles(w io.Writer, file *legacy.File) error {
 	return nil
 }
 
-func segmentTable(p *plan.Plan) *terminal.Table {
+func segmentTable(p *plan.Plan, params map[string]string) *terminal.Table {
 	table := &terminal.Table{Header: []string{"SEGMENT", "STEPS", "AFTER", "NODE", "IMAGE", "WHY IT STARTS"}}
 	for i, segment := range p.Segments {
 		var steps, after []string
 		for _, index := range segment.Steps {
-			steps = append(steps, stepCaption(p.Steps[index]))
+			steps = append(steps, stepCaption(p.Steps[index])+groupCaption(p.Steps[index], params))
 		}
 		for _, parent := range p.Steps[segment.Steps[0]].Parents {
 			after = append(after, strconv.Itoa(p.Steps[parent].Segment+1))
@@ -96,7 +98,7 @@ func segmentTable(p *plan.Plan) *terminal.Table {
 	return table
 }
 
-func mermaidGraph(p *plan.Plan) []string {
+func mermaidGraph(p *plan.Plan, params map[string]string) []string {
 	// Steps go by number, since Mermaid reserves names such as end.
 	lines := []string{"flowchart TD"}
 	for i, segment := range p.Segments {
@@ -106,7 +108,7 @@ func mermaidGraph(p *plan.Plan) []string {
 		}
 		lines = append(lines, fmt.Sprintf("  subgraph segment%d [%s]", i+1, mermaidText(title)))
 		for _, index := range segment.Steps {
-			lines = append(lines, fmt.Sprintf("    step%d[%s]", index+1, mermaidText(stepCaption(p.Steps[index]))))
+			lines = append(lines, fmt.Sprintf("    step%d[%s]", index+1, mermaidText(stepCaption(p.Steps[index])+groupCaption(p.Steps[index], params))))
 		}
 		lines = append(lines, "  end")
 	}
@@ -146,4 +148,15 @@ func stepCaption(step *plan.Step) string {
 		return fmt.Sprintf("%s ×%d", step.Name, count)
 	}
 	return step.Name + " ×N"
+}
+
+// groupCaption follows the caption of a step with replicas.
+func groupCaption(step *plan.Step, params map[string]string) string {
+	switch count := step.Ranks(params); {
+	case step.Replicas == "":
+		return ""
+	case count > 0:
+		return fmt.Sprintf(" (group of %d)", count)
+	}
+	return " (group)"
 }

@@ -130,10 +130,10 @@ func summaryRow(run *runs.Run, summary *v1alpha1.StepSummary) stepRow {
 	if stepRun := run.StepRun(runs.Step{Name: summary.Name}); stepRun != nil && len(stepRun.Spec.Steps) > 1 {
 		attempts = len(run.Attempts(runs.Step{Name: summary.Name})) // The status counts those of the whole pod.
 	}
-	parts = append(parts, attemptRemark(attempts))
+	parts = append(parts, ranksRemark(run, runs.Step{Name: summary.Name}), attemptRemark(attempts))
 	row := stepRow{step: runs.Step{Name: summary.Name}, StepResult: summary.StepResult, detail: joined(parts...)}
 	if summary.Matrix == nil {
-		row.node = summary.Node
+		row.node = cmp.Or(run.Nodes(row.step), summary.Node)
 	}
 	return row
 }

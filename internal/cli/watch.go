@@ -80,11 +80,13 @@ func (l podListener) Missed(err error) {
 }
 
 // warnOfGap returns a function that warns of missing lines, and says where to find them.
-func (a *app) warnOfGap(l runs.Located) func(podlog.Gap) {
+func (a *app) warnOfGap(l runs.Located) func(podlog.Gap) { return a.warnOfRankGap(l, 0) }
+
+func (a *app) warnOfRankGap(l runs.Located, rank int) func(podlog.Gap) {
 	return func(gap podlog.Gap) {
 		advice := "set store.url to keep whole logs"
 		if store := plan.StoreOf(&l.Run.Workflow.Spec); store != nil && store.URL != "" {
-			advice = "once the step has ended, this prints all of it: " + a.command(l, "logs", gap.Label)
+			advice = "once the step has ended, this prints all of it: " + a.command(l, "logs", withRank(gap.Label, rank)...)
 		}
 		a.warnf("some output is not shown: %v; %s", gap, advice)
 	}

@@ -3,6 +3,7 @@ package ui
 import (
 	"errors"
 	"net/http"
+	"strconv"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -22,6 +23,9 @@ func (s *Server) requestedLog(r *http.Request) (t target, options runs.LogOption
 	if t, err = s.target(r); err == nil {
 		options.Attempt, err = whole(r, "attempt")
 	}
+	if err == nil {
+		options.Rank, err = whole(r, "rank")
+	}
 	return t, options, err
 }
 
@@ -35,7 +39,11 @@ func (s *Server) log(w http.ResponseWriter, r *http.Request) error {
 	if options.Tail, err = whole(r, "tail"); err != nil {
 		return err
 	}
-	setStored(w, "text/plain; charset=utf-8", t.Run.Workflow.Name+"-"+t.step.String()+".log")
+	name := t.Run.Workflow.Name + "-" + t.step.String()
+	if options.Rank > 0 {
+		name += "-rank" + strconv.Itoa(options.Rank)
+	}
+	setStored(w, "text/plain; charset=utf-8", name+".log")
 	out := &flusher{w: w}
 	return out.finish(runs.ScriptLog(r.Context(), t.Located, t.step, options, out, func(*runs.Origin) {}))
 }

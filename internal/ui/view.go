@@ -105,6 +105,8 @@ type instanceView struct {
 	Values   map[string]string `json:"values,omitempty"`
 	KeptFrom string            `json:"keptFrom,omitempty"`
 	Attempts []string          `json:"attempts"`
+	Memory   []string          `json:"memory,omitempty"`
+	Group    *groupView        `json:"group,omitempty"`
 }
 
 func millis(t *metav1.MicroTime) int64 {
@@ -192,7 +194,7 @@ func stepViewOf(run *runs.Run, s shape, axes *runs.StoredAxes) stepView {
 		summary = &v1alpha1.StepSummary{}
 	}
 	step := stepView{
-		shape: s, state: stateOf(summary.State), Node: summary.Node, ExitCode: summary.ExitCode,
+		shape: s, state: stateOf(summary.State), Node: cmp.Or(run.Nodes(runs.Step{Name: s.Name}), summary.Node), ExitCode: summary.ExitCode,
 		LastLines: ansi.Strip(summary.LastLines), Values: summary.Values, Warnings: summary.Warnings, Instances: []instanceView{},
 		Usage: usageFacts(summary.Usage),
 	}
@@ -214,7 +216,11 @@ func stepViewOf(run *runs.Run, s shape, axes *runs.StoredAxes) stepView {
 		}
 		for _, attempt := range run.Attempts(instance) {
 			view.Attempts = append(view.Attempts, attempt.Outcome)
+			if attempt.MemoryLimit != "" {
+				view.Memory = append(view.Memory, attempt.MemoryLimit)
+			}
 		}
+		view.Group = groupOf(run, instance)
 		if last := len(view.Attempts) - 1; last >= 0 && status.Phase == v1alpha1.Succeeded {
 			view.Attempts[last] = string(status.Phase) // Whatever became of its pod afterwards.
 		} else if last >= 0 && plan.StoppedEarly(status.State) {

@@ -23,6 +23,8 @@ type Options struct {
 	Command []string
 	// Pod uses a new pod like the step's, and not this machine.
 	Pod bool
+	// Rank chooses a rank of a group. The default is the one that failed first, or else 0.
+	Rank *int
 	// EnvFiles holds the paths of files with more variables. The default for a run on this machine is the files that it read.
 	EnvFiles []string
 }
@@ -97,7 +99,10 @@ func Prepare(ctx context.Context, found runs.Located, step runs.Step, options Op
 			return nil, err
 		}
 	}
-	return s, s.rebuild(workflow, p)
+	if err := s.rebuild(workflow, p); err != nil {
+		return nil, err
+	}
+	return s, s.pickRank()
 }
 
 func (s *Session) checkRun() error {

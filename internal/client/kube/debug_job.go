@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -39,7 +40,11 @@ func (c *Client) stepJob(ctx context.Context, run *runs.Run, step runs.Step) (*b
 		return nil, runs.Errorf(runs.ErrBadRequest, "step %s has had no Job in run %s, so there is no pod to copy", step, run.Workflow.Name).
 			WithAdvice("leave out --pod")
 	}
-	err := c.Get(ctx, c.key(stepRun.Name), job)
+	name := stepRun.Name
+	for _, attempt := range stepRun.Status.Attempts {
+		name = cmp.Or(attempt.Job, name) // The latest has the most memory.
+	}
+	err := c.Get(ctx, c.key(name), job)
 	if apierrors.IsNotFound(err) || err == nil && string(job.UID) != stepRun.Status.JobUID {
 		return nil, runs.Errorf(runs.ErrBadRequest, "the Job of step %s was deleted, so there is no pod to copy", step).
 			WithAdvice("leave out --pod, or run the step again with retry --from %s", step.Name)

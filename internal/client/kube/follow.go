@@ -35,7 +35,7 @@ type Listener interface {
 }
 
 // Follower streams the output of a run's pods. Each pod's output comes once, after the output of the pods
-// that ended before it started.
+// that ended before it started. Of a group it streams rank 0.
 type Follower struct {
 	source   *source
 	listener Listener
@@ -141,6 +141,9 @@ func (f *Follower) observe(pods ...corev1.Pod) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for i, pod := range pods {
+		if rankOf(&pod) > 0 {
+			continue
+		}
 		if stream := f.streams[pod.Name]; stream == nil {
 			f.waiting[pod.Name] = &pods[i]
 		} else if hasEnded(&pod) {

@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/podlog"
@@ -45,7 +44,7 @@ func (f *Follower) newStream(pod *corev1.Pod, spec v1alpha1.StepRunSpec) *podStr
 	}
 	s.running, s.end = context.WithCancel(f.ctx)
 	s.log = podlog.Reader{Steps: spec.Steps, OnOutput: func(piece []byte) { _, _ = s.Write(piece) }, OnNote: s.takeNote}
-	f.source.client.connectLog(&s.log, client.ObjectKeyFromObject(pod), pod)
+	f.source.client.connectLog(&s.log, func(context.Context) (*corev1.Pod, error) { return pod, nil })
 	return s
 }
 

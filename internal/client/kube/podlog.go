@@ -7,7 +7,6 @@ import (
 	"io"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/podlog"
@@ -15,18 +14,19 @@ import (
 	"github.com/roiergasias/roiergasias/internal/plan/podspec"
 )
 
-// connectLog makes a reader read the log of a pod. A nil pod is looked up by its key at the first read.
-func (c *Client) connectLog(reader *podlog.Reader, key client.ObjectKey, pod *corev1.Pod) {
+// connectLog makes a reader read the log of a pod, which it finds at the first read.
+func (c *Client) connectLog(reader *podlog.Reader, find func(context.Context) (*corev1.Pod, error)) {
+	var pod *corev1.Pod
 	reader.Open = func(ctx context.Context, options *corev1.PodLogOptions) (io.ReadCloser, error) {
 		if pod == nil {
-			var found corev1.Pod
-			if err := c.Get(ctx, key, &found); err != nil {
+			found, err := find(ctx)
+			if err != nil {
 				return nil, err
 			}
-			pod = &found
+			pod = found
 		}
 		options.Container, reader.Notes.Key = containerName(pod), podspec.NoteKey(pod)
-		return c.Core.Pods(key.Namespace).GetLogs(key.Name, options).Stream(ctx)
+		return c.Core.Pods(pod.Namespace).GetLogs(pod.Name, options).Stream(ctx)
 	}
 }
 
@@ -44,7 +44,8 @@ func attemptOf(run *runs.Run, step runs.Step, pod string) (number int, outcome s
 func runnerWasKilled(run *runs.Run, step runs.Step, pod string) bool {
 	_, outcome := attemptOf(run, step, pod)
 	reason := run.Status(step).Reason
-	return outcome == v1alpha1.ReasonDisrupted || reason == v1alpha1.ReasonOutOfMemory || reason == v1alpha1.ReasonPodFailed
+	return outcome == v1alpha1.OutcomeDisrupted || outcome == v1alpha1.OutcomeOutOfMemory ||
+		reason == v1alpha1.ReasonOutOfMemory || reason == v1alpha1.ReasonPodFailed
 }
 
 // errNoStoredEnd means that the store cannot give the rest of a log.

@@ -102,7 +102,7 @@ func (c *source) followLog(ctx context.Context, live *runs.LiveRun, step runs.St
 		options.Tail = 0 // All that comes is new.
 	}
 	for found := false; ; {
-		run, err := live.Now()
+		run, err := live.ForRank(step, options.Rank)
 		if err != nil {
 			return err
 		}
@@ -186,7 +186,7 @@ func (c *source) addLostEnd(ctx context.Context, live *runs.LiveRun, pod *stepLo
 	if attempt, _ := attemptOf(run, pod.step, pod.pod); attempt < len(run.Attempts(pod.step)) || !pod.lostItsEnd(run) {
 		return nil
 	}
-	err = c.copyStoredEnd(ctx, run, pod.step, runs.LogOptions{}, pod.Position(), w)
+	err = c.copyStoredEnd(ctx, run, pod.step, runs.LogOptions{Rank: pod.rank}, pod.Position(), w)
 	if !errors.Is(err, errNoStoredEnd) {
 		return err
 	}

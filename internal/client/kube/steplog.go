@@ -5,7 +5,7 @@ import (
 	"context"
 	"io"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/podlog"
@@ -19,9 +19,11 @@ const noteLines = 20
 // stepLog keeps one step's part of a pod's log. The start of the log may be missing.
 type stepLog struct {
 	podlog.Reader
-	run    *runs.Run
-	step   runs.Step
+	run  *runs.Run
+	step runs.Step
+	// pod names the attempt. In a group, the log is that of the attempt's pod with this rank.
 	pod    string
+	rank   int
 	missed func(podlog.Gap)
 
 	// found says that the log has a part of the step. hasStart and hasEnd say which of its ends it has.
@@ -33,9 +35,11 @@ type stepLog struct {
 }
 
 func (c *source) newStepLog(run *runs.Run, step runs.Step, pod string, options runs.LogOptions) *stepLog {
-	l := &stepLog{run: run, step: step, pod: pod, missed: options.Missed}
+	l := &stepLog{run: run, step: step, pod: pod, rank: options.Rank, missed: options.Missed}
 	l.Reader = podlog.Reader{Steps: run.StepRun(step).Spec.Steps, OnOutput: l.takeOutput, OnNote: l.takeNote}
-	c.client.connectLog(&l.Reader, client.ObjectKey{Namespace: run.Workflow.Namespace, Name: pod}, nil)
+	c.client.connectLog(&l.Reader, func(ctx context.Context) (*corev1.Pod, error) {
+		return c.client.findRank(ctx, run, step, pod, options.Rank)
+	})
 	return l
 }
 

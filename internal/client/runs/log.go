@@ -26,6 +26,8 @@ func (r *Run) CheckLog(step Step, options LogOptions) error {
 		return Errorf(ErrBadRequest, "step %q is a sweep, so each combination has its own log; choose one by its index, from 0", step.Name)
 	case options.Attempt < 0:
 		return Errorf(ErrBadRequest, "attempts count from 1")
+	case r.CheckRank(step, options.Rank) != nil:
+		return r.CheckRank(step, options.Rank)
 	case summary.ReusedFrom != nil || (options.Follow && !r.Over(step)):
 		return nil
 	case r.StepRun(step) == nil || summary.Phase == v1alpha1.Skipped:
@@ -61,6 +63,7 @@ func NoAttempt(step Step, attempt, attempts int) error {
 type StoredLog struct {
 	stored  *store.Run
 	step    Step
+	rank    int
 	attempt int
 	offset  int64
 }
@@ -74,18 +77,34 @@ func NewStoredLog(s *store.Store, run *Run, step Step) *StoredLog {
 // latest returns the number of the last attempt that has a log, or 0.
 func (l *StoredLog) latest(ctx context.Context) (int, error) {
 	logs, err := l.stored.Attempts(ctx, l.step)
+	if l.rank > 0 && len(logs) > 0 { // An attempt may end before each rank has begun its log.
+		logs, err = l.stored.Rank(0).Attempts(ctx, l.step)
+	}
 	if err != nil || len(logs) == 0 {
 		return 0, err
 	}
 	return logs[len(logs)-1].Attempt, nil
 }
 
+func (l *StoredLog) chooseRank(rank int) { l.rank, l.stored = rank, l.stored.Rank(rank) }
+
+// unlessUnwritten takes the log that a rank did not begin in an attempt as empty.
+func (l *StoredLog) unlessUnwritten(err error) error {
+	if l.rank > 0 && errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
 // Start goes to the start of what options ask for.
 func (l *StoredLog) Start(ctx context.Context, run *Run, options LogOptions) error {
+	l.chooseRank(options.Rank)
 	latest, err := l.latest(ctx)
 	switch {
 	case err != nil:
 		return err
+	case latest == 0 && l.rank > 0 && run.Over(l.step):
+		return Errorf(ErrNothingStored, "the store has no log of rank %d of step %s of run %s", l.rank, l.step, run.Workflow.Name)
 	case latest == 0:
 		return NoLog(run, l.step)
 	case options.Attempt > latest:
@@ -100,7 +119,7 @@ func (l *StoredLog) Start(ctx context.Context, run *Run, options LogOptions) err
 	} else if options.Tail > 0 {
 		l.offset, err = l.stored.TailOffset(ctx, l.step, l.attempt, options.Tail)
 	}
-	return err
+	return l.unlessUnwritten(err)
 }
 
 // SeekPast goes to where another copy of the log broke off, after the bytes recent. position is how long
@@ -137,7 +156,7 @@ func (l *StoredLog) SeekPast(ctx context.Context, recent []byte, position int64)
 func (l *StoredLog) Drain(ctx context.Context, w io.Writer) error {
 	rest, err := l.stored.ReadLog(ctx, l.step, l.attempt, l.offset, -1)
 	if err != nil {
-		return err
+		return l.unlessUnwritten(err)
 	}
 	n, err := io.Copy(w, rest)
 	l.offset += n
@@ -154,9 +173,10 @@ func (l *StoredLog) Copy(ctx context.Context, run *Run, options LogOptions, w io
 
 // Follow polls a log that grows in the store, as a laptop's does.
 func (l *StoredLog) Follow(ctx context.Context, live *LiveRun, options LogOptions, w io.Writer) error {
+	l.chooseRank(options.Rank)
 	for {
 		// The state comes first: if it says that the step is over, the reads below see all of its log.
-		run, err := live.Now()
+		run, err := live.ForRank(l.step, l.rank)
 		if err != nil {
 			return err
 		}
@@ -225,6 +245,15 @@ func (l *LiveRun) Now() (*Run, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.run, l.err
+}
+
+// ForRank is Now, but also fails once a group has started and turns out not to have a rank.
+func (l *LiveRun) ForRank(step Step, rank int) (*Run, error) {
+	run, err := l.Now()
+	if err == nil {
+		err = run.CheckRank(step, rank)
+	}
+	return run, err
 }
 
 // Pause waits for a time, or until the context ends.

@@ -90,6 +90,8 @@ const NoLines = -1
 type LogOptions struct {
 	// Attempt counts the times that the step started, from 1. With 0 it is the latest.
 	Attempt int
+	// Rank chooses among the ranks of a group. Any other step has only rank 0.
+	Rank int
 	// Tail keeps only the last lines of what is there now. With 0 all are kept, and with NoLines none.
 	Tail int
 	// Follow waits for the step to start, and continues until it ends. Without an Attempt, it

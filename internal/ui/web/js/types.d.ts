@@ -112,6 +112,16 @@ interface Instance extends State {
   keptFrom?: string;
   /** The outcome of each attempt; that of a running one is empty. */
   attempts: string[];
+  /** The memory limit of each attempt, in a step with maxMemory. */
+  memory?: string[];
+  group?: Group;
+}
+
+/** The ranks of a step with replicas. */
+interface Group {
+  ranks: number;
+  /** For each attempt, the node of each rank and the rank that ended it. */
+  attempts: { nodes?: string[]; failedRank?: number }[];
 }
 
 interface Lane {

@@ -28,6 +28,7 @@ export const stepLink = (step, index) =>
     index,
     tab: index === undefined ? "" : "log",
     attempt: "",
+    rank: "",
     file: "",
     sort: "",
     only: "",

@@ -1,7 +1,7 @@
 // One step of a run: its log, outputs, values and script, and for a sweep its combinations.
 
 import { h, render } from "../lib/dom.js";
-import { ended, pairs, took, words } from "../lib/format.js";
+import { ended, pairs, plural, took, words } from "../lib/format.js";
 import { param, runLink } from "../lib/route.js";
 import { slot, versionOf } from "../lib/tasks.js";
 import { comparison } from "../parts/comparison.js";
@@ -32,6 +32,34 @@ function chosenInstance({ instances, sweep, phase: ofStep }) {
 }
 
 /**
+ * What a group did in the attempt that the URL names, or else in its latest.
+ * @param {Group} group
+ */
+const chosenAttempt = ({ attempts }) => attempts[Number(param("attempt")) - 1] ?? attempts.at(-1) ?? {};
+
+/**
+ * The rank that the URL names, or else the one that failed first.
+ * @param {Instance | undefined} instance
+ */
+function chosenRank(instance) {
+  if (!instance?.group) return param("rank");
+  const failed = instance.phase === "Failed" ? chosenAttempt(instance.group).failedRank : undefined;
+  return param("rank") || String(failed ?? 0);
+}
+
+/**
+ * @param {Group} group
+ * @returns {[string, string][]}
+ */
+function rankTitles(group) {
+  const { nodes, failedRank } = chosenAttempt(group);
+  return Array.from({ length: group.ranks }, (_, rank) => [
+    String(rank),
+    `${rank}${nodes?.[rank] ? ` on ${nodes[rank]}` : ""}${rank === failedRank ? " (ended first)" : ""}`,
+  ]);
+}
+
+/**
  * @param {Step} step
  * @param {Instance | undefined} instance
  * @param {string} tab
@@ -46,12 +74,17 @@ function pickers(step, instance, tab) {
     return [String(index), `#${index}${mark} ${pairs(axes)}`];
   });
   /** @type {[string, string][]} */
-  const attempts = instance.attempts.map((outcome, i) => [String(i + 1), `${i + 1}: ${words(outcome) || "running"}`]);
+  const attempts = instance.attempts.map((outcome, i) => {
+    const memory = instance.memory?.[i] ? `, with ${instance.memory[i]}` : "";
+    return [String(i + 1), `${i + 1}: ${words(outcome) || "running"}${memory}`];
+  });
+  const { group } = instance;
   return [
-    step.sweep && choice("Combination", "index", combinations, String(instance.index), { attempt: "" }),
+    step.sweep && choice("Combination", "index", combinations, String(instance.index), { attempt: "", rank: "" }),
     tab === "log" &&
       attempts.length > 1 &&
       choice("Attempt", "attempt", attempts, param("attempt") || String(attempts.length)),
+    tab === "log" && group && group.ranks > 1 && choice("Rank", "rank", rankTitles(group), chosenRank(instance)),
   ];
 }
 
@@ -61,6 +94,7 @@ function pickers(step, instance, tab) {
  */
 function facts(run, step) {
   const attempts = step.instances[0]?.attempts.length ?? 0;
+  const { group, memory } = (step.sweep ? undefined : step.instances[0]) ?? {};
   const earlier =
     step.reusedFrom &&
     runLink(
@@ -72,6 +106,8 @@ function facts(run, step) {
     { class: "facts" },
     took(step) && h("span", {}, took(step)),
     !step.sweep && attempts > 1 && h("span", {}, `${attempts} attempts`),
+    group && h("span", {}, plural(group.ranks, "rank")),
+    memory && h("span", {}, `memory limit ${memory.at(-1)}`),
     step.node && h("span", {}, `on ${step.node}`),
     step.usage?.map((fact) => h("span", {}, fact)),
     step.when && h("span", {}, "when ", h("code", {}, step.when)),
@@ -121,7 +157,7 @@ export function stepPanel(currentRun, current, retry, signal) {
     if (tab === "outputs") return fileBrowser(target, "file", own);
     const now = () => chosenInstance(current()) ?? instance;
     if (tab === "values") return valuesView(target, now, step.sweep?.goal, own);
-    return logView({ ...target, attempt: param("attempt") }, current, now, own);
+    return logView({ ...target, attempt: param("attempt"), rank: chosenRank(instance) }, current, now, own);
   }
 
   function update() {
@@ -146,7 +182,7 @@ export function stepPanel(currentRun, current, retry, signal) {
     madeFrom.update();
     /** @type {Record<string, unknown[]>} what each tab starts anew for */
     const depends = {
-      log: [instance?.index, param("attempt"), instance?.attempts.length],
+      log: [instance?.index, param("attempt"), instance?.attempts.length, chosenRank(instance)],
       outputs: [instance?.index, instance?.phase],
       values: [instance?.index],
     };

@@ -25,7 +25,10 @@ import (
 // +kubebuilder:rbac:groups=roiergasias.io,resources=workflows,verbs=list;watch;create;delete
 
 // CronWorkflowReconciler starts Workflows on a schedule and keeps their history short.
-type CronWorkflowReconciler struct{ clients }
+type CronWorkflowReconciler struct {
+	clients
+	runnerImage string
+}
 
 func (r *CronWorkflowReconciler) setup(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
@@ -53,6 +56,9 @@ func (r *CronWorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request
 		return ctrl.Result{}, err
 	}
 	runHistory := updateHistory(cron, runs.Items)
+	if err := r.tidyLook(ctx, cron); err != nil {
+		return ctrl.Result{}, err
+	}
 	requeue, scheduleErr := r.schedule(ctx, cron, runHistory)
 	// Save first, so that the status has a run's time and success before the run is deleted.
 	if saved, err := r.saveStatus(ctx, before, cron); !saved {
@@ -90,6 +96,9 @@ func (r *CronWorkflowReconciler) schedule(ctx context.Context, cron *v1alpha1.Cr
 		r.setReady(cron, metav1.ConditionFalse, v1alpha1.ReasonSuspended, "suspended")
 		return time.Time{}, nil
 	}
+	if len(cron.Spec.Changed) > 0 {
+		return r.scheduleLook(ctx, cron, schedule, runHistory)
+	}
 	t := nextAction(cron, schedule, runHistory.active, r.clock.Now())
 	if !t.start.IsZero() {
 		if t, err = r.startDue(ctx, cron, schedule); err != nil {
@@ -122,9 +131,8 @@ func checkCron(spec *v1alpha1.CronWorkflowSpec) (*cronspec.Schedule, error) {
 
 // startDue decides again from uncached reads. A stale cache could hide an active run, or the run for this time.
 func (r *CronWorkflowReconciler) startDue(ctx context.Context, cron *v1alpha1.CronWorkflow, schedule *cronspec.Schedule) (cronAction, error) {
-	current := &v1alpha1.CronWorkflow{}
-	if err := r.uncached.Get(ctx, client.ObjectKeyFromObject(cron), current); err != nil || current.ResourceVersion != cron.ResourceVersion {
-		return cronAction{}, client.IgnoreNotFound(err) // Saving the status will conflict, and the watch triggers another reconcile.
+	if current, err := r.isCurrent(ctx, cron); !current {
+		return cronAction{}, err // Saving the status will conflict, and the watch triggers another reconcile.
 	}
 	var runs v1alpha1.WorkflowList
 	if err := r.uncached.List(ctx, &runs, client.InNamespace(cron.Namespace), client.MatchingLabels{v1alpha1.CronWorkflowLabel: cron.Name}); err != nil {
@@ -134,19 +142,22 @@ func (r *CronWorkflowReconciler) startDue(ctx context.Context, cron *v1alpha1.Cr
 	if t.start.IsZero() {
 		return t, nil
 	}
-	for _, wf := range t.replace {
-		if err := r.remove(ctx, wf); err != nil {
-			return t, err
+	return t, r.startRun(ctx, cron, t, cronspec.NewRun(cron, t.start))
+}
+
+func (r *CronWorkflowReconciler) startRun(ctx context.Context, cron *v1alpha1.CronWorkflow, t cronAction, wf *v1alpha1.Workflow) error {
+	for _, old := range t.replace {
+		if err := r.remove(ctx, old); err != nil {
+			return err
 		}
-		r.inform(cron, "Replaced", "deleted Workflow "+wf.Name)
+		r.inform(cron, "Replaced", "deleted Workflow "+old.Name)
 	}
-	wf := cronspec.NewRun(cron, t.start)
 	if err := client.IgnoreAlreadyExists(r.Create(ctx, wf)); err != nil {
-		return t, err
+		return err
 	}
 	cron.Status.LastScheduleTime = later(cron.Status.LastScheduleTime, t.start)
 	r.inform(cron, "Started", "created Workflow "+wf.Name)
-	return t, nil
+	return nil
 }
 
 func (r *CronWorkflowReconciler) setReady(cron *v1alpha1.CronWorkflow, status metav1.ConditionStatus, reason, message string) {

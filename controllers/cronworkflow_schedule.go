@@ -25,6 +25,9 @@ type cronAction struct {
 // nextAction follows CronJob: of all the times that were missed, only the latest can start.
 func nextAction(cron *v1alpha1.CronWorkflow, schedule *cronspec.Schedule, active []*v1alpha1.Workflow, now time.Time) cronAction {
 	since := ptr.Deref(cron.Status.LastScheduleTime, cron.CreationTimestamp).Time
+	if looked := cron.Status.Changed; looked != nil {
+		since = later(looked.LastScheduleTime, since).Time
+	}
 	due := schedule.Latest(since, now)
 	t := cronAction{next: schedule.Next(since)}
 	if due.IsZero() {

@@ -61,6 +61,9 @@ func (r *WorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request) (c
 	}
 	before := wf.DeepCopy()
 	requeue, advanceErr := r.advance(ctx, p, wf)
+	if err := r.recordChange(ctx, wf); err != nil {
+		return ctrl.Result{}, err
+	}
 	// Save after an error too, or the user cannot see why the run is stuck.
 	if _, err := r.saveThenAnnounce(ctx, before, wf); err != nil || advanceErr != nil {
 		return ctrl.Result{}, errors.Join(advanceErr, err)

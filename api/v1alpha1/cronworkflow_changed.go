@@ -14,7 +14,7 @@ const (
 
 // ChangedStatus says what a CronWorkflow knows about the URLs in its changed.
 type ChangedStatus struct {
-	// Message says what the last look found, or why the current one is held up.
+	// Message says what the last look found.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	Message string `json:"message,omitempty"`
@@ -36,7 +36,7 @@ type ChangedStatus struct {
 	// +optional
 	Succeeded *SeenData `json:"succeeded,omitempty"`
 
-	// Looking is the look that has not ended.
+	// Looking is the current look.
 	// +optional
 	Looking *Look `json:"looking,omitempty"`
 }
@@ -80,6 +80,10 @@ type Look struct {
 
 	// Generation is that of the CronWorkflow. After an edit, the look begins again.
 	Generation int64 `json:"generation"`
+
+	// Ended says that only its pod is left to delete.
+	// +optional
+	Ended bool `json:"ended,omitempty"`
 
 	// LostPods counts the pods that ended without an answer.
 	// +optional

@@ -32,7 +32,9 @@ rules:
   resources:
   - pods
   verbs:
+  - create
   - delete
+  - get
   - list
   - patch
   - watch

@@ -1671,8 +1671,11 @@ spec:
                     format: date-time
                     type: string
                   looking:
-                    description: Looking is the look that has not ended.
+                    description: Looking is the current look.
                     properties:
+                      ended:
+                        description: Ended says that only its pod is left to delete.
+                        type: boolean
                       generation:
                         description: Generation is that of the CronWorkflow. After
                           an edit, the look begins again.
@@ -1702,8 +1705,7 @@ spec:
                     - startTime
                     type: object
                   message:
-                    description: Message says what the last look found, or why the
-                      current one is held up.
+                    description: Message says what the last look found.
                     maxLength: 1024
                     type: string
                   result:
@@ -5025,7 +5027,9 @@ rules:
   resources:
   - pods
   verbs:
+  - create
   - delete
+  - get
   - list
   - patch
   - watch

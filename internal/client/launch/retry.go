@@ -61,6 +61,7 @@ func Retry(ctx context.Context, earlier runs.Located, options RetryOptions, repo
 	if cron, _, ok := cronspec.TimeOf(was); ok {
 		metav1.SetMetaDataLabel(&l.Workflow.ObjectMeta, v1alpha1.RetryForLabel, string(cron))
 	}
+	l.carryChange(was)
 	l.Earlier, l.Workflow.Namespace = &earlier, was.Namespace
 	l.carryParamFiles(was)
 	if err := l.retryVariables(envFiles); err != nil {
@@ -76,6 +77,14 @@ func Retry(ctx context.Context, earlier runs.Located, options RetryOptions, repo
 		}
 	}
 	return l, l.compareDownloads(ctx)
+}
+
+// carryChange lets a retry stand for the change that started the earlier run. With other params it may read
+// other data, so it does not.
+func (l *Launch) carryChange(was *v1alpha1.Workflow) {
+	if change, ok := was.Annotations[v1alpha1.ChangeAnnotation]; ok && maps.Equal(was.Spec.Params, l.Workflow.Spec.Params) {
+		metav1.SetMetaDataAnnotation(&l.Workflow.ObjectMeta, v1alpha1.ChangeAnnotation, change)
+	}
 }
 
 // carriedUntil returns the step at which a retry stops. It goes further only once a run has got that far.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/plan/problem"
 )
 
@@ -102,7 +103,8 @@ func Check(spec *v1alpha1.CronWorkflowSpec) problem.List {
 			r.Fail(problem.Path{"workflowTemplate", "metadata", "labels", name}, "%q with the value %q is not a valid label", name, labels[name])
 		}
 	}
-	return r.Problems
+	_, inChanged := plan.LookFor(spec)
+	return append(r.Problems, inChanged...)
 }
 
 func checkCount[T int32 | int64](r *problem.Collector, field string, n *T) {

@@ -44,6 +44,7 @@ func Detach(meta *metav1.ObjectMeta) {
 	delete(meta.Labels, v1alpha1.StartedByLabel)
 	delete(meta.Labels, v1alpha1.RetryForLabel)
 	delete(meta.Annotations, v1alpha1.KeepForAnnotation)
+	delete(meta.Annotations, v1alpha1.ChangeAnnotation)
 }
 
 // TimeOf returns the CronWorkflow and the time that a run stands for, also as a retry. A triggered run stands for none.

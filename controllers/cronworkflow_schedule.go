@@ -9,6 +9,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan/cronspec"
+	"github.com/roiergasias/roiergasias/internal/plan/notice"
 )
 
 // cronAction is what a CronWorkflow does now.
@@ -107,7 +108,8 @@ func later(recorded *metav1.Time, t time.Time) *metav1.Time {
 // overLimit returns the finished runs that exceed the history limits.
 func (h history) overLimit(spec *v1alpha1.CronWorkflowSpec) []*v1alpha1.Workflow {
 	oldest := func(runs []*v1alpha1.Workflow, keep int32) []*v1alpha1.Workflow {
-		return runs[:max(len(runs)-int(keep), 0)]
+		// One with a notice on its way stays until that has left.
+		return slices.DeleteFunc(slices.Clone(runs[:max(len(runs)-int(keep), 0)]), func(wf *v1alpha1.Workflow) bool { return notice.Sending(&wf.Status) })
 	}
 	return slices.Concat(
 		oldest(h.succeeded, ptr.Deref(spec.SuccessfulJobsHistoryLimit, 3)),

@@ -17,6 +17,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/notice"
 	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
@@ -141,10 +142,10 @@ func (r *WorkflowReconciler) stop(ctx context.Context, wf *v1alpha1.Workflow, na
 	return errors.Join(errs...)
 }
 
-// expire deletes a finished Workflow once its ttlAfterFinished has passed.
+// expire deletes a finished Workflow once its ttlAfterFinished has passed and its notices have left.
 func (r *WorkflowReconciler) expire(ctx context.Context, wf *v1alpha1.Workflow) (ctrl.Result, error) {
 	var at time.Time // zero means never
-	if ttl, err := units.ParseDuration(wf.Spec.TTLAfterFinished); err == nil && wf.Status.CompletionTime != nil {
+	if ttl, err := units.ParseDuration(wf.Spec.TTLAfterFinished); err == nil && wf.Status.CompletionTime != nil && !notice.Sending(&wf.Status) {
 		at = wf.Status.CompletionTime.Add(ttl)
 	}
 	if at.IsZero() || r.clock.Now().Before(at) {

@@ -82,6 +82,7 @@ func (a *app) describe(ctx context.Context, l runs.Located, now time.Time) []str
 	section("Values", valuesTable(l.Run))
 	section("Lineage", lineageTable(ctx, l))
 	section("Usage", usageTable(l.Run))
+	section("Notices", noticesTable(workflow))
 	return slices.Concat(lines, warningLines(l.Run, palette), failureLines(l.Run, palette), a.nextSteps(l, palette))
 }
 

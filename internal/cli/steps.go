@@ -200,6 +200,7 @@ func warningLines(run *runs.Run, palette terminal.Palette) []string {
 			lines = append(lines, palette.Paint(terminal.Warning, "warning:")+" "+terminal.Line(warning.String()))
 		}
 	}
+	lines = append(lines, noticeWarnings(run.Workflow, palette)...)
 	if len(lines) == 0 {
 		return nil
 	}

@@ -49,6 +49,9 @@ func (r *run) stuckStep() *v1alpha1.StuckStep {
 	idle := r.active(r.steps()) == 0
 	for _, step := range r.order {
 		summary := r.summary(step)
+		if !r.segmentOf(step).begun() && !summary.Phase.Final() {
+			summary = &r.wf.Status.Steps[step.Index] // Only the last decision says why a step got no StepRun.
+		}
 		if step.Finally || !NeedsAttention(summary.State) || !idle && r.segmentOf(step).active() == 0 {
 			continue
 		}

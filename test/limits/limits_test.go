@@ -125,6 +125,10 @@ var ofTheFile = []limit{
 	{"Entries in `inputs`, `outputs`, `download` or `upload`", func(n int) string {
 		return step("upload: [" + items(n, "{path: f#, url: 'file://f#'}") + "]")
 	}, `upload.* 256`},
+	{"Entries in `notify`", func(n int) string { return spec("notify: [" + items(n, "{secretName: s#}") + "]") }, `notify.* 8`},
+	{"Steps with `approval`, times the entries of `notify` that are told of them", func(n int) string {
+		return "spec: {notify: [{secretName: s}], steps: [" + items(n, "{name: s#, run: ':', approval: true}") + "]}"
+	}, `notices of approvals.* 100`},
 	{"Entries in `files`", func(n int) string { return spec("files: {" + items(n, "f#: x") + "}") }, `files.* 1000`},
 	{"Entries in `envFrom`, `shell`, `limits` or `requests`", func(n int) string { return spec("envFrom: [" + items(n, "{secretRef: {name: s#}}") + "]") }, `envFrom.* 32`},
 	{"Entries in `envFrom`, `shell`, `limits` or `requests`", func(n int) string { return step("shell: [" + items(n, "sh") + "]") }, `shell.* 32`},

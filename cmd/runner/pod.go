@@ -34,7 +34,8 @@ func (p pod) options() (options runner.Options, noteKey string) {
 	noteKey, environ := takeVariable(p.environ, protocol.NoteKeyEnv)
 	grace, environ := takeGrace(environ)
 	command, environ := takeVariable(environ, protocol.EntrypointEnv)
-	options = runner.Options{Scratch: p.scratch, Environ: environ, InPod: true, Entrypoint: command != ""}
+	group, environ := takeGroup(environ)
+	options = runner.Options{Group: group, Scratch: p.scratch, Environ: environ, InPod: true, Entrypoint: command != ""}
 	options.Grace, options.SaveTime = splitGrace(grace)
 	return options, noteKey
 }

@@ -2,12 +2,15 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
 
+	"github.com/roiergasias/roiergasias/internal/plan/podspec"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
@@ -53,10 +56,10 @@ func (c *compiler) replicasUses(step *Step) []use {
 		known := true
 		_, err := step.replicas(func(r ref.Ref) (string, error) {
 			text, ok := axes[r.Name]
-			if r.Kind == ref.Params {
-				text, ok = c.spec.Params[r.Name]
+			if r.Kind != ref.Matrix {
+				text, _ = c.beforeRun(r)
 			}
-			known = known && ok && (r.Kind == ref.Params || r.Kind == ref.Matrix)
+			known = known && (ok || r.Kind != ref.Matrix) && !mayRefer(text)
 			return text, nil
 		})
 		if known && err != nil {
@@ -67,9 +70,49 @@ func (c *compiler) replicasUses(step *Step) []use {
 	return uses
 }
 
-// knownAxes returns the axes of each combination, if uses needs them and they are known before the run. Otherwise it returns one nil.
-func (c *compiler) knownAxes(step *Step, uses []use) []map[string]string {
-	return []map[string]string{nil}
+// knownAxes returns the axes of each combination, as far as uses needs them and they are known before the run.
+func (c *compiler) knownAxes(step *Step, uses []use) (all []map[string]string) {
+	if !step.Sweep() || step.badSweep || !slices.ContainsFunc(uses, func(u use) bool { return u.ref.Kind == ref.Matrix }) {
+		return []map[string]string{nil}
+	}
+	m, err := step.previewMatrix(c.beforeRun)
+	for i := 0; err == nil && i < m.size; i++ {
+		all = append(all, m.combination(i))
+	}
+	return all
+}
+
+// checkGroupPod refuses the settings of a jobTemplate that the Job of a group needs for itself.
+func (c *compiler) checkGroupPod(step *Step) {
+	if step.Replicas == "" || c.options.Target != Cluster {
+		return
+	}
+	job := &step.pod.Template.Spec
+	pod := &job.Template.Spec
+	for _, field := range []struct {
+		name string
+		set  bool
+	}{
+		{"completionMode", job.CompletionMode != nil}, {"successPolicy", job.SuccessPolicy != nil},
+		{"backoffLimitPerIndex", job.BackoffLimitPerIndex != nil}, {"maxFailedIndexes", job.MaxFailedIndexes != nil},
+		{"hostname", pod.Hostname != ""}, {"subdomain", pod.Subdomain != ""}, {"hostnameOverride", pod.HostnameOverride != nil},
+		{"setHostnameAsFQDN", ptr.Deref(pod.SetHostnameAsFQDN, false)},
+	} {
+		if field.set {
+			c.FailKey(step.path.To("replicas"), "step %q has replicas, so its jobTemplate cannot set %s: the operator numbers and names the pods of a group",
+				step.Name, field.name)
+		}
+	}
+	if step.Replicas == "1" {
+		return
+	}
+	if pod.HostNetwork {
+		c.warn(step, "with hostNetwork, two groups whose ranks 0 share a node would need the same ports, %d and %d; "+
+			"let each rank ask for a whole node", protocol.LinkPort, protocol.MasterPort)
+	}
+	if len(step.Upload) > 0 && !c.stored() {
+		c.FailKey(step.path.To("upload"), "the ranks of step %q need a store to merge what they upload; set spec.store", step.Name)
+	}
 }
 
 // checkMaxMemory compares maxMemory with the limit that the step's pod has.
@@ -78,11 +121,13 @@ func (c *compiler) checkMaxMemory(step *Step) {
 	if text == "" || !c.Within(at, len(text), maxShortField, "bytes") {
 		return
 	}
-	most, err := resource.ParseQuantity(text)
+	if podspec.CheckQuantity(text) != nil {
+		c.Fail(at, "maxMemory is an amount of memory, such as 512Mi or 64Gi, not %q", text)
+		return
+	}
+	most := resource.MustParse(text)
 	limit, limited := step.pod.Container().Resources.Limits[corev1.ResourceMemory]
 	switch {
-	case err != nil:
-		c.Fail(at, "maxMemory is an amount of memory, such as 512Mi or 64Gi, not %q", text)
 	case !limited || limit.Sign() <= 0:
 		c.Fail(at, "maxMemory needs a memory limit to start from; set resources.limits.memory")
 	case most.Cmp(limit) < 0:

@@ -51,6 +51,7 @@ func (c *compiler) mergePods() {
 		step.pod = merged[key]
 		if base.Valid && own.Valid {
 			c.checkMaxMemory(step)
+			c.checkGroupPod(step)
 		}
 		if step.pod.Container().Image == "" && c.options.Target == Cluster && base.Valid && own.Valid {
 			c.Fail(path{"image"}, "step %q needs an image to run on a cluster; set spec.image", step.Name)

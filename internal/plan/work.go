@@ -209,6 +209,7 @@ func (r *run) workStep(s *liveSegment, step *Step, image string) protocol.Step {
 		SharedUploads: step.sharedUploads, Followed: step.followed, Stopping: step.stopping(),
 		Pipes: len(step.Shell) == 0 && script.HasPipe(step.script.Text), Hidden: hiddenInputs(step, r.wf.Spec.Source),
 	}
+	w.MemoryGrows = step.MaxMemory != "" && r.options.Target == Cluster
 	if step.Sweep() {
 		w.SharedUploads = s.sharedUploads
 	}

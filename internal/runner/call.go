@@ -192,6 +192,7 @@ func (s *stepRun) environment(c *call) variables {
 		env[commitEnv] = s.work.About.Commit
 	}
 	s.activatePython(env)
+	s.addRankVariables(env)
 	env["PWD"], env[valuesEnv], env[checkpointEnv] = s.workspace.Dir(), s.path(valuesFile), s.checkpointDir()
 	return env
 }

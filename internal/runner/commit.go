@@ -33,12 +33,16 @@ func (s *stepRun) collect(ctx context.Context) error {
 		s.warn("its script ended while a program was still running in the background, and that program was stopped; " +
 			"end the script with wait if the program writes its files, or else with kill and wait")
 	}
-	s.takeValues()
+	if !s.follows() {
+		s.takeValues()
+	}
 	outputs, err := s.scanOutputs(ctx)
 	if err != nil {
 		return fmt.Errorf("could not pass on its outputs: %w", err)
 	}
-	s.warnOfCoveredCode(outputs.code)
+	if !s.follows() { // Often rank 0 alone writes such a file.
+		s.warnOfCoveredCode(outputs.code)
+	}
 	s.warnOfReplacedLinks(outputs)
 	s.result.Removed, s.result.Unchanged = outputs.removed, s.inputs.unchanged(outputs.files)
 	s.warnOfIdleExclusion("outputs", s.step.Outputs, outputs.files)
@@ -48,11 +52,9 @@ func (s *stepRun) collect(ctx context.Context) error {
 	s.warnOfDroppedChanges(written)
 	s.undeclared, s.scriptWarnings = notable(written), s.warnings.all()[before:]
 	s.result.Undeclared, s.result.Downloaded = fewShown(s.undeclared), fewShown(notable(downloaded))
-	if len(outputs.unmatched) > 0 {
-		err := fmt.Errorf("%w its output %s", errNoOutput, list(quoted(outputs.unmatched)))
-		if len(s.result.Undeclared) > 0 {
-			err = fmt.Errorf("%w; it wrote %s", err, list(s.result.Undeclared))
-		}
+	if s.link != nil {
+		s.unmatched = outputs.unmatched // Another rank may have written them.
+	} else if err := s.checkMatched(outputs.unmatched); err != nil {
 		return err
 	}
 	if s.stored == nil && s.step == &s.work.Steps[len(s.work.Steps)-1] {
@@ -63,6 +65,18 @@ func (s *stepRun) collect(ctx context.Context) error {
 		return fmt.Errorf("could not store its outputs: %w", err)
 	}
 	return nil
+}
+
+// checkMatched fails a step that has outputs which cover nothing.
+func (s *stepRun) checkMatched(unmatched []string) error {
+	if len(unmatched) == 0 {
+		return nil
+	}
+	err := fmt.Errorf("%w its output %s", errNoOutput, list(quoted(unmatched)))
+	if len(s.result.Undeclared) > 0 {
+		err = fmt.Errorf("%w; it wrote %s", err, list(s.result.Undeclared))
+	}
+	return err
 }
 
 // takeValues puts what the script wrote to $ROI_VALUES into the result.

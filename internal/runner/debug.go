@@ -34,6 +34,14 @@ func Debug(ctx context.Context, session *protocol.Session, options Options, stdi
 	s := &stepRun{segmentRun: newSegmentRun(&work, options), step: &step, id: store.Step{Name: step.Name, Index: work.Index}}
 	s.debugging, s.result.Started, s.report.Steps = true, time.Now(), make([]protocol.StepReport, 1)
 	defer s.close()
+	if step.Replicas > 0 { // It runs as a group of one, so that its script waits for no other rank.
+		step.Replicas = 1
+		release, err := s.choosePort(ctx)
+		if err != nil {
+			return protocol.ExitFailed, fmt.Errorf("step %s could not start: %w", s.id, err)
+		}
+		defer release()
+	}
 
 	c, err := s.prepareSession(bucket.WithNotice(ctx, s.waiting), session)
 	if err != nil {

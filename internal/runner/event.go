@@ -40,6 +40,9 @@ type Event struct {
 	Result  protocol.StepReport
 	Bytes   int64
 	Total   int64
+	// Tail and Cause are those of the report, when a step has finished.
+	Tail  string
+	Cause *protocol.Cause
 }
 
 // Label names the event's step: train, or train[2].
@@ -74,6 +77,9 @@ func (e Event) outcome() string {
 	case protocol.Cached:
 		return "cached"
 	case protocol.Interrupted:
+		if e.Cause != nil {
+			return "interrupted after " + took + ": " + e.Message
+		}
 		return "interrupted after " + took
 	case protocol.StoppedEarly:
 		return "stopped early after " + took + ": " + e.Message

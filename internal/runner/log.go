@@ -19,7 +19,7 @@ func (s *stepRun) openLog(ctx context.Context) (err error) {
 	if s.stored == nil {
 		return nil
 	}
-	if s.log, err = s.stored.NewLog(ctx, s.id, s.Scratch); err != nil {
+	if s.log, err = s.stored.Rank(s.Group.Rank).NewLogFrom(ctx, s.id, max(s.result.Attempt, 1), s.Scratch); err != nil {
 		return err
 	}
 	s.out.log, s.result.Attempt = s.log, s.log.Attempt

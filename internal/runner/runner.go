@@ -57,6 +57,8 @@ type Options struct {
 	// segment may take to save its checkpoint and log; 0 is no limit. Closing Kill ends both at once.
 	Grace, SaveTime time.Duration
 	Kill            <-chan struct{}
+	// Group is for a step with replicas.
+	Group Group
 	// Guard ends the scripts if this process is killed. It may be nil.
 	Guard *process.Guard
 

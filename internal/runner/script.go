@@ -119,7 +119,9 @@ func (e *exitError) Error() string {
 }
 
 func (s *stepRun) execute(ctx context.Context, command *process.Command) error {
-	command.Grace, command.Kill, command.Guard = s.Grace, s.Kill, s.Guard
+	kill, release := s.killSignal()
+	defer release()
+	command.Grace, command.Kill, command.Guard = s.Grace, kill, s.Guard
 	oomKills := process.OOMKills()
 	exit, err := command.Run(ctx)
 	switch {

@@ -1,14 +1,11 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/roiergasias/roiergasias/internal/runner/process"
@@ -16,7 +13,6 @@ import (
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
 	"github.com/roiergasias/roiergasias/internal/storage/tree"
-	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
 // stepRun is one attempt at one step.
@@ -35,6 +31,7 @@ type stepRun struct {
 	// stopLive, if set, stops storing the values as they come.
 	stopLive func()
 	stopState
+	rankState
 	// noCheckpoint means that the store had none when the step started.
 	noCheckpoint bool
 	// inputs is what the step starts with, once that is known.
@@ -52,7 +49,7 @@ type stepRun struct {
 	undeclared []string
 	// leftovers means that the script left programs running.
 	leftovers bool
-	// ran means that the script has started, and committed that the store has the step's result.
+	// ran means that the script has started (in a group, that of rank 0), and committed that the store has the step's result.
 	ran, committed bool
 	// uploadsInPlace is the manifest of uploads that lie in the workspace.
 	uploadsInPlace tree.Digest
@@ -90,7 +87,14 @@ func (s *stepRun) run(ctx context.Context) bool {
 	saving, cancel := s.extend(ctx, saveTime)
 	defer cancel()
 
-	err := s.attempt(ctx, finishing)
+	attempt := s.attempt
+	if s.step.Replicas > 0 {
+		attempt = s.attemptInGroup
+	}
+	err := attempt(ctx, finishing)
+	if s.link != nil {
+		defer s.link.Close()
+	}
 	if s.stopLive != nil {
 		s.stopLive()
 	}
@@ -100,13 +104,15 @@ func (s *stepRun) run(ctx context.Context) bool {
 	case err != nil:
 		s.fail(ctx, saving, err)
 	default:
-		s.lineage.add(s.step.Name, s.result, s.outputs)
+		if !s.follows() {
+			s.lineage.add(s.step.Name, s.result, s.outputs)
+		}
 		account := Account(s.result, s.note())
 		account.Warnings = s.warnings.all()
 		s.update(func(r *protocol.Report) { r.Steps[len(r.Steps)-1], r.Tail = account, "" })
 	}
 	s.saveStanding(saving)
-	s.emit(Event{Kind: StepFinished, Result: s.report.Steps[len(s.report.Steps)-1], Message: s.report.Message})
+	s.emit(Event{Kind: StepFinished, Result: s.report.Steps[len(s.report.Steps)-1], Message: s.report.Message, Tail: s.report.Tail, Cause: s.report.Cause})
 	return err == nil
 }
 
@@ -123,10 +129,12 @@ func (s *stepRun) attempt(ctx, finishing context.Context) error {
 		if done, err := s.adoptCommitted(ctx); err != nil {
 			return err
 		} else if done {
+			s.giveOrder(false)
 			return s.publish(ctx, finishing, nil)
 		}
 	}
 	if resumed && s.adoptStop(ctx) {
+		s.giveOrder(false)
 		return errStopped
 	}
 	s.resuming = false
@@ -184,6 +192,9 @@ func (s *stepRun) produce(ctx, finishing context.Context, resumed bool, stopWatc
 		if err := s.storeUploads(finishing, call); err != nil {
 			return nil, err
 		}
+		if err := s.mergeParts(finishing, call); err != nil {
+			return nil, err
+		}
 	}
 	if entry != nil {
 		s.remember(finishing, entry)
@@ -199,7 +210,13 @@ func (s *stepRun) produce(ctx, finishing context.Context, resumed bool, stopWatc
 func (s *stepRun) runOrReuse(ctx context.Context, resumed bool) (*call, *cacheEntry, error) {
 	call, entry, mustRun, err := s.prepare(ctx, resumed)
 	if !mustRun {
+		if err == nil {
+			s.giveOrder(false)
+		}
 		return call, entry, err
+	}
+	if err := s.startTogether(ctx, entry); err != nil {
+		return nil, nil, err
 	}
 	s.recordProvenance()
 	defer s.checkpoint.saveEvery(ctx, call.checkpointInterval)()
@@ -207,7 +224,7 @@ func (s *stepRun) runOrReuse(ctx context.Context, resumed bool) (*call, *cacheEn
 	s.result.Fetching = time.Since(s.result.Started)
 	s.emit(Event{Kind: Running})
 	s.ran = true
-	return call, entry, s.runRefereed(ctx, s.environment(call))
+	return call, entry, s.runWatched(ctx, s.environment(call))
 }
 
 // prepare puts in place all that the script starts with, unless the store has its result.
@@ -238,6 +255,7 @@ func (s *stepRun) prepare(ctx context.Context, resumed bool) (call *call, entry 
 			return call, entry, false, err
 		}
 	}
+	s.giveOrder(true)
 	if err := s.fetchInputs(ctx); err != nil {
 		return nil, nil, false, err
 	}
@@ -271,23 +289,11 @@ func (s *stepRun) checkRoom() error {
 
 // fail reports the failure first, since saving may take all the time that is left.
 func (s *stepRun) fail(ctx, saving context.Context, err error) {
-	var exit *exitError
-	state, message := protocol.Failed, err.Error()
-	switch {
-	case errors.Is(err, errTimeout):
-		state, message = protocol.TimedOut, "timed out after "+units.Duration(s.step.Timeout)
-	case ctx.Err() != nil:
-		state, message = protocol.Interrupted, "was interrupted"
-	case errors.Is(err, syscall.ENOSPC):
-		// The path of some temporary file would only hide the cause.
-		message = strings.Replace(message, cmp.Or(errors.Unwrap(err), err).Error(), diskFull, 1)
-	case errors.As(err, &exit) && exit.outOfMemory():
-		message += s.memoryFigures()
-	case exit != nil, errors.Is(err, errNoOutput):
-		message += s.hints(ctx)
-	}
-	if state == protocol.Failed {
-		message += s.podHint(err)
+	f := s.agree(s.describe(ctx, err))
+	if f.state == protocol.StoppedEarly && !s.follows() {
+		s.stopped = f.message
+		s.endStopped(saving)
+		return
 	}
 	unfinished := s.ran && !s.committed
 	var values *written
@@ -296,18 +302,16 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 		values = s.readValues()
 	}
 	s.update(func(r *protocol.Report) {
-		r.Steps[len(r.Steps)-1], r.Message = s.unfinishedReport(state), message
-		r.Tail, _ = s.out.tail()
-		if exit != nil {
-			r.ExitCode, r.OutOfMemory = exit.Code, exit.outOfMemory()
-		}
+		r.Steps[len(r.Steps)-1], r.Message, r.Tail = s.unfinishedReport(f.state), f.message, f.tail
+		r.ExitCode, r.OutOfMemory, r.Cause = f.exitCode, f.outOfMemory, f.cause
 	})
 	var saves sync.WaitGroup
 	saves.Go(func() { s.closeLog(saving) })
 	if unfinished && s.stored != nil && len(s.result.Series) > 0 {
 		saves.Go(func() { _ = s.saveLive(saving, s.result.Attempt, values) }) // The checkpoint may take all the time that is left.
 	}
-	s.checkpoint.saveLast(saving, exit != nil && exit.Code < 128)
+	exit, exited := errors.AsType[*exitError](err)
+	s.checkpoint.saveLast(saving, exited && exit.Code < 128 && (f.cause == nil || f.cause.Rank == 0))
 	if unfinished {
 		s.saveUnfinished(saving, err)
 	}

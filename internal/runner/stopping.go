@@ -29,7 +29,7 @@ type stoppedEarly string
 func (e stoppedEarly) Error() string { return string(e) }
 
 func (s *stepRun) mayStopEarly() bool {
-	return s.step.Stopping != nil && s.stored != nil && s.id.Index != nil
+	return s.step.Stopping != nil && s.stored != nil && s.id.Index != nil && !s.follows()
 }
 
 // runRefereed runs the script, and stops it if it falls behind. A script that ends before the signal is sent
@@ -40,7 +40,7 @@ func (s *stepRun) runRefereed(ctx context.Context, env variables) error {
 	}
 	ctx, stopScript := context.WithCancelCause(ctx)
 	defer stopScript(nil)
-	s.stopReferee = s.watchScore(ctx, stopScript)
+	s.stopReferee = s.watchScore(ctx, func(why error) { s.stopGroupFor(why); stopScript(why) })
 	err := s.runScript(ctx, env)
 	if why, behind := errors.AsType[stoppedEarly](context.Cause(ctx)); behind && errors.Is(err, errStopped) {
 		s.stopped = string(why)

@@ -78,7 +78,9 @@ func (s *stepRun) prepareUploads(ctx context.Context, c *call) ([]string, error)
 	if err != nil {
 		return nil, fmt.Errorf("could not read what it uploads: %w", err)
 	}
-	s.warnOfLinks(links, "uploads")
+	if s.warnOfLinks(links, "uploads"); s.link != nil {
+		return patterns, nil // Another rank may have written them.
+	}
 	for _, t := range c.upload {
 		if err := holdsFile(root, path.Clean(t.Path)); err != nil {
 			return nil, fmt.Errorf("could not upload %s: %w", t.Path, err)

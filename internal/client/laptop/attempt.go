@@ -44,7 +44,8 @@ func (d *driver) start(position int) {
 		transition.Conclude(sr, now)
 		return
 	}
-	sr.Status.Attempts = append(sr.Status.Attempts, v1alpha1.Attempt{StartTime: transition.Stamp(now)})
+	ranks := slices.Repeat([]v1alpha1.Rank{{}}, work.Steps[0].Replicas)
+	sr.Status.Attempts = append(sr.Status.Attempts, v1alpha1.Attempt{StartTime: transition.Stamp(now), Ranks: ranks})
 	transition.SetState(&sr.Status.State, &sr.Status.Conditions, v1alpha1.Running, "", "", now)
 	transition.Record(sr, &protocol.Report{Steps: []protocol.StepReport{{State: protocol.Started, Start: now}}})
 	_ = d.saveStepRuns() // Before it can commit anything. publish tries again, and reports.
@@ -55,9 +56,7 @@ func (d *driver) start(position int) {
 	options := d.runnerOptions(a)
 	go func() {
 		defer interrupt()
-		d.placeGit(options.Scratch)
-		a.report = runner.Run(ctx, work, options)
-		_ = removeAll(options.Scratch) // The run's end tries again.
+		a.report = d.runSegment(ctx, work, options)
 		d.ended <- a
 	}()
 }
@@ -140,4 +139,7 @@ func endAttempt(sr *v1alpha1.StepRun, now time.Time) {
 	}
 	last := &sr.Status.Attempts[len(sr.Status.Attempts)-1]
 	last.Outcome, last.CompletionTime = outcome, transition.Stamp(now)
+	if steps := sr.Status.Steps; len(steps) > 0 {
+		last.FailedRank = steps[len(steps)-1].FailedRank
+	}
 }

@@ -67,6 +67,11 @@ func (c *console) notice(format string, args ...any) {
 	c.event(runner.Event{Kind: runner.Notice, Message: fmt.Sprintf(format, args...)})
 }
 
+// sendError writes whole lines to stderr.
+func (c *console) sendError(lines []byte) {
+	_ = (&stream{console: c, out: cmp.Or(c.stderr, c.stdout)}).send(lines) // There is nowhere to report the error.
+}
+
 // connect sends one segment's output and events to the console.
 func (c *console) connect(options *runner.Options, labelled func(step string) bool) {
 	streams := []*stream{{console: c, out: c.stdout}}

@@ -128,6 +128,8 @@ type Step struct {
 	IdleTimeout time.Duration `json:"idleTimeout,omitempty"`
 	// Replicas is the number of ranks, or 0 if the step is no group. A group is the only step of its Work.
 	Replicas int `json:"replicas,omitempty"`
+	// MemoryGrows says that the step starts again with more memory if it lacked some.
+	MemoryGrows bool `json:"memoryGrows,omitempty"`
 	// Hidden says, for a pattern of Inputs, which ignore rule keeps what it would match out of the code.
 	Hidden map[string]string `json:"hidden,omitempty"`
 	// UploadsFrom and CheckpointFrom list earlier runs by UID, the latest first. The step takes over a result

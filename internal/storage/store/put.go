@@ -29,6 +29,28 @@ func (r *Run) Put(ctx context.Context, dir string, t tree.Tree, progress Progres
 	return r.store.put(ctx, inDir(dir), t, progress, r.pin)
 }
 
+// PutList stores the manifest of files that the store has already, as from several calls of Put, and keeps them with the run.
+func (r *Run) PutList(ctx context.Context, t tree.Tree) (tree.Digest, error) {
+	if len(t) == 0 {
+		return "", nil
+	}
+	data, err := encode(t)
+	if err != nil {
+		return "", err
+	}
+	manifest := manifestObject(data)
+	digest := manifest.files[0].Digest
+	suspects, err := r.pin(ctx, digest, keysOf(append(objectsOf(t), manifest)))
+	if err != nil {
+		return "", err
+	}
+	if err := r.store.writeSealed(ctx, manifest.key, data); err != nil {
+		return "", r.store.failed("writing", manifest.key, err)
+	}
+	r.store.clearNotices(ctx, []object{manifest}, suspects)
+	return digest, nil
+}
+
 // protect keeps GC from removing the objects of a manifest, and returns those that readers found altered.
 type protect func(ctx context.Context, manifest tree.Digest, keys []string) (suspects, error)
 

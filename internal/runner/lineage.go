@@ -24,6 +24,7 @@ type lineage struct {
 	work *protocol.Work
 	// store is nil if the run has none.
 	store     *store.Store
+	shared    *Shared
 	ancestors []*ancestor
 	byName    map[string]*ancestor
 }
@@ -125,6 +126,7 @@ func (l *lineage) readFiles(ctx context.Context, a *ancestor) error {
 	if a.Combinations == 0 && len(a.results) == 1 {
 		a.removed, a.unchanged = a.results[0].Removed, a.results[0].Unchanged
 	}
+	l.shared.rememberFiles(a)
 	return nil
 }
 
@@ -135,7 +137,7 @@ func (l *lineage) withFiles(ctx context.Context) ([]*ancestor, error) {
 		if a.Outputs {
 			all = append(all, a)
 		}
-		if a.Outputs && !a.filesRead {
+		if a.Outputs && !a.filesRead && !l.shared.recallFiles(a) {
 			unread = append(unread, a)
 		}
 	}

@@ -145,6 +145,7 @@ func (r *segmentRun) begin(ctx context.Context) (err error) {
 		return err
 	}
 	r.lineage = newLineage(r.work, r.stored)
+	r.lineage.shared = r.Shared
 	return nil
 }
 

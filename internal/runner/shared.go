@@ -57,6 +57,6 @@ func (s *Shared) overlapsOf(step string, find func() (sweep.Overlaps, error)) (s
 
 func (s *Shared) rememberFiles(a *ancestor) {
 	if s != nil {
-		s.ancestors.Store(a.Name, a)
+		s.ancestors.Store(a.Name, new(*a))
 	}
 }

@@ -65,7 +65,7 @@ func (r *StepRunReconciler) saveThenAnnounce(ctx context.Context, before, sr *v1
 // announce records an event when an object ends, or waits for a new reason.
 func (c clients) announce(object client.Object, before, after *v1alpha1.State) {
 	routine := []string{v1alpha1.ReasonAwaitingApproval, v1alpha1.ReasonSuspended, v1alpha1.ReasonQueued,
-		v1alpha1.ReasonStopping, v1alpha1.ReasonCancelled}
+		v1alpha1.ReasonStopping, v1alpha1.ReasonCancelled, v1alpha1.ReasonGaveWay}
 	switch {
 	case after.Phase == v1alpha1.Succeeded:
 		c.inform(object, string(after.Phase), cmp.Or(after.Message, "finished"))

@@ -56,6 +56,9 @@ func buildJob(sr *v1alpha1.StepRun, runner runnerDelivery) (*batchv1.Job, error)
 		main.Env = append(main.Env, podspec.NoteKeyVariable())
 		job.Spec.PodFailurePolicy = failurePolicy(main.Name, installersOf(&pod.Spec)...)
 	}
+	if hasJobPerAttempt(sr) {
+		return job, limitToOneAttempt(job, sr)
+	}
 	return job, nil
 }
 

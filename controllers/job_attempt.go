@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
@@ -23,17 +24,22 @@ import (
 const maxDetail = 1024
 
 func (w *jobWorkload) readAttempt(pod *corev1.Pod) observedAttempt {
-	attempt := observedAttempt{name: pod.Name, node: pod.Spec.NodeName, failed: pod.Status.Phase == corev1.PodFailed}
-	state := mainState(pod)
-	if state.Running != nil && !podEnded(pod) {
-		attempt.startTime = transition.Stamp(state.Running.StartedAt.Time)
-	} else if hasRun(state.Terminated) {
-		attempt.startTime = transition.Stamp(state.Terminated.StartedAt.Time)
-	}
-	if podEnded(pod) || state.Terminated != nil && !awaitsReason(pod) {
+	attempt := observedAttempt{name: pod.Name, node: pod.Spec.NodeName, startTime: startTime(pod), failed: pod.Status.Phase == corev1.PodFailed}
+	if podEnded(pod) || mainState(pod).Terminated != nil && !awaitsReason(pod) {
 		attempt.result = w.readResult(pod)
 	}
 	return attempt
+}
+
+// startTime returns when a pod's main container started, or nil.
+func startTime(pod *corev1.Pod) *metav1.MicroTime {
+	switch state := mainState(pod); {
+	case state.Running != nil && !podEnded(pod):
+		return transition.Stamp(state.Running.StartedAt.Time)
+	case hasRun(state.Terminated):
+		return transition.Stamp(state.Terminated.StartedAt.Time)
+	}
+	return nil
 }
 
 func hasRun(exit *corev1.ContainerStateTerminated) bool {

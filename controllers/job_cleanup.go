@@ -116,14 +116,18 @@ var expireDeadline = client.RawPatch(types.MergePatchType, []byte(`{"spec":{"act
 var markTracked = client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":{"conditions":[{"type":"`+trackedCondition+`","status":"True"}]}}`))
 
 func (w *jobWorkload) cleanUp(ctx context.Context) (time.Time, error) {
-	actions, job := w.planCleanup(), w.job
+	return w.carryOut(ctx, w.planCleanup())
+}
+
+func (w *jobWorkload) carryOut(ctx context.Context, actions cleanup) (time.Time, error) {
+	job := w.job
 	var errs []error
 	switch {
 	case !actions.stopJob:
 	case jobSuspended(job):
 		// A deadline has no effect on a suspended Job, and only the queue may resume it.
 		errs = append(errs, w.remove(ctx, job))
-	case ptr.Deref(job.Spec.ActiveDeadlineSeconds, 0) != 1:
+	case !wasStopped(job):
 		errs = append(errs, w.Patch(ctx, job, expireDeadline))
 	}
 	for _, pod := range actions.lingering {

@@ -53,7 +53,7 @@ func (w *jobWorkload) createJob(ctx context.Context, files map[string]string) (p
 		w.job = job
 	case malformed(err):
 		w.refusal = permanentError{err}
-	case errors.As(err, &permanentError{}) || refusedForNow(err):
+	case errors.As(err, &permanentError{}) || refusedForNow(err) || errors.Is(err, errServiceTaken):
 		w.refusal = err
 	case apierrors.IsAlreadyExists(err):
 		w.refusal = errors.New("another Job already has the name of this segment's Job")
@@ -76,9 +76,13 @@ func (w *jobWorkload) prepareJob(ctx context.Context, files map[string]string) (
 	if err != nil {
 		return nil, permanentError{err}
 	}
+	if err := w.ensureService(ctx); err != nil {
+		return nil, err
+	}
 	// A quota counts a second create as one more ConfigMap, or refuses it. The operator may not read
 	// ConfigMaps, so it uses a dry run of a delete to learn whether this one exists.
-	if w.sr.Status.Reason == v1alpha1.ReasonJobRefused && w.Delete(ctx, configMap, client.DryRunAll) == nil {
+	mayExist := w.sr.Status.Reason == v1alpha1.ReasonJobRefused || len(w.sr.Status.Attempts) > 0
+	if mayExist && w.Delete(ctx, configMap, client.DryRunAll) == nil {
 		return job, w.checkNeverCreated(ctx, job)
 	}
 	if err = w.Create(ctx, configMap); apierrors.IsAlreadyExists(err) {

@@ -98,10 +98,10 @@ func jobFailure(job *batchv1.Job) *failure {
 	}
 }
 
-// findJob returns the StepRun's one Job, or nil.
+// findJob returns the StepRun's one Job, or that of its latest attempt, or nil.
 func findJob(ctx context.Context, reader client.Reader, sr *v1alpha1.StepRun) (*batchv1.Job, error) {
 	job := &batchv1.Job{}
-	if err := reader.Get(ctx, client.ObjectKeyFromObject(sr), job); err != nil {
+	if err := reader.Get(ctx, client.ObjectKey{Namespace: sr.Namespace, Name: jobName(sr)}, job); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	if recorded := sr.Status.JobUID; !metav1.IsControlledBy(job, sr) || recorded != "" && recorded != string(job.UID) {
@@ -120,9 +120,7 @@ func (w *jobWorkload) findPods(ctx context.Context) error {
 		var pods corev1.PodList
 		err := reader.List(ctx, &pods, client.InNamespace(w.sr.Namespace), option)
 		w.pods = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !slices.Contains(ownerUID(&pod), jobUID) })
-		slices.SortFunc(w.pods, func(a, b corev1.Pod) int {
-			return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-		})
+		slices.SortFunc(w.pods, oldestFirst)
 		return err
 	}
 	if err := list(w.Client, client.MatchingFields{byStepRun: w.sr.Name}); err != nil || w.sr.Status.Phase.Final() || jobUID == "" {
@@ -132,6 +130,10 @@ func (w *jobWorkload) findPods(ctx context.Context) error {
 		return list(w.uncached, client.MatchingLabels{v1alpha1.StepRunLabel: w.sr.Name})
 	}
 	return nil
+}
+
+func oldestFirst(a, b corev1.Pod) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }
 
 func (w *jobWorkload) podSucceeded() bool {

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -26,6 +27,11 @@ func resumeTime(job *batchv1.Job) time.Time {
 		}
 	}
 	return time.Time{}
+}
+
+// admissionTime returns since when a Job has been free to make pods.
+func admissionTime(job *batchv1.Job) time.Time {
+	return cmp.Or(resumeTime(job), job.CreationTimestamp.Time)
 }
 
 // preempted reports whether a pod was deleted because its Job was suspended. The Job may run again by now:

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"time"
@@ -31,6 +32,7 @@ const (
 // These match the API server's message, which names only the resources that are exceeded.
 // Finished pods count for count/pods, but not for pods or cpu.
 var (
+	anyQuota       = regexp.MustCompile(`exceeded quota: `)
 	jobQuota       = regexp.MustCompile(`exceeded quota: \S+ requested: (\S+,)?count/(jobs\.batch|pods)=`)
 	configMapQuota = regexp.MustCompile(`exceeded quota: \S+ requested: (\S+,)?(count/)?configmaps=`)
 )
@@ -47,6 +49,9 @@ func (w *jobWorkload) freeQuota(ctx context.Context) (time.Time, error) {
 	var release func(context.Context, *v1alpha1.StepRun) (bool, error)
 	switch {
 	case jobQuota.MatchString(refusal):
+		if deleted, err := w.deleteEarlierJobs(ctx); deleted || err != nil {
+			return w.now.Add(quotaRetryDelay), err
+		}
 		release = w.deleteJob
 	case configMapQuota.MatchString(refusal):
 		release = w.deleteConfigMap
@@ -75,6 +80,17 @@ func (w *jobWorkload) freeQuota(ctx context.Context) (time.Time, error) {
 	return w.now.Add(quotaRetryDelay), nil
 }
 
+// deleteEarlierJobs deletes the Jobs of the segment's earlier attempts.
+func (w *jobWorkload) deleteEarlierJobs(ctx context.Context) (deleted bool, err error) {
+	jobs, err := w.earlierJobs(ctx, w.Client, client.MatchingFields{byStepRun: w.sr.Name})
+	for i := range jobs {
+		if jobs[i].DeletionTimestamp == nil {
+			deleted, err = true, errors.Join(err, w.remove(ctx, &jobs[i]))
+		}
+	}
+	return deleted, err
+}
+
 // finishedSiblings lists the run's finished StepRuns, those that succeeded first. They must not be changed.
 func (w *jobWorkload) finishedSiblings(ctx context.Context) ([]*v1alpha1.StepRun, error) {
 	owner := metav1.GetControllerOf(w.sr)
@@ -95,6 +111,9 @@ func (w *jobWorkload) finishedSiblings(ctx context.Context) ([]*v1alpha1.StepRun
 
 // deleteJob deletes a finished segment's Job and pods. A warning about their logs is saved first.
 func (w *jobWorkload) deleteJob(ctx context.Context, sr *v1alpha1.StepRun) (deleted bool, err error) {
+	if deleted, err := (&jobWorkload{clients: w.clients, sr: sr}).deleteEarlierJobs(ctx); deleted || err != nil {
+		return deleted, err
+	}
 	job, err := findJob(ctx, w.Client, sr)
 	if job == nil || !jobEnded(job) || job.DeletionTimestamp != nil {
 		return false, err
@@ -129,7 +148,12 @@ func (w *jobWorkload) deleteConfigMap(ctx context.Context, sr *v1alpha1.StepRun)
 	if err := w.Delete(ctx, configMap); client.IgnoreNotFound(err) != nil {
 		return false, err
 	}
+	return true, w.mark(ctx, sr, configMapDeleted)
+}
+
+// mark sets an annotation on a StepRun.
+func (w *jobWorkload) mark(ctx context.Context, sr *v1alpha1.StepRun, annotation string) error {
 	marked := sr.DeepCopy()
-	metav1.SetMetaDataAnnotation(&marked.ObjectMeta, configMapDeleted, "true")
-	return true, client.IgnoreNotFound(w.Patch(ctx, marked, client.MergeFrom(sr)))
+	metav1.SetMetaDataAnnotation(&marked.ObjectMeta, annotation, "true")
+	return client.IgnoreNotFound(w.Patch(ctx, marked, client.MergeFrom(sr)))
 }

@@ -19,9 +19,13 @@ func (w *jobWorkload) explainJob() *wait {
 		return mentionWorkspace(explainPod(pod, w.warning), w.sr.Spec.Settings.Workspace)
 	// A warning from before the newest pod is out of date.
 	case w.warning != nil && (len(w.pods) == 0 || w.pods[len(w.pods)-1].CreationTimestamp.Before(&w.warning.LastTimestamp)):
-		return pending(v1alpha1.ReasonPodRefused, strings.TrimPrefix(warningText(w.warning), "Error creating: "))
+		return podRefused(w.warning)
 	}
 	return nil
+}
+
+func podRefused(warning *corev1.Event) *wait {
+	return pending(v1alpha1.ReasonPodRefused, strings.TrimPrefix(warningText(warning), "Error creating: "))
 }
 
 // awaitsStart reports whether no container of a step has started, and Kueue holds neither the Job nor its pod.
@@ -30,8 +34,11 @@ func (w *jobWorkload) awaitsStart() bool {
 		return false
 	}
 	pod := w.activePod()
-	kueueGate := func(gate corev1.PodSchedulingGate) bool { return strings.HasPrefix(gate.Name, "kueue.x-k8s.io/") }
-	return pod == nil || !podStarted(pod) && !slices.ContainsFunc(pod.Spec.SchedulingGates, kueueGate)
+	return pod == nil || !podStarted(pod) && !gatedByKueue(pod)
+}
+
+func gatedByKueue(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.SchedulingGates, func(gate corev1.PodSchedulingGate) bool { return strings.HasPrefix(gate.Name, "kueue.x-k8s.io/") })
 }
 
 func podStarted(pod *corev1.Pod) bool {

@@ -97,7 +97,7 @@ func (w *jobWorkload) releaseTime(pod *corev1.Pod) time.Time {
 	}
 	recorded := w.sr.Status.CompletionTime
 	for _, attempt := range w.sr.Status.Attempts {
-		if attempt.Pod == pod.Name {
+		if ownsPod(&attempt, pod) {
 			recorded = cmp.Or(attempt.CompletionTime, recorded)
 		}
 	}

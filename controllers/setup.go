@@ -44,6 +44,8 @@ const workers = 8
 const (
 	byOwner   = "owner"
 	byStepRun = "stepRun"
+	byStem    = "stem"
+	byLack    = "lack"
 )
 
 // CacheOptions keeps only our own Jobs and pods in memory, and of each object only what is read.
@@ -77,9 +79,10 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	if err := errors.Join(
 		indexer.IndexField(ctx, &v1alpha1.StepRun{}, byOwner, ownerUID),
 		indexer.IndexField(ctx, &v1alpha1.Workflow{}, byOwner, ownerUID),
-		indexer.IndexField(ctx, &corev1.Pod{}, byStepRun, func(pod client.Object) []string {
-			return []string{pod.GetLabels()[v1alpha1.StepRunLabel]}
-		}),
+		indexer.IndexField(ctx, &corev1.Pod{}, byStepRun, stepRunLabel),
+		indexer.IndexField(ctx, &batchv1.Job{}, byStepRun, stepRunLabel),
+		indexer.IndexField(ctx, &v1alpha1.StepRun{}, byStem, indexAttemptJobs(stem)),
+		indexer.IndexField(ctx, &v1alpha1.StepRun{}, byLack, indexAttemptJobs(lackOf)),
 	); err != nil {
 		return fmt.Errorf("index the cache: %w", err)
 	}
@@ -104,6 +107,20 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		(&StepRunReconciler{clients: shared, runner: runnerDelivery{options.RunnerImage, options.UVImage, options.ImageVolume}, warnings: warnings, notes: follower}).setup(mgr),
 		(&CronWorkflowReconciler{clients: shared}).setup(mgr),
 	)
+}
+
+func stepRunLabel(child client.Object) []string {
+	return []string{child.GetLabels()[v1alpha1.StepRunLabel]}
+}
+
+// indexAttemptJobs indexes the StepRuns that have a Job for each attempt, unless their key is empty.
+func indexAttemptJobs(key func(*v1alpha1.StepRun) string) client.IndexerFunc {
+	return func(object client.Object) []string {
+		if sr, ok := object.(*v1alpha1.StepRun); ok && hasJobPerAttempt(sr) && key(sr) != "" {
+			return []string{key(sr)}
+		}
+		return nil
+	}
 }
 
 func ownerUID(object client.Object) []string {

@@ -106,7 +106,7 @@ func (r *StepRunReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		sr.Spec.Settings = plan.SegmentSettings(&wf.Spec, sr.Spec.Steps)
 	}
 	before, now := sr.DeepCopy(), r.clock.Now()
-	var work workload = &jobWorkload{clients: r.clients, runner: r.runner, warnings: r.warnings, notes: r.notes, kueue: &r.kueue, sr: sr, now: now}
+	work := r.workloadOf(sr, now)
 	if proceed, err := work.build(ctx, wf.Spec.Files); !proceed {
 		return ctrl.Result{}, err
 	}
@@ -132,6 +132,14 @@ func (r *StepRunReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		return ctrl.Result{}, err
 	}
 	return r.requeueAt(earliest(requeue, next)), nil
+}
+
+func (r *StepRunReconciler) workloadOf(sr *v1alpha1.StepRun, now time.Time) workload {
+	job := jobWorkload{clients: r.clients, runner: r.runner, warnings: r.warnings, notes: r.notes, kueue: &r.kueue, sr: sr, now: now}
+	if hasJobPerAttempt(sr) {
+		return &attemptWorkload{jobWorkload: job}
+	}
+	return &job
 }
 
 // workflowOf returns the StepRun's owner, or nil if that is being deleted, and the StepRun with it.

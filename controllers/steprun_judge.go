@@ -36,6 +36,9 @@ func judge(sr *v1alpha1.StepRun, seen *observation, runHalted bool, now time.Tim
 		return conclude(sr, cause, now)
 	}
 
+	if seen.replaceable && sr.Spec.Stop == "" && !transition.Finished(sr) && countOutcome(sr, v1alpha1.OutcomeFailed) <= int(sr.Spec.Retries) {
+		openAttempt(sr)
+	}
 	w := explainWait(sr, seen)
 	var requeue time.Time
 	if w.blocked {
@@ -139,7 +142,7 @@ func workloadFailure(f *failure, step *v1alpha1.StepResult) *failure {
 func canHandOff(sr *v1alpha1.StepRun, seen *observation) bool {
 	// A sidecar or a late eviction can fail an attempt whose steps succeeded. Then the workload never completes.
 	neverCompletes := func(attempt v1alpha1.Attempt) bool {
-		observed := seen.attempt(attempt.Pod)
+		observed := seen.attempt(nameOf(&attempt))
 		return attempt.Outcome == v1alpha1.OutcomeSucceeded && (observed == nil || observed.failed)
 	}
 	return sr.Spec.Settings.EarlyHandoff || seen.ended || slices.ContainsFunc(sr.Status.Attempts, neverCompletes)

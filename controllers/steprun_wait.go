@@ -23,10 +23,11 @@ func pending(reason, message string) *wait {
 }
 
 func explainWait(sr *v1alpha1.StepRun, seen *observation) *wait {
-	var lastOutcome string
-	if attempts := sr.Status.Attempts; len(attempts) > 0 {
-		lastOutcome = attempts[len(attempts)-1].Outcome
+	last := latestAttempt(sr)
+	if sr.Status.JobUID == "" {
+		last = lastEnded(sr) // The next attempt is open, and has no Job yet.
 	}
+	lastOutcome, retries := last.Outcome, countOutcome(sr, v1alpha1.OutcomeFailed)
 	switch {
 	case sr.Spec.Stop != "":
 		return &wait{phase: cmp.Or(sr.Status.Phase, v1alpha1.Pending), reason: v1alpha1.ReasonStopping, message: "its pod is being stopped"}
@@ -36,11 +37,22 @@ func explainWait(sr *v1alpha1.StepRun, seen *observation) *wait {
 		return pending(v1alpha1.ReasonJobRefused, seen.refusal.Error())
 	case seen.wait != nil:
 		return seen.wait
+	case lastOutcome == v1alpha1.OutcomeFailed && retries > int(sr.Spec.Retries) && last.Job != "":
+		return &wait{phase: v1alpha1.Running, reason: v1alpha1.ReasonStopping, message: lastCause(sr) + "; waiting for its pods to stop"}
+	case lastOutcome == v1alpha1.OutcomeOutOfMemory:
+		message := fmt.Sprintf("%s; it starts again with %s, and this does not count as a retry", lastCause(sr), moreMemory(sr, last.MemoryLimit))
+		return &wait{phase: v1alpha1.Running, reason: v1alpha1.ReasonOutOfMemory, message: message}
+	case lastOutcome == v1alpha1.OutcomeQueued && last.Job != "":
+		return pending(v1alpha1.ReasonQueued, "its Job was preempted; a new one follows once its pods have stopped")
 	case lastOutcome == v1alpha1.OutcomeFailed:
-		message := fmt.Sprintf("%s; retry %d of %d follows", lastCause(sr), countOutcome(sr, v1alpha1.OutcomeFailed), sr.Spec.Retries)
+		message := fmt.Sprintf("%s; retry %d of %d follows", lastCause(sr), retries, sr.Spec.Retries)
 		return &wait{phase: v1alpha1.Running, reason: v1alpha1.ReasonRetrying, message: message}
 	case lastOutcome == v1alpha1.OutcomeDisrupted:
-		message := lastCause(sr) + "; a new pod will start, and this does not count as a retry"
+		next := "a new pod will start"
+		if len(last.Ranks) > 1 {
+			next = "all ranks start again"
+		}
+		message := lastCause(sr) + "; " + next + ", and this does not count as a retry"
 		return &wait{phase: v1alpha1.Running, reason: v1alpha1.ReasonDisrupted, message: message}
 	}
 	return pending(v1alpha1.ReasonStarting, "waiting for its pod")

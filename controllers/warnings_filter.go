@@ -47,13 +47,23 @@ func (o ourEvents) newInformer(source toolscache.ListerWatcher, example runtime.
 
 // foreign reports whether an event is about a Job or a pod that is not ours. It looks for the StepRun, because the event
 // may arrive before its subject. A Job has the name of its StepRun; a pod adds a suffix, and may cut the name short.
+// The Job of one attempt adds its number to a stem, and each of its pods a rank and a suffix.
 func (o ourEvents) foreign(ctx context.Context, event *corev1.Event) bool {
 	unknown := func(name string, object client.Object) bool {
 		return apierrors.IsNotFound(o.cached.Get(ctx, client.ObjectKey{Namespace: event.Namespace, Name: name}, object, client.UnsafeDisableDeepCopy))
 	}
 	name := event.InvolvedObject.Name
 	if event.InvolvedObject.Kind != "Pod" {
-		return unknown(name, &v1alpha1.StepRun{})
+		return unknown(name, &v1alpha1.StepRun{}) && o.unknownStem(ctx, event.Namespace, dropSuffix(name))
 	}
-	return unknown(name[:max(strings.LastIndex(name, "-"), 0)], &v1alpha1.StepRun{}) && unknown(name, &corev1.Pod{})
+	return unknown(dropSuffix(name), &v1alpha1.StepRun{}) && unknown(name, &corev1.Pod{}) &&
+		o.unknownStem(ctx, event.Namespace, dropSuffix(dropSuffix(dropSuffix(name))))
 }
+
+func (o ourEvents) unknownStem(ctx context.Context, namespace, stem string) bool {
+	var list v1alpha1.StepRunList
+	err := o.cached.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{byStem: stem}, client.UnsafeDisableDeepCopy)
+	return err == nil && len(list.Items) == 0
+}
+
+func dropSuffix(name string) string { return name[:max(strings.LastIndex(name, "-"), 0)] }

@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
@@ -42,16 +43,26 @@ type observation struct {
 	unproven bool
 	// completesIfInterrupted says that an interrupted attempt can complete it, so completion does not prove success.
 	completesIfInterrupted bool
+	// replaceable says that the latest attempt has ended, and that another must be opened if the StepRun goes on.
+	// It is never true for a workload that starts its next attempt by itself.
+	replaceable bool
 }
 
 type observedAttempt struct {
-	name, node string
+	name, node string  // name is that of its pod, or of its Job if it has its own
+	own        *ownJob // nil if it has no Job of its own
 	startTime  *metav1.MicroTime
 	failed     bool             // Kubernetes counts it as failed, even if its steps succeeded
 	preempted  bool             // it was deleted because the workload was suspended
 	result     *attemptResult   // nil until it is known how the attempt ended
 	progress   *protocol.Report // how far its notes say that it is, or nil
 	unheard    bool             // it runs, but its notes cannot be read
+}
+
+// An ownJob describes the Job of one attempt.
+type ownJob struct {
+	memoryLimit string
+	ranks       []v1alpha1.Rank // one for a step that is no group
 }
 
 type attemptResult struct {
@@ -61,6 +72,8 @@ type attemptResult struct {
 	deleted     bool            // someone deleted it, perhaps after a step had already failed
 	disruption  string          // the message for those two cases
 	outOfMemory string          // the message if it was killed for lack of memory
+	rank        *int32          // the rank of a group that ended the attempt, if one did
+	gaveWay     bool            // its group gave up its nodes before any script had started
 }
 
 // A failure is why a step failed, when the runner did not report that.

@@ -29,6 +29,8 @@ const (
 	OutcomeQueued    = "Queued"
 	// OutcomeOutOfMemory is that of an attempt after which the step starts again with more memory.
 	OutcomeOutOfMemory = "OutOfMemory"
+	// OutcomeGaveWay is that of a half-placed group that gave up its nodes for another.
+	OutcomeGaveWay = "GaveWay"
 )
 
 // Condition types.

@@ -16,7 +16,7 @@ import (
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=".status.message"
 // +kubebuilder:printcolumn:name="Steps",type=string,JSONPath=".spec.steps",priority=1
-// +operator-sdk:csv:customresourcedefinitions:displayName="Step Run",resources={{Job,v1,""},{ConfigMap,v1,""},{Pod,v1,""}}
+// +operator-sdk:csv:customresourcedefinitions:displayName="Step Run",resources={{Job,v1,""},{ConfigMap,v1,""},{Service,v1,""},{Pod,v1,""}}
 type StepRun struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -232,7 +232,7 @@ type Attempt struct {
 	// +optional
 	Node string `json:"node,omitempty"`
 
-	// Outcome is Succeeded, Failed, OutOfMemory, Disrupted, Queued or Cancelled, and empty until the attempt ends.
+	// Outcome is Succeeded, Failed, OutOfMemory, Disrupted, Queued, GaveWay or Cancelled, and empty until the attempt ends.
 	// +kubebuilder:validation:MaxLength=128
 	// +optional
 	Outcome string `json:"outcome,omitempty"`

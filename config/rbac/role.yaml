@@ -45,6 +45,14 @@ rules:
   verbs:
   - patch
 - apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - create
+  - delete
+  - get
+- apiGroups:
   - batch
   resources:
   - jobs

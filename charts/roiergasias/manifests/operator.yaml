@@ -2285,7 +2285,8 @@ spec:
                       type: string
                     outcome:
                       description: Outcome is Succeeded, Failed, OutOfMemory, Disrupted,
-                        Queued or Cancelled, and empty until the attempt ends.
+                        Queued, GaveWay or Cancelled, and empty until the attempt
+                        ends.
                       maxLength: 128
                       type: string
                     pod:
@@ -5039,6 +5040,14 @@ rules:
   - pods/status
   verbs:
   - patch
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - create
+  - delete
+  - get
 - apiGroups:
   - batch
   resources:

@@ -421,7 +421,8 @@ spec:
                       type: string
                     outcome:
                       description: Outcome is Succeeded, Failed, OutOfMemory, Disrupted,
-                        Queued or Cancelled, and empty until the attempt ends.
+                        Queued, GaveWay or Cancelled, and empty until the attempt
+                        ends.
                       maxLength: 128
                       type: string
                     pod:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -134,7 +135,7 @@ func (b board) rows(curves map[string]string) []stepRow {
 			slices.Reverse(after) // Its values say more than why the cache had none.
 		}
 		rows[i] = stepRow{
-			step: trial.Step, StepResult: trial.StepResult, node: status.Node, rank: trial.Rank, allowed: b.allowed,
+			step: trial.Step, StepResult: trial.StepResult, node: cmp.Or(b.run.Nodes(trial.Step), status.Node), rank: trial.Rank, allowed: b.allowed,
 			detail: verdicts[i] + drawn[i] + joined(assignments(trial.Axes), joined(after...)),
 		}
 	}

@@ -64,6 +64,7 @@ func debugJob(original *batchv1.Job, workflow *v1alpha1.Workflow) *batchv1.Job {
 	} else {
 		main.Command, main.Args = []string{protocol.RunnerPath, protocol.HostCommand}, nil
 	}
+	leaveGroup(pod)
 	main.Stdin, main.StdinOnce, main.TTY = true, true, false
 	main.LivenessProbe, main.ReadinessProbe, main.StartupProbe = nil, nil, nil // They watch the script.
 	// The session brings the work and the code, and these ConfigMaps may be gone.
@@ -83,6 +84,17 @@ func debugJob(original *batchv1.Job, workflow *v1alpha1.Workflow) *batchv1.Job {
 			ActiveDeadlineSeconds: new(int64(debugLease.Seconds())),
 		},
 	}
+}
+
+// leaveGroup takes from a rank's pod what would make it a member of its group. It keeps the count of its GPUs.
+func leaveGroup(pod *corev1.PodSpec) {
+	main := &pod.Containers[0]
+	main.Env = slices.DeleteFunc(main.Env, func(v corev1.EnvVar) bool {
+		if v.Name == protocol.GroupLeaderEnv {
+			pod.Subdomain = ""
+		}
+		return strings.HasPrefix(v.Name, protocol.GroupEnvPrefix) && v.Name != protocol.GroupGPUsEnv
+	})
 }
 
 func debugLabels(original map[string]string, workflow *v1alpha1.Workflow) map[string]string {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
@@ -45,6 +46,20 @@ spec:
 	stepRun := v1alpha1.StepRun{Spec: v1alpha1.StepRunSpec{Steps: []string{"train"}}, Status: v1alpha1.StepRunStatus{JobUID: string(job.UID)}}
 	stepRun.Name = job.Name
 	return runs.NewRun(&v1alpha1.Workflow{ObjectMeta: metav1.ObjectMeta{Name: "one", Namespace: c.Namespace, UID: "1"}}, []v1alpha1.StepRun{stepRun}), job
+}
+
+func TestADebugJobCopiesAGroupsLatestJobAndIsNoRank(t *testing.T) {
+	c := newAdmin(t)
+	run, original := runWithJob(t, c)
+	run.StepRuns[0].Name = "not-a-job"
+	run.StepRuns[0].Status.Attempts = []v1alpha1.Attempt{{Job: "gone"}, {Job: original.Name}}
+	found, err := c.stepJob(t.Context(), run, runs.Step{Name: "train"})
+	testkit.Must(t, err)
+	gpus, pod := corev1.EnvVar{Name: protocol.GroupGPUsEnv, Value: "8"}, &found.Spec.Template.Spec
+	pod.Subdomain, pod.Containers[0].Env = "group", []corev1.EnvVar{{Name: protocol.GroupLeaderEnv}, {Name: protocol.GroupKeyEnv}, gpus}
+	pod = &debugJob(found, run.Workflow).Spec.Template.Spec
+	testkit.Equal(t, []corev1.EnvVar{gpus}, pod.Containers[0].Env)
+	testkit.Equal(t, "", pod.Subdomain)
 }
 
 func TestADebugJobHasTheStepsPodButIsNoAttempt(t *testing.T) {

@@ -12,8 +12,9 @@ import (
 	"github.com/roiergasias/roiergasias/internal/operator/metrics"
 )
 
-// saveThenAnnounce saves the status. Only then does it report the change in events and metrics.
+// saveThenAnnounce saves the status, with the notices that it calls for. Only then does it report the change in events and metrics.
 func (r *WorkflowReconciler) saveThenAnnounce(ctx context.Context, before, wf *v1alpha1.Workflow) (saved bool, err error) {
+	addNotices(before, wf, r.clock.Now())
 	if saved, err = r.saveStatus(ctx, before, wf); !saved {
 		return false, err
 	}

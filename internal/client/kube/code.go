@@ -23,6 +23,9 @@ import (
 // codeLabel marks the ConfigMaps that hold shipped code.
 const codeLabel = "roiergasias.io/code"
 
+// submittedAnnotation holds, on such a ConfigMap, when a CronWorkflow was last submitted with it.
+const submittedAnnotation = "roiergasias.io/submitted"
+
 // collectorDelay is more than the garbage collector needs between reading an object's owners and deleting it.
 const collectorDelay = time.Second
 
@@ -88,7 +91,12 @@ func (c *Client) adoptCode(ctx context.Context, code *corev1.ConfigMap, owner me
 
 // ownerPatch adds an owner. Owner references merge by UID, so it cannot undo another submit's patch.
 func ownerPatch(owner metav1.OwnerReference) []byte {
-	patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"ownerReferences": []any{owner}}}) // It has only strings.
+	metadata := map[string]any{"ownerReferences": []any{owner}}
+	if owner.Kind == "CronWorkflow" {
+		// It may be an owner already. The object must change all the same, so that another submit's releaseOldCode conflicts.
+		metadata["annotations"] = map[string]string{submittedAnnotation: time.Now().UTC().Format(time.RFC3339Nano)}
+	}
+	patch, _ := json.Marshal(map[string]any{"metadata": metadata}) // It has only strings.
 	return patch
 }
 
@@ -112,37 +120,6 @@ func (c *Client) dropIfUnowned(ctx context.Context, code *corev1.ConfigMap) {
 		// It fails, as it should, if the ConfigMap has gained an owner.
 		_ = c.Delete(ctx, code, client.Preconditions{UID: &code.UID, ResourceVersion: &code.ResourceVersion})
 	}
-}
-
-// releaseOldCode releases the code that a CronWorkflow and its runs no longer use. The code that was
-// replaced just now stays, since the operator may be starting a run of it.
-func (c *Client) releaseOldCode(ctx context.Context, cron *v1alpha1.CronWorkflow, replaced string) error {
-	var started v1alpha1.WorkflowList
-	if err := c.List(ctx, &started, c.inNamespace(), client.MatchingLabels{v1alpha1.CronWorkflowLabel: cron.Name}); err != nil {
-		return err
-	}
-	used := []string{replaced, codeName(&cron.Spec.WorkflowTemplate.Spec)}
-	for _, workflow := range started.Items {
-		used = append(used, codeName(&workflow.Spec))
-	}
-	all := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMapList"}}
-	if err := c.List(ctx, all, c.inNamespace(), client.HasLabels{codeLabel}); err != nil {
-		return err
-	}
-	for _, item := range all.Items {
-		before, after := &corev1.ConfigMap{ObjectMeta: item.ObjectMeta}, &corev1.ConfigMap{ObjectMeta: item.ObjectMeta}
-		after.OwnerReferences = without(before.OwnerReferences, cron.UID)
-		switch {
-		case len(after.OwnerReferences) == len(before.OwnerReferences) || slices.Contains(used, item.Name):
-		case len(after.OwnerReferences) == 0:
-			c.dropIfUnowned(ctx, after)
-		default:
-			if err := c.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // ShippedCode returns the ConfigMap with the code of a spec, or nil if the spec names none.

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -25,26 +26,24 @@ func (c *Client) Origin(ctx context.Context) (string, error) {
 	return plan.ClusterOrigin(namespace.UID), nil
 }
 
-// KeepSource makes a store keep the code and the local data that were just put there, for as long as their owner,
-// a Workflow or a CronWorkflow, exists.
+// KeepSource makes a store keep the code and the local data that were just put there. For a Workflow, that is for as
+// long as it exists. Each submit of a CronWorkflow has a record of its own, which stays while anything uses it.
 func KeepSource(ctx context.Context, s *store.Store, origin string, owner metav1.Object, source *v1alpha1.Source) error {
-	code, data := tree.Digest(source.Manifest), tree.Digest(source.Data)
-	run, err := s.Begin(ctx, store.RunRecord{
-		UID: string(owner.GetUID()), Name: owner.GetName(), Namespace: owner.GetNamespace(), Origin: origin, Code: code, Data: data,
-	})
-	// The gc of release 0.2.0 does not know a record's Data, and a CronWorkflow's record has only that of its first submit.
-	if err == nil {
-		err = run.Hold(ctx, data)
+	whose := store.RunRecord{UID: string(owner.GetUID()), Name: owner.GetName(), Namespace: owner.GetNamespace(), Origin: origin}
+	record := whose
+	record.Code, record.Data = tree.Digest(source.Manifest), tree.Digest(source.Data)
+	if _, ok := owner.(*v1alpha1.CronWorkflow); ok {
+		record.UID, record.Owner = fmt.Sprintf("%s-%d", whose.UID, owner.GetGeneration()), whose.UID
+		whose.Reuses = []string{record.UID}
+		if _, err := s.Begin(ctx, whose); err != nil {
+			return err
+		}
 	}
+	run, err := s.Begin(ctx, record)
 	if err != nil {
 		return err
 	}
-	// A CronWorkflow's record keeps the code of its first submit, so later code must be added.
-	if record, err := run.Record(ctx); err != nil || record.Code == code {
-		return err
-	}
-	_, err = run.Keep(ctx, code)
-	return err
+	return run.Hold(ctx, record.Data) // The gc of release 0.2.0 does not know a record's Data.
 }
 
 // Inventory is what the objects of a namespace refer to in stores.
@@ -55,6 +54,10 @@ type Inventory struct {
 	Claims []string
 	uids   map[string]bool
 	code   map[string][]tree.Digest
+	// sources holds each pair of code and data that is in use.
+	sources map[[2]tree.Digest]bool
+	// changing holds the UIDs of the CronWorkflows whose earlier template the operator may still start.
+	changing map[string]bool
 }
 
 // Inventory reads the namespace's Workflows and CronWorkflows.
@@ -66,9 +69,10 @@ func (c *Client) Inventory(ctx context.Context) (*Inventory, error) {
 			return nil, c.Explain(err)
 		}
 	}
-	inventory := &Inventory{uids: map[string]bool{}, code: map[string][]tree.Digest{}}
+	inventory := &Inventory{uids: map[string]bool{}, code: map[string][]tree.Digest{}, sources: map[[2]tree.Digest]bool{}, changing: map[string]bool{}}
 	for i := range crons.Items {
 		inventory.add(&crons.Items[i], &crons.Items[i].Spec.WorkflowTemplate.Spec)
+		inventory.changing[string(crons.Items[i].UID)] = operatorLags(&crons.Items[i])
 	}
 	for i := range workflows.Items {
 		inventory.add(&workflows.Items[i], &workflows.Items[i].Spec)
@@ -86,11 +90,21 @@ func (in *Inventory) add(owner metav1.Object, spec *v1alpha1.WorkflowSpec) {
 	if place == nil || spec.Source == nil {
 		return
 	}
-	for _, manifest := range []tree.Digest{tree.Digest(spec.Source.Manifest), tree.Digest(spec.Source.Data)} {
+	manifests := [2]tree.Digest{tree.Digest(spec.Source.Manifest), tree.Digest(spec.Source.Data)}
+	in.sources[manifests] = true
+	for _, manifest := range manifests {
 		if url := strings.TrimRight(place.URL, "/"); manifest.Valid() {
 			in.code[url] = append(in.code[url], manifest)
 		}
 	}
+}
+
+// needs reports whether a record in a store must stay.
+func (in *Inventory) needs(record store.RunRecord) bool {
+	if record.Owner == "" {
+		return in.uids[record.UID]
+	}
+	return in.changing[record.Owner] || in.sources[[2]tree.Digest{record.Code, record.Data}]
 }
 
 // Code returns the manifests of the code and the local data in a store. GC needs them because a copy of a submitted
@@ -118,7 +132,7 @@ func (c *Client) GC(ctx context.Context, s *store.Store, options store.GCOptions
 	list := sync.OnceValues(func() (*Inventory, error) { return c.Inventory(ctx) })
 	options.Exists = func(_ context.Context, record store.RunRecord) (bool, error) {
 		inventory, err := list()
-		return err != nil || inventory.uids[record.UID], err
+		return err != nil || inventory.needs(record), err
 	}
 	return s.GC(ctx, options)
 }

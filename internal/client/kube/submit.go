@@ -56,7 +56,7 @@ func (c *Client) SubmitCron(ctx context.Context, cron *v1alpha1.CronWorkflow, co
 		return false, err
 	}
 	// If this fails, the next submit tries again. At the latest, the code is deleted with the CronWorkflow.
-	_ = c.releaseOldCode(ctx, cron, codeName(&before.Spec.WorkflowTemplate.Spec))
+	_ = c.releaseOldCode(ctx, cron)
 	return true, nil
 }
 

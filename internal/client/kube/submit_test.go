@@ -148,5 +148,50 @@ func TestAScheduleLetsGoOfCodeThatNothingUses(t *testing.T) {
 			t.Errorf("submit %d: updated is %t", i, updated)
 		}
 	}
-	wantOwners(t, admin, map[string]string{"v1": "nightly", "v2": "by-hand", "v4": "nightly", "v5": "nightly"})
+	wantOwners(t, admin, map[string]string{"v1": "nightly-1", "v2": "by-hand", "v5": "nightly"})
+}
+
+func submitNightly(t *testing.T, c *Client, text string) *v1alpha1.CronWorkflow {
+	workflow, code := workflowOf("", text)
+	cron := &v1alpha1.CronWorkflow{ObjectMeta: metav1.ObjectMeta{Name: "nightly"}}
+	cron.Spec.Schedule, cron.Spec.WorkflowTemplate.Spec = "@daily", workflow.Spec
+	_, err := c.SubmitCron(t.Context(), cron, code)
+	testkit.Must(t, err)
+	return cron
+}
+
+func TestReplacedCodeStaysUntilTheOperatorHasSeenTheChange(t *testing.T) {
+	c := newAdmin(t)
+	cron := submitNightly(t, c, "v1")
+	cron.Status.Conditions = []metav1.Condition{{
+		Type: v1alpha1.ConditionReady, Status: metav1.ConditionTrue, Reason: "Scheduled", ObservedGeneration: 1, LastTransitionTime: metav1.Now(),
+	}}
+	testkit.Must(t, c.Status().Update(t.Context(), cron))
+	submitNightly(t, c, "v2")
+	wantOwners(t, c, map[string]string{"v1": "nightly", "v2": "nightly"})
+}
+
+func TestASubmitKeepsTheCodeThatAnotherHasJustBroughtBack(t *testing.T) {
+	admin := newAdmin(t)
+	submitNightly(t, admin, "v1")
+	other := sync.OnceFunc(func() { submitNightly(t, admin, "v1") })
+	submitNightly(t, intercepted(t, admin, func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if req.Method == http.MethodDelete {
+			other()
+		}
+		return next.RoundTrip(req)
+	}), "v2")
+	wantOwners(t, admin, map[string]string{"v1": "nightly"})
+}
+
+func TestATriggerFromAnOutdatedReadGetsTheNewCode(t *testing.T) {
+	c := newAdmin(t)
+	outdated := submitNightly(t, c, "v1")
+	current := submitNightly(t, c, "v2")
+	wf, err := c.StartCronRun(t.Context(), outdated, CronRun{Name: "now", Time: current.CreationTimestamp.Time, By: v1alpha1.StartedByTrigger})
+	if testkit.Must(t, err); codeName(&wf.Spec) != codeName(&current.Spec.WorkflowTemplate.Spec) {
+		t.Errorf("it got the code %s", codeName(&wf.Spec))
+	}
+	submitNightly(t, c, "v3")
+	wantOwners(t, c, map[string]string{"v2": "now", "v3": "nightly"})
 }

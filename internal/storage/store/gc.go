@@ -101,7 +101,7 @@ func (c *collector) dropRuns(ctx context.Context) error {
 		if err := c.dropRun(ctx, record.UID); err != nil {
 			return err
 		}
-		if record.Expires.IsZero() {
+		if record.Expires.IsZero() && record.Owner == "" {
 			c.report.Runs = append(c.report.Runs, record)
 		}
 	}
@@ -121,10 +121,10 @@ func (c *collector) deleted(ctx context.Context, record RunRecord) (bool, error)
 
 // keptRuns returns the runs that are not deleted, and all that those reuse.
 func keptRuns(records []RunRecord, deleted map[string]bool) map[string]bool {
-	reuses := map[string][]string{}
+	reuses, owned := map[string][]string{}, map[string]bool{}
 	var queue []string
 	for _, record := range records {
-		reuses[record.UID] = record.Reuses
+		reuses[record.UID], owned[record.UID] = record.Reuses, record.Owner != ""
 		if !deleted[record.UID] {
 			queue = append(queue, record.UID)
 		}
@@ -133,7 +133,7 @@ func keptRuns(records []RunRecord, deleted map[string]bool) map[string]bool {
 	for ; len(queue) > 0; queue = queue[1:] {
 		if uid := queue[0]; !kept[uid] {
 			kept[uid] = true
-			queue = append(queue, reuses[uid]...)
+			queue = append(queue, slices.DeleteFunc(slices.Clone(reuses[uid]), func(uid string) bool { return owned[uid] })...)
 		}
 	}
 	return kept

@@ -32,6 +32,9 @@ type RunRecord struct {
 	Code tree.Digest `json:"code,omitempty"`
 	// Data is the manifest of the local data that was submitted with the run.
 	Data tree.Digest `json:"data,omitempty"`
+	// Owner is set if this is the code and data of one submit of a CronWorkflow, and is that CronWorkflow's UID.
+	// The owner lists it in Reuses, but only for the gc of earlier releases, which would drop it otherwise.
+	Owner string `json:"owner,omitempty"`
 	// Expires is set only by Stage.
 	Expires time.Time `json:"expires,omitzero"`
 }

@@ -101,7 +101,7 @@ func (a *app) compare(ctx context.Context, ps places, o compareOptions, names []
 func (a *app) gather(ctx context.Context, ps places, names []string, selector string) ([]runs.Located, error) {
 	var found []runs.Located
 	for _, name := range names {
-		l, err := a.find(ctx, ps, name)
+		l, err := a.findRun(ctx, ps, name, "compare")
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,8 @@ func newGetCommand(a *app) *cobra.Command {
 It also shows the commit, the data, and the runs that made cached and kept results.
 For a step with replicas or maxMemory it lists the attempts, with their nodes and memory limits.
 
-With -o it prints the Workflow itself, for a run on this machine too.`,
+With -o it prints the Workflow itself, for a run on this machine too.
+Given a CronWorkflow's name, it shows that schedule and its runs.`,
 		Example: `  roiergasias get @latest
   roiergasias get digits-x7k2p --watch
   roiergasias get @latest --local -o yaml`,
@@ -50,6 +51,7 @@ With -o it prints the Workflow itself, for a run on this machine too.`,
 			return writeLines(a.Out, a.describe(ctx, l, time.Now()))
 		}),
 	}
+	cmd.RunE = a.orSchedule(&o, cmd.RunE)
 	o.addTo(cmd)
 	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "show the steps until the run ends, and end with its exit status")
 	addFormatFlag(cmd, &o.format, "json", "yaml")

@@ -12,15 +12,18 @@ import (
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
+	"github.com/roiergasias/roiergasias/internal/client/kube"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
 type listOptions struct {
 	placeFlags
-	selector string
-	limit    uint
-	format   format
+	selector  string
+	limit     uint
+	format    format
+	schedules bool
 }
 
 func newListCommand(a *app) *cobra.Command {
@@ -28,14 +31,24 @@ func newListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},
-		Short:   "List runs",
+		Short:   "List runs and schedules",
 		Long: `List the runs of this directory and of the cluster's namespace, the newest first.
 
-A run carries the labels of its file, and roiergasias.io/pipeline with the file's name.`,
+A run carries the labels of its file, and roiergasias.io/pipeline with the file's name.
+
+The schedules follow on stderr, so that stdout has only runs. --schedules lists them alone,
+on stdout.`,
 		Example: `  roiergasias list
   roiergasias list --local --limit 5
+  roiergasias list --schedules -o name
   roiergasias list -A -l roiergasias.io/pipeline=digits -o json`,
-		Args:              takesArgs(0, 0),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if o.schedules && (o.local || o.limit > 0) {
+				return badInputf("--schedules cannot go with --local or --limit")
+			}
+			o.remote = o.remote || o.schedules
+			return takesArgs(0, 0)(cmd, args)
+		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              a.inPlaces(&o.placeFlags, func(ctx context.Context, ps places, _ []string) error { return a.list(ctx, ps, o) }),
 	}
@@ -43,6 +56,7 @@ A run carries the labels of its file, and roiergasias.io/pipeline with the file'
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "list the runs of all the cluster's namespaces")
 	addSelectorFlag(cmd, &o.selector)
 	cmd.Flags().UintVar(&o.limit, "limit", 0, "list only the newest `N` runs")
+	cmd.Flags().BoolVar(&o.schedules, "schedules", false, "list the CronWorkflows in place of the runs")
 	addFormatFlag(cmd, &o.format, "json", "yaml", "name")
 	return cmd
 }
@@ -52,9 +66,15 @@ func addSelectorFlag(cmd *cobra.Command, selector *string) {
 }
 
 func (a *app) list(ctx context.Context, ps places, o listOptions) error {
-	found, err := a.listAll(ctx, ps, o.selector)
+	if o.schedules {
+		return a.listSchedules(ctx, ps[0], o)
+	}
+	found, cluster, err := a.listPlaces(ctx, ps, o.selector)
 	if err != nil {
 		return err
+	}
+	if cluster != nil && o.format.chosen == "" {
+		defer a.addSchedules(ctx, cluster, o.selector)
 	}
 	if o.limit > 0 {
 		found = found[:min(o.limit, uint(len(found)))]
@@ -84,7 +104,12 @@ func (a *app) list(ctx context.Context, ps places, o listOptions) error {
 
 // listAll returns the runs of all the places, the newest first, without their StepRuns.
 func (a *app) listAll(ctx context.Context, ps places, selector string) ([]runs.Located, error) {
-	var found []runs.Located
+	found, _, err := a.listPlaces(ctx, ps, selector)
+	return found, err
+}
+
+// listPlaces is listAll that also returns the cluster, if one has answered.
+func (a *app) listPlaces(ctx context.Context, ps places, selector string) (found []runs.Located, cluster runs.Source, _ error) {
 	for i, p := range ps {
 		var workflows []v1alpha1.Workflow
 		var err error
@@ -96,20 +121,30 @@ func (a *app) listAll(ctx context.Context, ps places, selector string) ([]runs.L
 			workflows, err = p.List(ctx, selector)
 		}
 		switch {
+		case err == nil && p.Target() == plan.Cluster:
+			if cluster = p; len(workflows) == 0 {
+				a.warnOfNamespace(ctx, p)
+			}
 		case err == nil:
 		case len(workflows) > 0:
 			a.warnf("%v", err) // One damaged record must not hide the other runs.
 		case optional && ctx.Err() == nil:
 			a.skippedCluster(err)
 		default:
-			return nil, err
+			return nil, nil, err
 		}
 		for i := range workflows {
 			found = append(found, runs.Located{Source: p, Run: &runs.Run{Workflow: &workflows[i]}})
 		}
 	}
 	slices.SortStableFunc(found, func(x, y runs.Located) int { return runs.Created(y.Run.Workflow).Compare(runs.Created(x.Run.Workflow)) })
-	return found, nil
+	return found, cluster, nil
+}
+
+func (a *app) warnOfNamespace(ctx context.Context, cluster runs.Source) {
+	if err := kube.CheckNamespace(ctx, cluster); err != nil {
+		a.warnf("%v", err)
+	}
 }
 
 func (ps places) describe(selector string) string {

@@ -50,6 +50,9 @@ func (a *app) openPlaces(flags placeFlags) (places, error) {
 		remote, err := a.openCluster(flags.allNamespaces)
 		return places{remote}, err
 	}
+	if flags.local && a.kube.Chosen() {
+		a.warnf("--local uses only the runs on this machine, so -n and kubectl's other flags have no effect")
+	}
 	here, err := openLaptop(flags.dir)
 	if err != nil || flags.local {
 		return places{here}, err
@@ -171,16 +174,24 @@ func (a *app) inPlaces(flags *placeFlags, do func(ctx context.Context, ps places
 
 // onRun makes the RunE of a command whose first argument is a run.
 func (a *app) onRun(flags *placeFlags, do func(ctx context.Context, found runs.Located, rest []string) error) func(*cobra.Command, []string) error {
-	return a.inPlaces(flags, func(ctx context.Context, ps places, args []string) error {
-		found, err := a.find(ctx, ps, args[0])
-		if _, cron := ps.cronInstead(ctx, args[0], err); cron != nil {
-			return badInputf("%s is a CronWorkflow, not a run; `%s list -l %s=%[1]s` lists its runs", cron.Name, a.name, v1alpha1.CronWorkflowLabel)
-		}
-		if err != nil {
-			return err
-		}
-		return do(ctx, found, args[1:])
-	})
+	return func(cmd *cobra.Command, args []string) error {
+		return a.inPlaces(flags, func(ctx context.Context, ps places, args []string) error {
+			found, err := a.findRun(ctx, ps, args[0], cmd.Name())
+			if err != nil {
+				return err
+			}
+			return do(ctx, found, args[1:])
+		})(cmd, args)
+	}
+}
+
+// findRun is find for a command that cannot take a schedule's name.
+func (a *app) findRun(ctx context.Context, ps places, name, verb string) (runs.Located, error) {
+	found, err := a.find(ctx, ps, name)
+	if _, cron := ps.cronInstead(ctx, name, err); cron != nil {
+		return found, a.notARun(ctx, schedule{ps[len(ps)-1], cron}, verb)
+	}
+	return found, err
 }
 
 // command returns a command line that the user can paste to act on a run, from this directory.

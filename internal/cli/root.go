@@ -86,6 +86,8 @@ func addCommands(root *cobra.Command, a *app) {
 	add(groupLook, newTraceCommand(a))
 	add(groupLook, newUICommand(a))
 	add(groupAct, newRetryCommand(a))
+	add(groupAct, newTriggerCommand(a))
+	add(groupAct, newBackfillCommand(a))
 	add(groupAct, newApproveCommand(a))
 	add(groupAct, newSuspendCommand(a))
 	add(groupAct, newResumeCommand(a))
@@ -127,7 +129,7 @@ Commands also take kubectl's other connection flags, such as --server, --token a
 	root.AddGroup(
 		&cobra.Group{ID: groupFiles, Title: "Write and run workflows:"},
 		&cobra.Group{ID: groupLook, Title: "Look at runs:"},
-		&cobra.Group{ID: groupAct, Title: "Act on runs:"},
+		&cobra.Group{ID: groupAct, Title: "Act on runs and schedules:"},
 		&cobra.Group{ID: groupOther, Title: "Other commands:"},
 	)
 	root.SetHelpCommandGroupID(groupOther)

@@ -80,6 +80,11 @@ test-e2e: cluster build ## Run the end-to-end suite on the local cluster.
 	@hack/cluster digits
 	tools=$$(hack/test-deps); eval "$$(hack/cluster env)"; PATH=$$tools:$$PATH go test -tags e2e -count 1 -timeout 40m $(TESTFLAGS) ./test/e2e/...
 
+test-distributed: export CLUSTER := testcluster
+test-distributed: cluster build ## Train examples/distributed with real PyTorch, here and across the local cluster's nodes.
+	hack/torch image
+	torch=$$(hack/torch); PATH=$$PATH:$$torch go test -tags e2e,distributed -count 1 -timeout 20m -v -run Torch $(TESTFLAGS) ./test/e2e
+
 test-faults: export CLUSTER := testcluster
 test-faults: cluster build ## Break the local cluster while workflows run, and check that nothing is lost.
 	eval "$$(hack/testcluster env)" && go test -tags faults -count 1 -timeout 60m -v ./test/faults $(TESTFLAGS)
@@ -117,7 +122,7 @@ lint: lint-go lint-shell lint-python lint-web lint-release ## Run every linter.
 lint-go: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/.golangci-lint
 lint-go:
 	@hack/tool golangci-lint
-	go vet -tags bench,e2e,faults,helm,kueue,large,olm ./...
+	go vet -tags bench,distributed,e2e,faults,helm,kueue,large,olm ./...
 	bin/golangci-lint run
 
 lint-shell:

@@ -124,7 +124,7 @@ func podSettingsIn(spec *v1alpha1.WorkflowSpec) []string {
 		for name, set := range map[string]bool{
 			"image": step.Image != "", "node": step.Node != "", "resources": step.Resources != nil,
 			"envFrom": len(step.EnvFrom) > 0, "jobTemplate": step.JobTemplate != nil,
-			"workspace": step.Workspace != nil, "entrypoint": step.Entrypoint != nil,
+			"workspace": step.Workspace != nil, "entrypoint": step.Entrypoint != nil, "maxMemory": step.MaxMemory != "",
 		} {
 			if set {
 				names = append(names, name)

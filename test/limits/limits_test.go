@@ -142,6 +142,7 @@ var ofTheFile = []limit{
 		return "spec: {rerunCombinations: [" + items(n, "'a[0]'") + "], steps: [{name: a, run: ':', matrix: {i: [a]}}]}"
 	}, `rerunCombinations.* 1000`},
 	{"`retries`", func(n int) string { return step(fmt.Sprint("retries: ", n)) }, `from 0 to 100`},
+	{"`replicas`", func(n int) string { return step(fmt.Sprint("replicas: ", n)) }, `from 1 to 256`},
 	{"`parallelism`", func(n int) string { return spec(fmt.Sprint("parallelism: ", n)) }, `from 1 to 100000`},
 	{"A script", func(n int) string { return script(text(n)) }, `run.* 524288`},
 	{"A param, or an entry of `env`", func(n int) string { return spec("params: {p: " + text(n) + "}") }, `130048`},

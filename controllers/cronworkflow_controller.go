@@ -115,7 +115,7 @@ func (r *CronWorkflowReconciler) schedule(ctx context.Context, cron *v1alpha1.Cr
 }
 
 func checkCron(spec *v1alpha1.CronWorkflowSpec) (*cronspec.Schedule, error) {
-	problems := cronspec.Check(spec)
+	problems := cronspec.Check(spec, plan.Cluster)
 	_, err := plan.Compile(&spec.WorkflowTemplate.Spec, plan.Options{Target: plan.Cluster, Scheduled: true})
 	if inTemplate := problem.List(nil); errors.As(err, &inTemplate) {
 		for _, p := range inTemplate {

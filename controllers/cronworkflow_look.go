@@ -110,7 +110,7 @@ func (r *CronWorkflowReconciler) showLook(cron *v1alpha1.CronWorkflow, t cronAct
 // followLook creates the pod or reads it, and ends the look when it can. It returns what holds the look up.
 func (r *CronWorkflowReconciler) followLook(ctx context.Context, cron *v1alpha1.CronWorkflow) (obstacle string, err error) {
 	look, pod := cron.Status.Changed.Looking, &corev1.Pod{}
-	wanted, problems := plan.LookFor(&cron.Spec)
+	wanted, problems := plan.LookFor(&cron.Spec, plan.Cluster)
 	if wanted == nil {
 		return "", problems
 	}

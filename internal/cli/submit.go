@@ -199,7 +199,11 @@ func (a *app) submitCron(ctx context.Context, remote runs.Source, l *launch.Laun
 	if cron.Spec.Suspend {
 		a.sayf("It is suspended; `%s resume %s` starts its schedule.", a.name, cron.Name)
 	} else if schedule, err := cronspec.ParseSchedule(&cron.Spec); err == nil {
-		a.sayf("Its next run is at %s.", schedule.Next(time.Now()).Format("2006-01-02 15:04 MST"))
+		next := "run"
+		if len(cron.Spec.Changed) > 0 {
+			next = "look for a change"
+		}
+		a.sayf("Its next %s is at %s.", next, schedule.Next(time.Now()).Format("2006-01-02 15:04 MST"))
 	}
 	_, err = fmt.Fprintln(a.Out, cron.Name)
 	return err

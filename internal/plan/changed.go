@@ -31,8 +31,8 @@ type Look struct {
 }
 
 // LookFor checks a CronWorkflow's changed. The Look is nil if there is none, or if it or the template has a mistake.
-// The template's mistakes are for Compile to report.
-func LookFor(cron *v1alpha1.CronWorkflowSpec) (*Look, problem.List) {
+// The template's mistakes are for Compile to report. A laptop never looks, so it has no Look and takes any file:// URL.
+func LookFor(cron *v1alpha1.CronWorkflowSpec, target Target) (*Look, problem.List) {
 	spec := &cron.WorkflowTemplate.Spec
 	f := newFiller(spec, &problem.Collector{}, Cluster)
 	if len(cron.Changed) == 0 || !f.Within(path{"changed"}, len(cron.Changed), maxChanged, "URLs") {
@@ -45,6 +45,9 @@ func LookFor(cron *v1alpha1.CronWorkflowSpec) (*Look, problem.List) {
 	f.own = len(f.Problems)
 	for i, url := range urls {
 		checkChangedURL(f.Collector, path{"changed", i}, url)
+	}
+	if target == Laptop {
+		return nil, f.explain(f.Problems)
 	}
 	p, err := Compile(spec, Options{Target: Cluster, Scheduled: true, Unsent: true})
 	if err != nil || len(f.Problems) > 0 {
@@ -62,12 +65,9 @@ func checkChangedURL(c *problem.Collector, at path, url string) {
 		return
 	}
 	u, err := location.ParseDownload(url)
-	_, relative := location.Relative(url)
 	switch {
 	case err != nil:
 		err = errors.Unwrap(err)
-	case relative:
-		err = errors.New("a cluster cannot see the files on your machine; use a bucket, or file:///PATH on a mounted volume")
 	case u.SeemsToHaveOptions():
 		err = location.ErrOptions
 	case strings.ContainsAny(url, "\x00\r\n"):
@@ -133,6 +133,10 @@ func (l *Look) keepVolumes(c *problem.Collector, urls []string) {
 	for i, url := range urls {
 		name, isFile := strings.CutPrefix(url, location.File+"://")
 		if !isFile {
+			continue
+		}
+		if !pathpkg.IsAbs(name) {
+			c.Fail(path{"changed", i}, "a cluster cannot see %.200q on your machine; use a bucket, or file:///PATH on a mounted volume", url)
 			continue
 		}
 		var holder corev1.VolumeMount

@@ -20,7 +20,7 @@ func cronThatWatches(t *testing.T, urls ...string) *v1alpha1.CronWorkflowSpec {
 }
 
 func TestChangedIsFilledInAndSorted(t *testing.T) {
-	look, problems := plan.LookFor(cronThatWatches(t, "s3://${{ params.bucket }}/a/", "file:///data/new/", "s3://ml/a/"))
+	look, problems := plan.LookFor(cronThatWatches(t, "s3://${{ params.bucket }}/a/", "file:///data/new/", "s3://ml/a/"), plan.Cluster)
 	testkit.Equal(t, 0, len(problems))
 	testkit.Equal(t, []string{"file:///data/new/", "s3://ml/a/"}, look.URLs)
 	if volumes := look.Pod.Spec.Volumes; len(volumes) != 1 || volumes[0].Name != "data" {
@@ -39,15 +39,20 @@ func TestMistakesInChanged(t *testing.T) {
 		"s3://ml/a?region=eu":           "takes no options",
 		"s3://ml/a\n":                   "line break",
 		"https://me:pw@example.com/a":   "xxxxx",
-		"file://data/":                  "cannot see the files on your machine",
+		"file://data/":                  "on your machine",
 		"file:///database":              "not on a volume",
 		"file:///data/tmp/a":            "not on a volume",
 		"file:///data/../etc/elsewhere": "not on a volume",
 	} {
-		look, problems := plan.LookFor(cronThatWatches(t, "s3://ml/fine", url))
+		look, problems := plan.LookFor(cronThatWatches(t, "s3://ml/fine", url), plan.Cluster)
 		if look != nil || len(problems) != 1 {
 			t.Fatalf("%q: %v", url, problems)
 		}
 		testkit.Contains(t, problems.Error(), "changed[1]", want)
 	}
+}
+
+func TestALaptopTakesLocalDataInChanged(t *testing.T) {
+	_, problems := plan.LookFor(cronThatWatches(t, "file://dev/raw/"), plan.Laptop)
+	testkit.Equal(t, 0, len(problems))
 }

@@ -84,7 +84,7 @@ func parseTimes(text string) (cron.Schedule, error) {
 }
 
 // Check checks all of a CronWorkflow except its workflowTemplate's spec, which is for plan.Compile.
-func Check(spec *v1alpha1.CronWorkflowSpec) problem.List {
+func Check(spec *v1alpha1.CronWorkflowSpec, target plan.Target) problem.List {
 	var r problem.Collector
 	if _, err := ParseSchedule(spec); err != nil {
 		errors.As(err, &r.Problems)
@@ -103,7 +103,7 @@ func Check(spec *v1alpha1.CronWorkflowSpec) problem.List {
 			r.Fail(problem.Path{"workflowTemplate", "metadata", "labels", name}, "%q with the value %q is not a valid label", name, labels[name])
 		}
 	}
-	_, inChanged := plan.LookFor(spec)
+	_, inChanged := plan.LookFor(spec, target)
 	return append(r.Problems, inChanged...)
 }
 

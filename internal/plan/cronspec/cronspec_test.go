@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/plan/cronspec"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
@@ -18,9 +19,9 @@ func TestBadSchedulesAreRefused(t *testing.T) {
 		{"@daily", "Mars/Olympus", "spec.timeZone: unknown time zone"},
 		{"@daily", "Local", "spec.timeZone: unknown time zone"},
 	} {
-		testkit.Contains(t, fmt.Sprint(cronspec.Check(&v1alpha1.CronWorkflowSpec{Schedule: c.schedule, TimeZone: c.zone})), c.want)
+		testkit.Contains(t, fmt.Sprint(cronspec.Check(&v1alpha1.CronWorkflowSpec{Schedule: c.schedule, TimeZone: c.zone}, plan.Cluster)), c.want)
 	}
-	if problems := cronspec.Check(&v1alpha1.CronWorkflowSpec{Schedule: "0 0 29 2 *", TimeZone: "Asia/Tokyo"}); len(problems) > 0 {
+	if problems := cronspec.Check(&v1alpha1.CronWorkflowSpec{Schedule: "0 0 29 2 *", TimeZone: "Asia/Tokyo"}, plan.Cluster); len(problems) > 0 {
 		t.Error(problems)
 	}
 }

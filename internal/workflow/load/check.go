@@ -26,7 +26,7 @@ func (d *Document) Check(target plan.Target) (*plan.Plan, error) {
 	mistakes := slices.Concat(d.report(d.mistakes), d.usesMistakes, d.placeInSpec(problems))
 	// The schedule's own fields may read the params of a template that could not be expanded.
 	if d.Cron != nil && (d.expanded != nil || len(d.usesMistakes) == 0) {
-		mistakes = append(mistakes, d.report(d.place([]any{"spec"}, cronspec.Check(&d.Cron.Spec)))...)
+		mistakes = append(mistakes, d.report(d.place([]any{"spec"}, cronspec.Check(&d.Cron.Spec, target)))...)
 	}
 	if len(mistakes) > 0 {
 		return nil, d.sorted(mistakes)

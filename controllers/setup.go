@@ -106,7 +106,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		(&WorkflowReconciler{clients: shared, runnerImage: options.RunnerImage, plans: newPlans()}).setup(mgr),
 		(&StepRunReconciler{clients: shared, runner: runnerDelivery{options.RunnerImage, options.UVImage, options.ImageVolume}, warnings: warnings, notes: follower}).setup(mgr),
 		(&NoticeReconciler{clients: shared, runnerImage: options.RunnerImage}).setup(mgr),
-		(&CronWorkflowReconciler{clients: shared}).setup(mgr),
+		(&CronWorkflowReconciler{clients: shared, runnerImage: options.RunnerImage}).setup(mgr),
 	)
 }
 

@@ -40,7 +40,8 @@ func TestTheExamplesAndTheStarterAreValid(t *testing.T) {
 	if len(paths) == 0 {
 		t.Error("found no examples")
 	}
-	for _, path := range append(paths, "../internal/cli/starter/workflow.yaml") {
+	production, _ := filepath.Glob("../examples/production/*.yaml")
+	for _, path := range append(append(paths, production...), "../internal/cli/starter/workflow.yaml") {
 		text, err := os.ReadFile(path)
 		if err == nil {
 			err = validate(string(text))
@@ -58,6 +59,8 @@ func TestWhatTheCLITakesIsValid(t *testing.T) {
 		`{x-gpu: &gpu {limits: {cpu: 0.5}}, spec: {resources: *gpu, jobTemplate: {spec: {}}, steps: [{name: a, run: b}]}}`,
 		`spec: {schedule: "@daily", workflowTemplate: {spec: {steps: [{name: a, run: b}]}}}`,
 		`spec: {workflowYAML: {name: a, yaml: b}}`,
+		`spec: {steps: [{name: a, uses: b.yaml, with: {c: 1.10}}], finally: [{name: d, uses: e.yaml}]}`,
+		`spec: {schedule: "@daily", workflowTemplate: {uses: a.yaml, with: {b: c}, spec: {timeout: 1h}}}`,
 		`spec: {timeout: "${{ params.a }}", store: {claimName: "${{ params.a }}"}, envFrom: [{secretRef: {name: "${{ params.a }}"}}],
   jobTemplate: {spec: {activeDeadlineSeconds: "${{ params.a }}"}}, steps: [{name: a, run: b, resources: {limits: {cpu: "${{ params.a }}"}}}]}`,
 	} {
@@ -70,8 +73,12 @@ func TestWhatTheCLITakesIsValid(t *testing.T) {
 func TestMistakesAreFlagged(t *testing.T) {
 	validate := validator(t)
 	for text, want := range map[string]string{
-		`steps: []`:                                                 "missing property 'spec'",
-		`spec: {steps: [{name: a}]}`:                                "missing property 'run'",
+		`steps: []`:                  "missing property 'spec'",
+		`spec: {steps: [{name: a}]}`: "missing property 'run'",
+		`spec: {steps: [{name: a, run: b, uses: c}]}`:               "/spec/steps/0",
+		`spec: {steps: [{name: a, run: b, with: {c: d}}]}`:          "'uses' required",
+		`spec: {schedule: a, workflowTemplate: {spec: {}}}`:         "missing property 'steps'",
+		`spec: {schedule: a, workflowTemplate: {}}`:                 "missing property 'uses'",
 		`spec: {steps: [{name: A_b, run: b}]}`:                      "/spec/steps/0/name",
 		`spec: {finally: [{name: a, run: b, output: [c]}]}`:         "'output' not allowed",
 		`spec: {steps: [{name: a, run: b, retries: many}]}`:         "/spec/steps/0/retries",

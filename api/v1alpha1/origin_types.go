@@ -1,9 +1,6 @@
 package v1alpha1
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // Origin is what is left of uses and with, once the roiergasias command has expanded them.
 type Origin struct {
@@ -12,11 +9,11 @@ type Origin struct {
 	// +optional
 	File string `json:"file,omitempty"`
 
-	// Groups names the steps with uses that this step came from, the outermost first.
+	// Calls names the steps with uses that this step came from, the outermost first.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
-	Groups []StepName `json:"groups,omitempty"`
+	Calls []StepName `json:"calls,omitempty"`
 
 	// References says what a reference in run stands for, such as params.rate: ${{ steps.tune.rate }}.
 	// So the script, and with it the cache key, is the same in every workflow that uses the file.
@@ -25,22 +22,19 @@ type Origin struct {
 	References map[string]Text `json:"references,omitempty"`
 }
 
-// Groups names the steps with uses that the step came from, the outermost first.
-func (s *Step) Groups() []string {
+// Calls names the steps with uses that the step came from, the outermost first.
+func (s *Step) Calls() []string {
 	if s.Origin == nil {
 		return nil
 	}
-	return s.Origin.Groups
+	return s.Origin.Calls
 }
-
-// GoesBy reports whether name is that of the step, or of one of its groups.
-func (s *Step) GoesBy(name string) bool { return s.Name == name || slices.Contains(s.Groups(), name) }
 
 // OwnName is the step's name in the file that declares it.
 func (s *Step) OwnName() string {
-	groups := s.Groups()
-	if len(groups) == 0 {
+	calls := s.Calls()
+	if len(calls) == 0 {
 		return s.Name
 	}
-	return strings.TrimPrefix(s.Name, groups[len(groups)-1]+"-")
+	return strings.TrimPrefix(s.Name, calls[len(calls)-1]+"-")
 }

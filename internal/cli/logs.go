@@ -100,19 +100,12 @@ func (a *app) logs(ctx context.Context, l runs.Located, rest []string, o logsOpt
 	o.Rank, o.Missed = o.rank.number, a.warnOfRankGap(l, o.rank.number)
 	printer := &logPrinter{app: a, Located: l, options: o.LogOptions, allRanks: o.rank.all, started: map[string]chan struct{}{}}
 	printer.merged = newInterleaver(a.Out, overlappingIn(l.Run.Workflow))
-	var step runs.Step
-	if len(rest) > 0 {
-		step = stepOf(rest[0], o.index)
-		_, err := l.Run.Summary(step.Name)
-		if err != nil && len(l.Run.Workflow.Status.Steps) > 0 {
-			return err
-		}
-		if err == nil && o.rank.set && !l.Run.IsGroup(step.Name) {
-			return badInputf("step %s has no replicas; leave out --rank", step.Name)
-		}
+	step, err := printer.choose(rest, o)
+	if err != nil {
+		return err
 	}
 	a.sayWhich(l, o.placeFlags)
-	err := printer.printChosen(ctx, step)
+	err = printer.printChosen(ctx, step)
 	if err == nil && !o.rank.set && o.Attempt == 0 {
 		a.pointToFailedRank(ctx, l, printer.steps, o.Follow)
 	}
@@ -124,8 +117,8 @@ type logPrinter struct {
 	*app
 	runs.Located
 	options runs.LogOptions
-	// only is the sweep to print, or empty for every step.
-	only     string
+	// only has the sweep or the steps of a call to print. It is nil for every step.
+	only     []string
 	allRanks bool
 	merged   *interleaver
 	// started has a channel for each log that was started, which is closed when the log has been printed.
@@ -133,13 +126,36 @@ type logPrinter struct {
 	steps   []runs.Step
 }
 
+// choose reads the argument STEP, if there is one. For a step with uses it sets only, and returns no step.
+func (p *logPrinter) choose(rest []string, o logsOptions) (runs.Step, error) {
+	if len(rest) == 0 {
+		return runs.Step{}, nil
+	}
+	step := stepOf(rest[0], o.index)
+	if step.Index == nil && o.Attempt == 0 && !o.rank.set {
+		if p.only = p.Run.Call(step.Name); p.only != nil {
+			return runs.Step{}, nil
+		}
+	}
+	_, err := p.Run.Summary(step.Name)
+	if err != nil && len(p.Run.Workflow.Status.Steps) > 0 {
+		return step, err
+	}
+	if err == nil && o.rank.set && !p.Run.IsGroup(step.Name) {
+		return step, badInputf("step %s has no replicas; leave out --rank", step.Name)
+	}
+	return step, nil
+}
+
 var errStepEnded = errors.New("the step has ended")
 
 // printChosen prints one step or combination, one sweep, or for a step without a name the whole run.
 func (p *logPrinter) printChosen(ctx context.Context, step runs.Step) error {
 	switch {
-	case step.Name == "" || step.Index == nil && p.Run.IsSweep(step.Name):
-		p.only = step.Name
+	case step.Name == "":
+		return p.print(ctx)
+	case step.Index == nil && p.Run.IsSweep(step.Name):
+		p.only = []string{step.Name}
 		return p.print(ctx)
 	case p.allRanks:
 		return p.printGroup(ctx, step)
@@ -155,7 +171,8 @@ func (p *logPrinter) print(ctx context.Context) error {
 			return p.catchUp(ctx, following, p.Run)
 		}
 		err := p.Watch(ctx, p.Run, func(run *runs.Run) error {
-			if err := p.catchUp(ctx, following, run); err != nil || p.only == "" || !run.Status(runs.Step{Name: p.only}).Phase.Final() {
+			unfinished := func(name string) bool { return !run.Status(runs.Step{Name: name}).Phase.Final() }
+			if err := p.catchUp(ctx, following, run); err != nil || p.only == nil || slices.ContainsFunc(p.only, unfinished) {
 				return err
 			}
 			return errStepEnded
@@ -170,8 +187,10 @@ func (p *logPrinter) print(ctx context.Context) error {
 	}
 	switch {
 	case len(p.started) > 0:
-	case p.only != "":
-		p.sayf("Step %s has no log, since none of its combinations has started.", p.only)
+	case len(p.only) == 1 && p.Run.IsSweep(p.only[0]):
+		p.sayf("Step %s has no log, since none of its combinations has started.", p.only[0])
+	case p.only != nil:
+		p.sayf("None of these steps has started: %s.", clip.List(p.only, 5))
 	default:
 		p.sayf("No step has started.")
 	}
@@ -210,7 +229,7 @@ func (p *logPrinter) catchUp(ctx context.Context, following *errgroup.Group, run
 func (p *logPrinter) newSteps(run *runs.Run) []runs.Step {
 	var steps []runs.Step
 	for _, summary := range run.Workflow.Status.Steps {
-		if p.only == "" || p.only == summary.Name {
+		if p.only == nil || slices.Contains(p.only, summary.Name) {
 			steps = append(steps, run.Instances(summary.Name)...)
 		}
 	}

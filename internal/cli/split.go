@@ -61,7 +61,8 @@ func (a *app) split(o splitOptions) error {
 		return printTaskFiles(a.Out, doc.Legacy)
 	}
 	params := doc.Workflow.Spec.Params
-	lines := segmentTable(p, params).Lines(terminal.PaletteFor(a.Out), 0)
+	palette := terminal.PaletteFor(a.Out)
+	lines := append(segmentTable(p, params).Lines(palette, 0), callLines(p, palette)...)
 	if o.output == "mermaid" {
 		lines = mermaidGraph(p, params)
 	}
@@ -108,7 +109,8 @@ func mermaidGraph(p *plan.Plan, params map[string]string) []string {
 		}
 		lines = append(lines, fmt.Sprintf("  subgraph segment%d [%s]", i+1, mermaidText(title)))
 		for _, index := range segment.Steps {
-			lines = append(lines, fmt.Sprintf("    step%d[%s]", index+1, mermaidText(stepCaption(p.Steps[index])+groupCaption(p.Steps[index], params))))
+			step := p.Steps[index]
+			lines = append(lines, fmt.Sprintf("    step%d[%s]", index+1, mermaidText(stepCaption(step)+groupCaption(step, params)+fromFile(step))))
 		}
 		lines = append(lines, "  end")
 	}

@@ -9,12 +9,12 @@ import (
 
 // This file is about the steps that the CLI made of uses. Only their origin tells them from other steps.
 
-// Named returns the step of that name, or the steps of that group.
+// Named returns the step of that name, or the steps of that call: a step that had uses.
 func (p *Plan) Named(name string) []*Step {
 	if step := p.byName[name]; step != nil {
 		return []*Step{step}
 	}
-	return p.byGroup[name]
+	return p.byCall[name]
 }
 
 // ConditionReferences returns the well-formed references in a when.
@@ -69,9 +69,9 @@ func (s *Step) definingOrigin() *v1alpha1.Origin {
 	}
 	origin := &v1alpha1.Origin{References: s.Origin.References}
 	if s.fillsDirectories() {
-		origin.Groups = s.Origin.Groups
+		origin.Calls = s.Origin.Calls
 	}
-	if len(origin.References)+len(origin.Groups) == 0 {
+	if len(origin.References)+len(origin.Calls) == 0 {
 		return nil
 	}
 	return origin
@@ -80,13 +80,13 @@ func (s *Step) definingOrigin() *v1alpha1.Origin {
 // fillsDirectories reports whether later steps get the step's outputs under OwnName/INDEX/.
 func (s *Step) fillsDirectories() bool { return s.Sweep() && s.Best == nil && len(s.Outputs) > 0 }
 
-// findGroups fills byGroup, and refuses a step that would get the files of two sweeps in one directory.
-func (c *compiler) findGroups() {
-	c.byGroup = map[string][]*Step{}
+// findCalls fills byCall, and refuses a step that would get the files of two sweeps in one directory.
+func (c *compiler) findCalls() {
+	c.byCall = map[string][]*Step{}
 	sweeps := map[string][]*Step{}
 	for _, step := range c.Steps {
-		for _, group := range step.Groups() {
-			c.byGroup[group] = append(c.byGroup[group], step)
+		for _, call := range step.Calls() {
+			c.byCall[call] = append(c.byCall[call], step)
 		}
 		if step.fillsDirectories() {
 			sweeps[step.OwnName()] = append(sweeps[step.OwnName()], step)

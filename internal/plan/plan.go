@@ -53,7 +53,7 @@ type Plan struct {
 	options Options
 	timeout time.Duration
 	byName  map[string]*Step
-	byGroup map[string][]*Step
+	byCall  map[string][]*Step
 	// order has each step after its ancestors.
 	order     []*Step
 	localData []LocalData
@@ -155,7 +155,7 @@ func Compile(spec *v1alpha1.WorkflowSpec, options Options) (*Plan, error) {
 			c.Steps[parent].followed = c.Steps[parent].followed || !step.Finally
 		}
 	}
-	c.findGroups()
+	c.findCalls()
 	c.checkCombinations()
 	c.checkControls()
 	c.mergePods()

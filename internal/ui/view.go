@@ -70,6 +70,9 @@ type shape struct {
 	Segment int      `json:"segment"`
 	Script  string   `json:"script,omitempty"`
 	When    string   `json:"when,omitempty"`
+	// Call is the innermost step with uses that it came from, and File the file that that names.
+	Call string `json:"call,omitempty"`
+	File string `json:"file,omitempty"`
 }
 
 type stepView struct {
@@ -153,6 +156,9 @@ func shapeOf(run *runs.Run, target plan.Target) []shape {
 		s := shape{Name: name, Needs: []string{}, Segment: i + 1}
 		if definition := run.Definition(name); definition != nil {
 			s.Script, s.When = definition.Run, definition.When
+			if calls := definition.Calls(); len(calls) > 0 {
+				s.Call, s.File = calls[len(calls)-1], definition.Origin.File
+			}
 		}
 		if planned != nil && planned.Step(name) != nil {
 			step := planned.Step(name)

@@ -78,7 +78,14 @@ func fileSchema(apiVersion string, workflow, cron object) object {
 	step := at(workflow, "properties", "steps", "items")
 	at(workflow, "properties", "steps")["items"] = ref("step")
 	at(workflow, "properties", "finally")["items"] = ref("step")
-	at(cron, "properties", "workflowTemplate", "properties")["spec"] = ref("workflow")
+	template := at(cron, "properties", "workflowTemplate")
+	addUses(step, template)
+	// Beside uses, a spec needs no steps.
+	template["if"], template["else"] = object{"required": []string{"uses"}}, object{"properties": object{"spec": ref("workflow")}}
+	at(template, "properties")["spec"] = ref("fields")
+	fields := maps.Clone(workflow)
+	delete(fields, "oneOf")
+	workflow = object{"allOf": []object{ref("fields")}, "oneOf": workflow["oneOf"]}
 	return object{
 		"$schema":  "http://json-schema.org/draft-07/schema#",
 		"title":    "Roiergasias workflow",
@@ -99,7 +106,7 @@ func fileSchema(apiVersion string, workflow, cron object) object {
 		}},
 		"then":        with("spec", ref("cronWorkflow")),
 		"else":        with("spec", ref("workflow")),
-		"definitions": object{"workflow": workflow, "cronWorkflow": cron, "step": step},
+		"definitions": object{"workflow": workflow, "fields": fields, "cronWorkflow": cron, "step": step},
 	}
 }
 

@@ -80,9 +80,9 @@ var stepFields = map[string]class{
 	"maxMemory":      {ignored, ignored, frozen, `resources: {limits: {memory: 1Gi}}`, `resources: {limits: {memory: 1Gi}}, maxMemory: 2Gi`},
 	"isolate":        {ignored, ignored, frozen, ``, `isolate: true`},
 
-	// The CLI writes these when it expands uses. The groups decide only the directory of a sweep's outputs.
+	// The CLI writes these when it expands uses. The calls decide only the directory of a sweep's outputs.
 	"origin.file":       {ignored, ignored, frozen, ``, `origin: {file: other.yaml}`},
-	"origin.groups":     {ignored, ignored, frozen, ``, `origin: {groups: [g]}`},
+	"origin.calls":      {ignored, ignored, frozen, ``, `origin: {calls: [g]}`},
 	"origin.references": {counts, counts, frozen, ``, `origin: {references: {params.p: 'other ${{ params.p }}'}}`},
 }
 

@@ -530,13 +530,8 @@ spec:
                               description: Origin is written by the roiergasias command
                                 when it expands uses. You do not write it.
                               properties:
-                                file:
-                                  description: File is the path, in the code, of the
-                                    file that declares the step.
-                                  maxLength: 4096
-                                  type: string
-                                groups:
-                                  description: Groups names the steps with uses that
+                                calls:
+                                  description: Calls names the steps with uses that
                                     this step came from, the outermost first.
                                   items:
                                     description: StepName is the name of a step.
@@ -546,6 +541,11 @@ spec:
                                   maxItems: 16
                                   type: array
                                   x-kubernetes-list-type: atomic
+                                file:
+                                  description: File is the path, in the code, of the
+                                    file that declares the step.
+                                  maxLength: 4096
+                                  type: string
                                 references:
                                   additionalProperties:
                                     description: Text is the content of a param, a
@@ -1277,13 +1277,8 @@ spec:
                               description: Origin is written by the roiergasias command
                                 when it expands uses. You do not write it.
                               properties:
-                                file:
-                                  description: File is the path, in the code, of the
-                                    file that declares the step.
-                                  maxLength: 4096
-                                  type: string
-                                groups:
-                                  description: Groups names the steps with uses that
+                                calls:
+                                  description: Calls names the steps with uses that
                                     this step came from, the outermost first.
                                   items:
                                     description: StepName is the name of a step.
@@ -1293,6 +1288,11 @@ spec:
                                   maxItems: 16
                                   type: array
                                   x-kubernetes-list-type: atomic
+                                file:
+                                  description: File is the path, in the code, of the
+                                    file that declares the step.
+                                  maxLength: 4096
+                                  type: string
                                 references:
                                   additionalProperties:
                                     description: Text is the content of a param, a
@@ -3174,14 +3174,9 @@ spec:
                       description: Origin is written by the roiergasias command when
                         it expands uses. You do not write it.
                       properties:
-                        file:
-                          description: File is the path, in the code, of the file
-                            that declares the step.
-                          maxLength: 4096
-                          type: string
-                        groups:
-                          description: Groups names the steps with uses that this
-                            step came from, the outermost first.
+                        calls:
+                          description: Calls names the steps with uses that this step
+                            came from, the outermost first.
                           items:
                             description: StepName is the name of a step.
                             maxLength: 63
@@ -3190,6 +3185,11 @@ spec:
                           maxItems: 16
                           type: array
                           x-kubernetes-list-type: atomic
+                        file:
+                          description: File is the path, in the code, of the file
+                            that declares the step.
+                          maxLength: 4096
+                          type: string
                         references:
                           additionalProperties:
                             description: Text is the content of a param, a variable
@@ -3888,14 +3888,9 @@ spec:
                       description: Origin is written by the roiergasias command when
                         it expands uses. You do not write it.
                       properties:
-                        file:
-                          description: File is the path, in the code, of the file
-                            that declares the step.
-                          maxLength: 4096
-                          type: string
-                        groups:
-                          description: Groups names the steps with uses that this
-                            step came from, the outermost first.
+                        calls:
+                          description: Calls names the steps with uses that this step
+                            came from, the outermost first.
                           items:
                             description: StepName is the name of a step.
                             maxLength: 63
@@ -3904,6 +3899,11 @@ spec:
                           maxItems: 16
                           type: array
                           x-kubernetes-list-type: atomic
+                        file:
+                          description: File is the path, in the code, of the file
+                            that declares the step.
+                          maxLength: 4096
+                          type: string
                         references:
                           additionalProperties:
                             description: Text is the content of a param, a variable

@@ -521,13 +521,8 @@ spec:
                               description: Origin is written by the roiergasias command
                                 when it expands uses. You do not write it.
                               properties:
-                                file:
-                                  description: File is the path, in the code, of the
-                                    file that declares the step.
-                                  maxLength: 4096
-                                  type: string
-                                groups:
-                                  description: Groups names the steps with uses that
+                                calls:
+                                  description: Calls names the steps with uses that
                                     this step came from, the outermost first.
                                   items:
                                     description: StepName is the name of a step.
@@ -537,6 +532,11 @@ spec:
                                   maxItems: 16
                                   type: array
                                   x-kubernetes-list-type: atomic
+                                file:
+                                  description: File is the path, in the code, of the
+                                    file that declares the step.
+                                  maxLength: 4096
+                                  type: string
                                 references:
                                   additionalProperties:
                                     description: Text is the content of a param, a
@@ -1268,13 +1268,8 @@ spec:
                               description: Origin is written by the roiergasias command
                                 when it expands uses. You do not write it.
                               properties:
-                                file:
-                                  description: File is the path, in the code, of the
-                                    file that declares the step.
-                                  maxLength: 4096
-                                  type: string
-                                groups:
-                                  description: Groups names the steps with uses that
+                                calls:
+                                  description: Calls names the steps with uses that
                                     this step came from, the outermost first.
                                   items:
                                     description: StepName is the name of a step.
@@ -1284,6 +1279,11 @@ spec:
                                   maxItems: 16
                                   type: array
                                   x-kubernetes-list-type: atomic
+                                file:
+                                  description: File is the path, in the code, of the
+                                    file that declares the step.
+                                  maxLength: 4096
+                                  type: string
                                 references:
                                   additionalProperties:
                                     description: Text is the content of a param, a

@@ -422,14 +422,9 @@ spec:
                       description: Origin is written by the roiergasias command when
                         it expands uses. You do not write it.
                       properties:
-                        file:
-                          description: File is the path, in the code, of the file
-                            that declares the step.
-                          maxLength: 4096
-                          type: string
-                        groups:
-                          description: Groups names the steps with uses that this
-                            step came from, the outermost first.
+                        calls:
+                          description: Calls names the steps with uses that this step
+                            came from, the outermost first.
                           items:
                             description: StepName is the name of a step.
                             maxLength: 63
@@ -438,6 +433,11 @@ spec:
                           maxItems: 16
                           type: array
                           x-kubernetes-list-type: atomic
+                        file:
+                          description: File is the path, in the code, of the file
+                            that declares the step.
+                          maxLength: 4096
+                          type: string
                         references:
                           additionalProperties:
                             description: Text is the content of a param, a variable
@@ -1136,14 +1136,9 @@ spec:
                       description: Origin is written by the roiergasias command when
                         it expands uses. You do not write it.
                       properties:
-                        file:
-                          description: File is the path, in the code, of the file
-                            that declares the step.
-                          maxLength: 4096
-                          type: string
-                        groups:
-                          description: Groups names the steps with uses that this
-                            step came from, the outermost first.
+                        calls:
+                          description: Calls names the steps with uses that this step
+                            came from, the outermost first.
                           items:
                             description: StepName is the name of a step.
                             maxLength: 63
@@ -1152,6 +1147,11 @@ spec:
                           maxItems: 16
                           type: array
                           x-kubernetes-list-type: atomic
+                        file:
+                          description: File is the path, in the code, of the file
+                            that declares the step.
+                          maxLength: 4096
+                          type: string
                         references:
                           additionalProperties:
                             description: Text is the content of a param, a variable

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
 
 // pinTimeout is how long a submit waits for registries.
@@ -85,11 +86,11 @@ func registryDigest(ctx context.Context, image string) (string, error) {
 	if strings.Contains(image, "${{") {
 		return "", errors.New("it holds a reference")
 	}
-	ref, err := name.ParseReference(fromHere(image))
+	parsed, err := name.ParseReference(fromHere(image))
 	if err != nil {
 		return "", err
 	}
-	found, err := remote.Head(ref, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain),
+	found, err := remote.Head(parsed, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain),
 		remote.WithRetryBackoff(pinBackoff), remote.WithRetryStatusCodes(http.StatusRequestTimeout, http.StatusTooManyRequests,
 			http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout))
 	if err != nil {
@@ -111,11 +112,18 @@ func cachedImages(spec *v1alpha1.WorkflowSpec) []string {
 	var images []string
 	for _, step := range slices.Concat(spec.Steps, spec.Finally) {
 		image := cmp.Or(imageOf(&step.PodSettings), imageOf(&spec.PodSettings))
-		if step.Cache && image != "" && !strings.Contains(image, "@") && !slices.Contains(images, image) {
+		if step.Cache && image != "" && !hasDigest(image, spec.Params) && !slices.Contains(images, image) {
 			images = append(images, image)
 		}
 	}
 	return images
+}
+
+// hasDigest reports whether an image has a digest, in itself or in a param that it reads.
+func hasDigest(image string, params map[string]string) bool {
+	references, _ := ref.Find(image) // The planner has checked them.
+	return strings.Contains(image, "@") ||
+		slices.ContainsFunc(references, func(r ref.Ref) bool { return r.Kind == ref.Params && strings.Contains(params[r.Name], "@") })
 }
 
 func imageOf(settings *v1alpha1.PodSettings) string {

@@ -20,6 +20,15 @@ func (l *Launch) parseFrom(labels []string, earlier *runs.Run) (from []runs.Step
 	for _, label := range labels {
 		name, index := steplabel.Parse(label)
 		step := l.Plan.Step(name)
+		if called := l.Plan.Named(name); step == nil && len(called) > 0 {
+			if index != nil {
+				return nil, badRequestf("--from: %q has uses, so it takes no index; name one of its steps, such as %s", name, called[0].Name)
+			}
+			for _, member := range called {
+				from = append(from, runs.Step{Name: member.Name})
+			}
+			continue
+		}
 		if step == nil {
 			names := l.stepNames(func(*plan.Step) bool { return true })
 			return nil, badRequestf("--from: there is no step %q%s", name, cmp.Or(suggest.Hint(name, names), "; the steps are "+clip.List(names, 5)))

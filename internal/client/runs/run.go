@@ -71,6 +71,9 @@ func (r *Run) Summary(step string) (*v1alpha1.StepSummary, error) {
 	if slices.Contains(names, step) {
 		return &v1alpha1.StepSummary{StepResult: v1alpha1.StepResult{Name: step, State: v1alpha1.State{Phase: v1alpha1.Pending}}}, nil
 	}
+	if steps := r.Call(step); len(steps) > 0 {
+		return nil, Errorf(ErrNotFound, "%q has uses, so name one of its steps: %s", step, clip.List(steps, 8))
+	}
 	hint := suggest.Hint(step, names)
 	if hint == "" && len(names) > 0 {
 		hint = "; its steps are " + clip.List(names, 8)

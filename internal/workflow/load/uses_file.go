@@ -101,7 +101,7 @@ func (u *unit) mayNest(uses *node, real, shown string) bool {
 			return false
 		}
 	}
-	if slices.Reverse(chain); len(u.groups) >= MaxUsesDepth {
+	if slices.Reverse(chain); len(u.calls) >= MaxUsesDepth {
 		u.fail(uses, -1, "uses is nested deeper than the limit of %d: %s", MaxUsesDepth, strings.Join(chain, " uses "))
 		return false
 	}

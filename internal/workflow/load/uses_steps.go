@@ -17,11 +17,11 @@ type unit struct {
 	x    *expander
 	file *Document
 	spec *node
-	// parent is nil, and prefix and groups are empty, for the workflow's own file.
+	// parent is nil, and prefix and calls are empty, for the workflow's own file.
 	parent *unit
 	usedAt *place
 	prefix string
-	groups []string
+	calls  []string
 
 	entries []*entry
 	// with has the values for its params, in the names of the result.
@@ -119,7 +119,7 @@ func (u *unit) declareCall(e *entry, named bool) {
 	if e.broken = file == nil || !named; e.broken {
 		return
 	}
-	e.used = &unit{x: u.x, file: file, spec: file.spec, parent: u, usedAt: &uses.at, prefix: e.name + "-", groups: append(slices.Clip(u.groups), e.name)}
+	e.used = &unit{x: u.x, file: file, spec: file.spec, parent: u, usedAt: &uses.at, prefix: e.name + "-", calls: append(slices.Clip(u.calls), e.name)}
 	e.used.declare(file.spec.get("steps"))
 }
 
@@ -299,12 +299,12 @@ func (u *unit) origin(e *entry) *node {
 	if u.file != u.x.doc {
 		plain["file"] = filepath.ToSlash(u.file.File)
 	}
-	if len(u.groups) > 0 {
-		groups := make([]any, len(u.groups))
-		for i, group := range u.groups {
-			groups[i] = group
+	if len(u.calls) > 0 {
+		calls := make([]any, len(u.calls))
+		for i, call := range u.calls {
+			calls[i] = call
 		}
-		plain["groups"] = groups
+		plain["calls"] = calls
 	}
 	origin := newNode(e.at.to("origin"), plain)
 	if references := (scope{unit: u}).script(e.node); len(references) > 0 {

@@ -66,6 +66,8 @@ interface Step extends State {
   node?: string;
   script?: string;
   when?: string;
+  call?: string;
+  file?: string;
   awaitsApproval?: boolean;
   exitCode?: number;
   lastLines?: string;

@@ -1,4 +1,4 @@
-// A run as a graph. A frame around steps shows that they share a pod.
+// A run as a graph. A frame around steps shows that they share a pod, and a brace under them that they came from one file.
 
 import { h, svg } from "../lib/dom.js";
 import { ended, plural, shortener, took, words } from "../lib/format.js";
@@ -117,6 +117,19 @@ function pod(segment, local) {
   );
 }
 
+/** @param {Cell[]} segment */
+function braces(segment) {
+  return segment.flatMap((first, i) => {
+    const { call, file } = first.step;
+    if (!call || segment[i - 1]?.step.call === call) return [];
+    const end = segment.findIndex((cell, j) => j > i && cell.step.call !== call);
+    const last = /** @type {Cell} */ (segment.at(end < 0 ? -1 : end - 1));
+    const style = `left:${left(first)}px;top:${top(first) + height + frame + 2}px;width:${left(last) - left(first) + width}px`;
+    const text = `${call} uses ${file}`;
+    return [h("div", { class: "brace", style, title: text, "data-call": call }, h("span", {}, text))];
+  });
+}
+
 /**
  * @param {Cell} from
  * @param {Cell} to
@@ -145,12 +158,13 @@ export function graph(run, chosen) {
   const cells = segments.flat();
   const size = {
     width: Math.max(...cells.map(left)) + width + frame,
-    height: Math.max(...cells.map(top)) + height + frame,
+    height: Math.max(...cells.map(top)) + height + frame + (run.steps.some((step) => step.call) ? caption : 0),
   };
   const canvas = h(
     "div",
     { class: "canvas", style: `width:${size.width}px;height:${size.height}px` },
     segments.map((segment) => pod(segment, run.key.startsWith("local/"))),
+    segments.flatMap(braces),
     svg(
       "svg",
       { class: "edges", "aria-hidden": true, ...size },

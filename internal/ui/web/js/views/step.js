@@ -110,6 +110,7 @@ function facts(run, step) {
     memory && h("span", {}, `memory limit ${memory.at(-1)}`),
     step.node && h("span", {}, `on ${step.node}`),
     step.usage?.map((fact) => h("span", {}, fact)),
+    step.file && h("span", {}, "from ", h("code", {}, step.file)),
     step.when && h("span", {}, "when ", h("code", {}, step.when)),
     earlier
       ? h("span", {}, "reused from ", h("a", { href: earlier }, step.reusedFrom))

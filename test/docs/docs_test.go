@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 	"github.com/roiergasias/roiergasias/internal/workflow/load"
 )
 
@@ -74,11 +75,13 @@ func asWorkflow(text string) (string, error) {
 func TestTheWorkflowsShownAreValid(t *testing.T) {
 	checked := 0
 	for _, path := range pages() {
-		for _, b := range readPage(t, path).blocks {
+		blocks := readPage(t, path).blocks
+		dir := usableFiles(t, blocks)
+		for _, b := range blocks {
 			text, err := asWorkflow(b.text)
 			if text != "" {
 				checked++
-				err = check(text)
+				err = check(dir, text)
 			}
 			if err != nil {
 				t.Errorf("%s:%d: in this block:\n%v", path, b.line, err)
@@ -90,8 +93,25 @@ func TestTheWorkflowsShownAreValid(t *testing.T) {
 	}
 }
 
-func check(text string) error {
-	document, err := load.Bytes("block", []byte(text))
+var fileComment = regexp.MustCompile(`^# (\S+\.yaml)\n`)
+
+// usableFiles returns a directory with what a page's workflows can name in uses:
+// the files of examples/production, and each block that starts with a comment that names it.
+func usableFiles(t *testing.T, blocks []block) string {
+	dir := t.TempDir()
+	testkit.Must(t, os.CopyFS(dir, os.DirFS("../../examples/production")))
+	for _, b := range blocks {
+		if name := fileComment.FindStringSubmatch(b.text); name != nil {
+			path := filepath.Join(dir, name[1])
+			testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+			testkit.Must(t, os.WriteFile(path, []byte(b.text), 0o644))
+		}
+	}
+	return dir
+}
+
+func check(dir, text string) error {
+	document, err := load.Bytes(filepath.Join(dir, "block"), []byte(text))
 	if err == nil {
 		_, err = document.Check(plan.Laptop)
 	}

@@ -93,6 +93,9 @@ var ofTheFile = []limit{
 	{"Name of a CronWorkflow", func(n int) string {
 		return "kind: CronWorkflow\nmetadata: {name: " + text(n) + "}\nspec: {schedule: '@daily', workflowTemplate: {" + spec("image: i") + "}}"
 	}, `52`},
+	{"URLs in a CronWorkflow's `changed`", func(n int) string {
+		return "kind: CronWorkflow\nspec: {schedule: '@daily', changed: [" + items(n, "'s3://ml/#'") + "], workflowTemplate: {" + spec("image: i") + "}}"
+	}, `changed has 17 URLs.* 16`},
 	{"Name of a step", func(n int) string { return "spec: {steps: [{name: " + text(n) + ", run: ':'}]}" }, `63`},
 	{"Name of a param, an axis or a value", func(n int) string { return spec("params: {" + text(n) + ": x}") }, `at most 63`},
 	{"Name of a variable", func(n int) string { return spec("env: {" + text(n) + ": x}") }, `256 characters`},

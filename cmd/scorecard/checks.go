@@ -128,6 +128,24 @@ func removesChildren(ctx context.Context, c *cluster) error {
 	return nil
 }
 
+// runsAGroup passes only if the operator may create a Service, and the ranks reach each other.
+func runsAGroup(ctx context.Context, c *cluster) error {
+	spec := c.spec(`test "$ROI_REPLICAS" = 2`)
+	spec.Steps[0].Replicas = "2"
+	wf, err := c.runSpec(ctx, v1alpha1.Succeeded, spec)
+	if err != nil {
+		return err
+	}
+	ch, err := c.children(ctx, wf)
+	if err != nil {
+		return err
+	}
+	if jobs, pods := len(ch.jobs.Items), len(ch.pods.Items); jobs != 1 || pods != 2 {
+		return fmt.Errorf("a group of two has %d Jobs and %d pods", jobs, pods)
+	}
+	return nil
+}
+
 func runsOnSchedule(ctx context.Context, c *cluster) error {
 	cron := &v1alpha1.CronWorkflow{Spec: v1alpha1.CronWorkflowSpec{
 		Schedule:          "* * * * *",

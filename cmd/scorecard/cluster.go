@@ -59,7 +59,11 @@ func (c *cluster) submit(ctx context.Context, obj client.Object, answered func()
 
 // run runs the scripts as a Workflow, which must end in the given phase.
 func (c *cluster) run(ctx context.Context, want v1alpha1.Phase, scripts ...string) (*v1alpha1.Workflow, error) {
-	wf := &v1alpha1.Workflow{Spec: c.spec(scripts...)}
+	return c.runSpec(ctx, want, c.spec(scripts...))
+}
+
+func (c *cluster) runSpec(ctx context.Context, want v1alpha1.Phase, spec v1alpha1.WorkflowSpec) (*v1alpha1.Workflow, error) {
+	wf := &v1alpha1.Workflow{Spec: spec}
 	if err := c.submit(ctx, wf, func() bool { return wf.Status.Phase != "" }); err != nil {
 		return nil, err
 	}

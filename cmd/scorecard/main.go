@@ -32,6 +32,7 @@ var tests = map[string]func(context.Context, *cluster) error{
 	"reports-failure":  reportsFailure,
 	"removes-children": removesChildren,
 	"runs-on-schedule": runsOnSchedule,
+	"runs-a-group":     runsAGroup,
 }
 
 func main() {

@@ -38,3 +38,6 @@ stages:
       - image: scorecard:latest
         entrypoint: [/scorecard, "--image=docker.io/library/busybox:1.37", runs-on-schedule]
         labels: {suite: roiergasias, test: runs-on-schedule}
+      - image: scorecard:latest
+        entrypoint: [/scorecard, "--image=docker.io/library/busybox:1.37", runs-a-group]
+        labels: {suite: roiergasias, test: runs-a-group}

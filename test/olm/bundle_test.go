@@ -39,7 +39,7 @@ func TestRunBundle(t *testing.T) {
 
 	scored := kubectltest.NewRestrictedNamespace(t, "scorecard")
 	scored.Kubectl(t, "apply", "-f", "config/scorecard/rbac.yaml")
-	if !t.Run("every scorecard test passes", func(t *testing.T) { score(t, scored, "suite", 10, scorecard.PassState) }) {
+	if !t.Run("every scorecard test passes", func(t *testing.T) { score(t, scored, "suite", 11, scorecard.PassState) }) {
 		return // Their failing without the operator would then show nothing.
 	}
 
@@ -52,7 +52,7 @@ func TestRunBundle(t *testing.T) {
 		ns.Kubectl(t, "patch", "csv", "roiergasias."+this, "--type", "json", "-p",
 			`[{"op": "replace", "path": "/spec/install/spec/deployments/0/spec/replicas", "value": 0}]`)
 		ns.AwaitNone(t, "pods", "-l", "control-plane=controller-manager")
-		score(t, scored, "suite=roiergasias", 4, scorecard.FailState)
+		score(t, scored, "suite=roiergasias", 5, scorecard.FailState)
 	})
 
 	t.Run("nothing hangs after cleanup", func(t *testing.T) {

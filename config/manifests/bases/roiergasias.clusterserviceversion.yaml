@@ -297,6 +297,9 @@ spec:
       - kind: Pod
         name: ""
         version: v1
+      - kind: Service
+        name: ""
+        version: v1
       specDescriptors:
       - description: Index is the index of the combination in a sweep.
         displayName: Index

@@ -11,6 +11,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/notice"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
 
@@ -60,6 +61,8 @@ type runView struct {
 	Branch   string     `json:"branch,omitempty"`
 	Reuse    string     `json:"reuse,omitempty"`
 	CanRetry bool       `json:"canRetry,omitempty"`
+	// Warnings are about the run as a whole.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // shape is what never changes about a step.
@@ -131,6 +134,7 @@ func listed(key string, workflow *v1alpha1.Workflow) listedRun {
 		Suspend: workflow.Spec.Suspend, Cancel: workflow.Spec.Cancel, Values: map[string]string{},
 	}
 	run.Created = cmp.Or(run.Start, workflow.CreationTimestamp.UnixMilli())
+	run.WarningCount = len(notice.Warnings(&workflow.Status))
 	for name, text := range workflow.Spec.Params {
 		run.Params[name] = clip.Head(text, listedText)
 	}
@@ -176,7 +180,7 @@ func viewOf(key string, run *runs.Run, shapes []shape, axes *runs.StoredAxes) ru
 	workflow := run.Workflow
 	view := runView{
 		listedRun: listed(key, workflow), UID: string(workflow.UID), Steps: []stepView{},
-		NotHeld: run.NotHeld(), Reuse: workflow.Spec.Reuse,
+		NotHeld: run.NotHeld(), Reuse: workflow.Spec.Reuse, Warnings: notice.Warnings(&workflow.Status),
 	}
 	_, view.File = path.Split(workflow.Annotations[v1alpha1.FileAnnotation])
 	maker := run.Maker()

@@ -49,6 +49,7 @@ interface Run extends ListedRun {
   timeline: Lane[];
   /** Says which steps run even if the run is suspended. */
   notHeld?: string;
+  warnings?: string[];
   /** The name of the workflow file, without its directory. */
   file?: string;
   /** The start of its commit, with -dirty after it if the code had other changes. */

@@ -53,6 +53,7 @@ func TestAnExpansionBombIsRefused(t *testing.T) {
 		"of text":     {chain(t, depth, calls(1, "with: {p: '"+strings.Repeat("${{ params.p }}", 1000)+"'}"), reads), tooLarge},
 		"of scripts":  {chain(t, 1, calls(1000, ""), script(strings.Repeat("echo ${{ run.name }} #\n", 20000))), tooLarge},
 		"of settings": {chain(t, 1, calls(1000, ""), spec("env: {"+items(1999, "V#: x")+"}")), tooLarge},
+		"of needs":    {chain(t, 1, calls(1000, ""), step("needs: ["+items(100000, "n#")+"]")), tooLarge},
 		"of params":   {chain(t, 1, calls(1000, ""), reads), `limit of 256 params`},
 	} {
 		t.Run(name, func(t *testing.T) { expectIn(t, c.dir, "validate", 2, c.refusal) })

@@ -36,6 +36,8 @@ type expander struct {
 	read  int
 	// byName has every step and call by its full name.
 	byName map[string]*entry
+	// scripts has the references in each script, since a file may be used many times.
+	scripts map[*node][]ref.Use
 	// params are those of the result.
 	params map[string]*node
 
@@ -49,7 +51,7 @@ func (d *Document) expand() {
 	if !d.hasUses() {
 		return
 	}
-	x := &expander{doc: d, files: map[string]*Document{}, byName: map[string]*entry{}}
+	x := &expander{doc: d, files: map[string]*Document{}, byName: map[string]*entry{}, scripts: map[*node][]ref.Use{}}
 	top := &unit{x: x, file: d, spec: d.nodeAt(d.specPath())}
 	if d.Cron != nil && !x.useTemplate(top) {
 		d.unread[pathKey(d.specPath())] = true

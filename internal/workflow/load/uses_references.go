@@ -22,7 +22,8 @@ type scope struct {
 // checkWith reports whether a value of with is well formed, and for a param of the used file.
 func (u *unit) checkWith(used *unit, name string, value *node) bool {
 	params := used.spec.get("params")
-	switch names := params.keys(); {
+	switch {
+	case !u.x.spend(value.at, len(value.text())):
 	case params.get(name) != nil:
 		_, mistakes := ref.Scan(value.text())
 		for _, m := range mistakes {
@@ -30,9 +31,10 @@ func (u *unit) checkWith(used *unit, name string, value *node) bool {
 		}
 		return len(mistakes) == 0
 	case used.file.isUnread([]any{"spec", "params"}) || u.full():
-	case len(names) == 0:
+	case len(params.entries()) == 0:
 		u.failKey(value, "unknown param %.80q: %s declares no params", name, used.file.Path)
 	default:
+		names := params.keys()
 		u.failKey(value, "unknown param %.80q: %s declares %s%s", name, params.at, clip.List(names, 10), u.hint(name, names))
 	}
 	return false
@@ -190,7 +192,7 @@ func (s scope) condition(n *node) *node {
 // list translates matrixFrom or combinationsFrom.
 func (s scope) list(n *node) *node {
 	r, err := plan.ListReference(n.text())
-	if err != nil {
+	if err != nil || !s.x.spend(n.at, len(n.text())) {
 		return n
 	}
 	return s.splice(n, []ref.Use{{Ref: r, End: len(n.text())}}, func(use ref.Use) *node { return s.bare(n, use) })
@@ -216,18 +218,13 @@ func and(first, second *node) *node {
 // script returns what the references in a step's script stand for. The script itself stays as it is.
 func (s scope) script(step *node) map[string]*node {
 	run := step.get("run")
-	uses, _ := ref.Scan(run.text())
-	if len(uses) == 0 || !s.x.spend(run.at, len(run.text())) {
+	if run == nil || !s.x.spend(run.at, len(run.text())) {
 		return nil
 	}
-	// Only the shell's parser knows which are in comments, and it is slow.
-	if strings.Contains(run.text(), "#") {
-		if parsed, mistakes := script.Rewrite(run.text(), nil); len(mistakes) == 0 {
-			uses = nil
-			for _, b := range parsed.Bindings {
-				uses = append(uses, ref.Use{Ref: b.Ref, Offset: b.Offset})
-			}
-		}
+	uses, scanned := s.x.scripts[run]
+	if !scanned {
+		uses = scriptUses(run.text())
+		s.x.scripts[run] = uses
 	}
 	references, seen := map[string]*node{}, map[ref.Ref]bool{}
 	for _, use := range uses {
@@ -240,6 +237,23 @@ func (s scope) script(step *node) map[string]*node {
 		}
 	}
 	return references
+}
+
+// scriptUses leaves out the references in comments. Only the shell's parser knows those, and it is slow.
+func scriptUses(run string) []ref.Use {
+	uses, _ := ref.Scan(run)
+	if !strings.Contains(run, "#") {
+		return uses
+	}
+	parsed, mistakes := script.Rewrite(run, nil)
+	if len(mistakes) > 0 {
+		return uses
+	}
+	uses = nil
+	for _, b := range parsed.Bindings {
+		uses = append(uses, ref.Use{Ref: b.Ref, Offset: b.Offset})
+	}
+	return uses
 }
 
 // settings returns those fields of a file or of a call that pass on to the steps.

@@ -66,6 +66,9 @@ func (u *unit) declare(list *node) (entries []*entry) {
 		} else if x.steps > plan.MaxSteps+plan.MaxFinally {
 			x.stop(item.at, "with uses expanded, the workflow has more than the limit of %d steps", plan.MaxSteps)
 		}
+		if needs := item.get("needs"); needs != nil {
+			x.spendOn(item.at, needs)
+		}
 		if x.stopped {
 			return nil
 		}

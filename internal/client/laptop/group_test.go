@@ -163,3 +163,12 @@ func TestAGroupIsStoppedEarlyAsAWhole(t *testing.T) {
 	matrix := r.Status.Steps[0].Matrix
 	testkit.Equal(t, []int32{3, 2, 0}, []int32{matrix.Succeeded, matrix.Stopped, matrix.Failed})
 }
+
+func TestRanksShareTheirPackagesAndEachGetsTheDownloads(t *testing.T) {
+	l := newPythonLab(t, map[string]string{"requirements.txt": "extra\n", "data.txt": "data\n"}, extraWheel)
+	l.run(`
+python: requirements.txt
+steps:
+  - {name: a, replicas: 3, download: [{url: 'file://data.txt', path: d}], outputs: ['o*'], run: 'python -c "import extra"; cp d o$RANK'}
+  - {name: b, run: 'cat o*'}`).prints("data\ndata\ndata\n")
+}

@@ -58,7 +58,7 @@ func Retry(ctx context.Context, earlier runs.Located, options RetryOptions, repo
 	if scheduled, ok := was.Annotations[v1alpha1.ScheduledTimeAnnotation]; ok {
 		metav1.SetMetaDataAnnotation(&l.Workflow.ObjectMeta, v1alpha1.ScheduledTimeAnnotation, scheduled)
 	}
-	if cron, _, ok := cronspec.TimeOf(was); ok {
+	if cron, _, ok := cronspec.TimeOf(was); ok && maps.Equal(l.Workflow.Spec.Params, was.Spec.Params) {
 		metav1.SetMetaDataLabel(&l.Workflow.ObjectMeta, v1alpha1.RetryForLabel, string(cron))
 	}
 	l.carryChange(was)

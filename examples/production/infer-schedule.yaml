@@ -10,4 +10,5 @@ spec:
   workflowTemplate:
     uses: infer.yaml
     spec:
+      timeout: 2h
       notify: [{events: [Succeeded, Failed], secretName: alerts}]

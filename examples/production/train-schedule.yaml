@@ -10,4 +10,5 @@ spec:
   workflowTemplate:
     uses: train.yaml
     spec:
+      timeout: 2h
       notify: [{events: [Failed, Approval], secretName: alerts}]

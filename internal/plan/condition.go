@@ -59,7 +59,7 @@ func (c *compiler) compileCondition(step *Step) []use {
 	source := []byte(step.When)
 	var uses []use
 	var hint string
-	for _, match := range conditionToken.FindAllStringSubmatchIndex(step.When, -1) {
+	for _, match := range c.repeats.tokensOf(step.When) {
 		start, end := match[2], match[3]
 		if start < 0 {
 			continue
@@ -83,7 +83,7 @@ func (c *compiler) compileCondition(step *Step) []use {
 		uses = append(uses, use{r, at, start})
 		hint = cmp.Or(hint, bracketHint(r, step.When[end:]))
 	}
-	if offset, err := cond.compile(string(source)); err != nil {
+	if offset, err := c.compileOnce(at, cond, string(source)); err != nil {
 		c.FailAt(at, offset, "bad condition: %v%s", err, hint)
 	}
 	c.checkOrders(step, cond)
@@ -120,6 +120,30 @@ func (c *compiler) checkOrders(step *Step, cond *condition) {
 				"write a number without quotes, or string(%[1]s) if you mean text. Versions such as 3.10 have neither order: list them with in", o.ref, o.orderedWith)
 		}
 	}
+}
+
+// compileOnce is compile, unless a condition of the same form has compiled before.
+func (c *compiler) compileOnce(at path, cond *condition, source string) (offset int, err error) {
+	known := c.repeats.conditions[source]
+	if known != nil && slices.Equal(keys(known.operands), keys(cond.operands)) {
+		cond.program = known.program
+		for name, o := range cond.operands {
+			r := o.ref
+			*o = *known.operands[name]
+			o.ref = r
+		}
+		return -1, nil
+	}
+	if !c.affordCondition(at, source) {
+		return -1, nil
+	}
+	if offset, err = cond.compile(source); err == nil {
+		if c.repeats.conditions == nil {
+			c.repeats.conditions = map[string]*condition{}
+		}
+		c.repeats.conditions[source] = cond
+	}
+	return offset, err
 }
 
 func (cond *condition) compile(source string) (offset int, err error) {

@@ -40,6 +40,7 @@ func (c *compiler) declareSteps() bool {
 
 func (c *compiler) declare(declared *v1alpha1.Step, at path) *Step {
 	step := &Step{Step: declared, Index: len(c.Steps), path: at}
+	step.paramAxes = c.repeats.sharedAxes()
 	c.Steps = append(c.Steps, step)
 	switch {
 	case step.Name == "":
@@ -81,6 +82,7 @@ func (c *compiler) needs(step *Step) []int {
 	}
 	for i, name := range step.Needs {
 		switch need := c.byName[name]; {
+		case need == nil && len(c.Problems) > maxProblems:
 		case need == nil:
 			c.Fail(step.path.To("needs", i), "step %q needs unknown step %q%s", step.Name, name, c.Hint(name, c.names()))
 		case need.Finally && !step.Finally:

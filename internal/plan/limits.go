@@ -38,7 +38,7 @@ const (
 	// maxTransferText bounds the URLs and paths of a sweep's combinations that are compared, with transferCost for each pair.
 	maxTransferText = 8 << 20
 	transferCost    = 100
-	// maxProblems is where looking for more bad references stops.
+	// maxProblems is where looking for more mistakes stops.
 	maxProblems = 200
 	// maxWork leaves a ConfigMap's 1 MiB some room for its metadata.
 	maxWork = 1000 << 10
@@ -46,11 +46,15 @@ const (
 	maxSharedText = 512 << 10
 )
 
-// MaxEntries returns the limit on the field params, env or files.
+// MaxEntries returns the limit on a map or a list that is costly to read, by the name of its field.
 func MaxEntries(field string) (limit int, ok bool) {
 	switch field {
-	case "params", "env":
+	case "params", "env", "download", "upload":
 		return maxEntries, true
+	case "steps":
+		return MaxSteps, true
+	case "finally":
+		return MaxFinally, true
 	case "files":
 		return maxFiles, true
 	}

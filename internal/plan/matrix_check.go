@@ -285,7 +285,7 @@ func (c *compiler) matrixUses(step *Step) (uses []use) {
 			continue
 		}
 		if !c.unknown(from) {
-			if _, err := sweep.ParseAxis(from.String(), c.spec.Params[from.Name]); err != nil {
+			if _, err := step.paramAxes.parse(from, c.spec.Params[from.Name]); err != nil {
 				c.Fail(at, "%v", err)
 			}
 		}

@@ -44,8 +44,8 @@ func (s *Step) sources() (all []source) {
 		}})
 	}
 	for name, text := range s.MatrixFrom {
-		axes = append(axes, s.listSource(path{"matrixFrom", name}, []string{name}, text, func(from, list string) (*sweep.List, error) {
-			values, err := sweep.ParseAxis(from, list)
+		axes = append(axes, s.listSource(path{"matrixFrom", name}, []string{name}, text, func(from ref.Ref, list string) (*sweep.List, error) {
+			values, err := s.paramAxes.parse(from, list)
 			return sweep.Axis(name, values), err
 		}))
 	}
@@ -55,7 +55,9 @@ func (s *Step) sources() (all []source) {
 		all = append(all, source{path{"combinations"}, keys(s.Combinations[0]), nil, s.expandCombinations})
 	}
 	if s.CombinationsFrom != "" {
-		all = append(all, s.listSource(path{"combinationsFrom"}, s.listAxes, s.CombinationsFrom, sweep.ParseList))
+		all = append(all, s.listSource(path{"combinationsFrom"}, s.listAxes, s.CombinationsFrom, func(from ref.Ref, list string) (*sweep.List, error) {
+			return sweep.ParseList(from.String(), list)
+		}))
 	}
 	return all
 }
@@ -92,7 +94,7 @@ func ListReference(text string) (ref.Ref, error) {
 	return ref.Parse(text)
 }
 
-func (s *Step) listSource(at path, axes []string, text string, parse func(from, list string) (*sweep.List, error)) source {
+func (s *Step) listSource(at path, axes []string, text string, parse func(from ref.Ref, list string) (*sweep.List, error)) source {
 	from, mistake := ListReference(text)
 	return source{at, axes, []ref.Ref{from}, func(find lookup) (*factor, error) {
 		if mistake != nil {
@@ -102,7 +104,7 @@ func (s *Step) listSource(at path, axes []string, text string, parse func(from, 
 		if err != nil || list == "" && s.Finally {
 			return &factor{List: &sweep.List{Axes: axes}}, err
 		}
-		rows, err := parse(from.String(), list)
+		rows, err := parse(from, list)
 		return &factor{List: rows}, err
 	}}
 }

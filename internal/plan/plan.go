@@ -107,7 +107,8 @@ type Step struct {
 // sweepFacts is what Compile finds out about a sweep.
 type sweepFacts struct {
 	// params are the run's.
-	params map[string]string
+	params    map[string]string
+	paramAxes *paramAxes
 	// listSweeps names the sweeps without a winner that its matrixFrom reads.
 	listSweeps []string
 	// listAxes are those of a combinationsFrom that names a param. listParam is that param, if the step reads it nowhere else.
@@ -177,7 +178,9 @@ type path = problem.Path
 type compiler struct {
 	*Plan
 	problem.Collector
-	filler *filler
+	filler  *filler
+	repeats repeats
+	costs   costs
 }
 
 // Overlaps reports whether something else can run while a step does, so that its output needs a label.

@@ -7,7 +7,6 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan/problem"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
-	"github.com/roiergasias/roiergasias/internal/workflow/script"
 )
 
 // use is one reference at its place in the spec.
@@ -32,7 +31,7 @@ const (
 )
 
 func (c *compiler) scan(at path, text string) []use {
-	found, mistakes := ref.Scan(text)
+	found, mistakes := c.repeats.scanText(text)
 	for _, m := range mistakes {
 		c.FailAt(at, m.Offset, "%s", m.Problem)
 	}
@@ -89,7 +88,7 @@ func (c *compiler) scriptUses(step *Step) []use {
 	if len(step.Run) > maxScript {
 		return nil
 	}
-	rewritten, mistakes := script.Rewrite(step.Run, step.Shell)
+	rewritten, mistakes := c.repeats.rewrite(step.Run, step.Shell)
 	for _, m := range mistakes {
 		c.FailAt(at, m.Offset, "%s", m.Problem)
 	}

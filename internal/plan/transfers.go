@@ -30,6 +30,9 @@ func (c *compiler) checkTransfers(step *Step, field string, transfers []v1alpha1
 	at := step.path.To(field)
 	c.Within(at, len(transfers), maxEntries, "entries")
 	for i, t := range transfers {
+		if len(c.Problems) > maxProblems {
+			return
+		}
 		c.checkText(at.To(i, "url"), t.URL, maxLine)
 		c.checkText(at.To(i, "path"), t.Path, maxLine)
 		c.checkText(at.To(i, "sha256"), t.SHA256, maxLine)

@@ -137,11 +137,11 @@ func (l *lineage) withFiles(ctx context.Context) ([]*ancestor, error) {
 		if a.Outputs {
 			all = append(all, a)
 		}
-		if a.Outputs && !a.filesRead && !l.shared.recallFiles(a) {
+		if a.Outputs && !a.filesRead {
 			unread = append(unread, a)
 		}
 	}
-	return all, parallel.Each(ctx, parallel.Requests, unread, l.readFiles)
+	return all, parallel.Each(ctx, parallel.Requests, l.shared.recallFiles(unread), l.readFiles)
 }
 
 // value resolves a reference.

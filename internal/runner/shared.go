@@ -11,33 +11,38 @@ import (
 // A nil one shares nothing.
 type Shared struct {
 	spares *store.Spares
-	// ancestors has, by name, those whose files were read.
-	ancestors sync.Map
 	// overlaps has, for the name of a step with a stored list, how the uploads of its combinations compare.
 	overlaps sync.Map
+
+	mu sync.Mutex
+	// ancestors has, by name, those whose files were read.
+	ancestors map[string]*ancestor
 }
 
 // NewShared keeps the workspaces of ended segments in dir, which is beside their Scratch. The caller removes it.
-func NewShared(dir string) *Shared { return &Shared{spares: store.NewSpares(dir)} }
+func NewShared(dir string) *Shared {
+	return &Shared{spares: store.NewSpares(dir), ancestors: map[string]*ancestor{}}
+}
 
 // Idle frees disk space, for a time in which no segment runs.
 func (s *Shared) Idle() { s.spares.Clear() }
 
-// recallFiles fills in the files of an ancestor that another segment has read. A step's result never changes within a run.
-func (s *Shared) recallFiles(a *ancestor) bool {
+// recallFiles fills in the files of the ancestors that another segment has read, and returns the others.
+// A step's result never changes within a run.
+func (s *Shared) recallFiles(ancestors []*ancestor) (unread []*ancestor) {
 	if s == nil {
-		return false
+		return ancestors
 	}
-	value, ok := s.ancestors.Load(a.Name)
-	if !ok {
-		return false
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, a := range ancestors {
+		if known := s.ancestors[a.Name]; known != nil && known.Run == a.Run {
+			a.results, a.files, a.removed, a.unchanged, a.filesRead = known.results, known.files, known.removed, known.unchanged, true
+		} else {
+			unread = append(unread, a)
+		}
 	}
-	known := value.(*ancestor)
-	if known.Run != a.Run {
-		return false
-	}
-	a.results, a.files, a.removed, a.unchanged, a.filesRead = known.results, known.files, known.removed, known.unchanged, true
-	return true
+	return unread
 }
 
 // overlapsOf returns what find gave for an earlier combination of the step, or else calls it.
@@ -57,6 +62,8 @@ func (s *Shared) overlapsOf(step string, find func() (sweep.Overlaps, error)) (s
 
 func (s *Shared) rememberFiles(a *ancestor) {
 	if s != nil {
-		s.ancestors.Store(a.Name, new(*a))
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.ancestors[a.Name] = new(*a)
 	}
 }

@@ -4,6 +4,7 @@ package problem
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -36,6 +37,22 @@ func (p Problem) Field() string {
 	return field.String()
 }
 
+// place is the same for two problems in one place.
+func (p Problem) place() string {
+	text := strconv.AppendBool(strconv.AppendInt(make([]byte, 0, 128), int64(p.Offset), 10), p.Key)
+	for _, part := range p.Path {
+		switch part := part.(type) {
+		case int:
+			text = strconv.AppendInt(append(text, 0), int64(part), 10)
+		case string:
+			text = append(append(text, 0), part...)
+		default:
+			text = fmt.Append(append(text, 0), part)
+		}
+	}
+	return string(text)
+}
+
 // List lists all the mistakes in a spec.
 type List []Problem
 
@@ -63,7 +80,7 @@ type Collector struct {
 }
 
 func (c *Collector) add(p Problem) {
-	place := fmt.Sprint(p.Path, p.Offset, p.Key)
+	place := p.place()
 	if c.seen[place] {
 		return
 	}

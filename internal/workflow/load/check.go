@@ -75,7 +75,10 @@ func (d *Document) sorted(mistakes Errors) Errors {
 func (d *Document) place(base []any, problems problem.List) yamlsrc.Errors {
 	var placed yamlsrc.Errors
 	for _, p := range problems {
-		if path := slices.Concat(base, p.Path); !d.isUnread(path) && len(placed) < maxPlaced {
+		if len(placed) == maxPlaced {
+			break
+		}
+		if path := slices.Concat(base, p.Path); !d.isUnread(path) {
 			line, column := d.position(path, p)
 			placed = append(placed, yamlsrc.Error{Line: line, Column: column, Problem: p.Message})
 		}

@@ -119,18 +119,18 @@ func (c *converter) object(n *yaml.Node, t reflect.Type, path []any) map[string]
 	return object
 }
 
-// hugeMapEntries is the size from which a map is refused without reading it.
-// The planner refuses smaller maps that pass their limit, together with all other mistakes.
+// hugeMapEntries is the size from which a map or a list is refused without reading it.
+// The planner refuses smaller ones that pass their limit, together with all other mistakes.
 const hugeMapEntries = 2000
 
-// refuseHugeMap reports a field of our API whose map is far past its limit.
+// refuseHugeMap reports a field of our API whose map or list is far past its limit.
 // Reading such a map, and checking each step against it, would be slow.
 func (c *converter) refuseHugeMap(field yamlsrc.Pair) bool {
 	limit, limited := plan.MaxEntries(field.Key.Value)
 	if !limited {
 		return false
 	}
-	entries := len(yamlsrc.Pairs(field.Value))
+	entries := max(len(yamlsrc.Pairs(field.Value)), len(yamlsrc.Items(field.Value)))
 	if entries < hugeMapEntries {
 		return false
 	}

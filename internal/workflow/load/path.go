@@ -52,10 +52,8 @@ func follow(n *yaml.Node, step any) (yamlsrc.Pair, bool) {
 	if !isIndex {
 		return yamlsrc.Lookup(n, fmt.Sprint(step))
 	}
-	if items := yamlsrc.Items(n); index >= 0 && index < len(items) {
-		return yamlsrc.Pair{Key: items[index], Value: items[index]}, true
-	}
-	return yamlsrc.Pair{}, false
+	item, ok := yamlsrc.Item(n, index)
+	return yamlsrc.Pair{Key: item, Value: item}, ok
 }
 
 // isUnread reports whether a mistake was already recorded for path or for a value that holds it.

@@ -52,7 +52,7 @@ func locate(run string, uses []ref.Use) ([]place, *ref.Error) {
 	for i := range p.places {
 		p.places[i].refused = "this part of a script"
 	}
-	p.walk(file, place{}, 0)
+	p.walk(file)
 	for i, use := range uses {
 		switch at := &p.places[i]; {
 		case at.quoting == comment:
@@ -65,10 +65,30 @@ func locate(run string, uses []ref.Use) ([]place, *ref.Error) {
 	return p.places, nil
 }
 
-func (p *probe) walk(node syntax.Node, at place, depth int) {
-	if depth > maxDepth {
-		return // What lies deeper stays refused.
+func (p *probe) walk(file *syntax.File) {
+	type level struct {
+		node syntax.Node
+		at   place
 	}
+	var above []level
+	syntax.Walk(file, func(node syntax.Node) bool {
+		var at place
+		switch depth := len(above); {
+		case node == nil:
+			above = above[:depth-1]
+			return false
+		case depth > maxDepth:
+			return false // What lies deeper stays refused.
+		case depth > 0:
+			at = above[depth-1].at.enter(above[depth-1].node, node, p.integers)
+		}
+		p.visit(node, at)
+		above = append(above, level{node, at})
+		return true
+	})
+}
+
+func (p *probe) visit(node syntax.Node, at place) {
 	switch node := node.(type) {
 	case *syntax.Comment:
 		p.mark(node.Text, place{quoting: comment})
@@ -84,9 +104,6 @@ func (p *probe) walk(node syntax.Node, at place, depth int) {
 		if node.Param != nil {
 			p.mark(node.Param.Value, at)
 		}
-	}
-	for _, child := range children(node) {
-		p.walk(child, at.enter(node, child, p.integers), depth+1)
 	}
 }
 

@@ -64,6 +64,14 @@ func Items(n *yaml.Node) []*yaml.Node {
 	return items
 }
 
+// Item finds one of Items, without building the whole list.
+func Item(n *yaml.Node, index int) (*yaml.Node, bool) {
+	if n.Kind != yaml.SequenceNode || index < 0 || index >= len(n.Content) {
+		return nil, false
+	}
+	return resolve(n.Content[index]), true
+}
+
 // IsNull reports whether n is null, ~ or nothing at all.
 func IsNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
 

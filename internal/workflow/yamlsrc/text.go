@@ -41,7 +41,10 @@ func jsonAsYAML(text string) string {
 	}
 	return jsonEscape.ReplaceAllStringFunc(strings.ReplaceAll(text, "\t", " "), func(escape string) string {
 		var decoded string
-		if escape[1] != '/' && len(escape) == 2 || json.Unmarshal([]byte(`"`+escape+`"`), &decoded) != nil {
+		if escape == `\/` {
+			return "/"
+		}
+		if len(escape) == 2 || json.Unmarshal([]byte(`"`+escape+`"`), &decoded) != nil {
 			return escape
 		}
 		return strings.Trim(strconv.QuoteToASCII(decoded), `"`)

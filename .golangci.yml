@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [bench, distributed, e2e, faults, helm, kueue, large, olm]
+  build-tags: [bench, distributed, e2e, faults, helm, kueue, large, olm, production]
 
 linters:
   default: standard

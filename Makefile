@@ -80,6 +80,9 @@ test-e2e: cluster build ## Run the end-to-end suite on the local cluster.
 	@hack/cluster digits
 	tools=$$(hack/test-deps); eval "$$(hack/cluster env)"; PATH=$$tools:$$PATH go test -tags e2e -count 1 -timeout 40m $(TESTFLAGS) ./test/e2e/...
 
+test-production: cluster build ## Run the schedules of examples/production on the local cluster, as new data arrives.
+	go test -tags e2e,production -count 1 -timeout 20m -v -run TestNewData $(TESTFLAGS) ./test/e2e
+
 test-distributed: export CLUSTER := testcluster
 test-distributed: cluster build ## Train examples/distributed with real PyTorch, here and across the local cluster's nodes.
 	hack/torch image
@@ -122,7 +125,7 @@ lint: lint-go lint-shell lint-python lint-web lint-release ## Run every linter.
 lint-go: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/.golangci-lint
 lint-go:
 	@hack/tool golangci-lint
-	go vet -tags bench,distributed,e2e,faults,helm,kueue,large,olm ./...
+	go vet -tags bench,distributed,e2e,faults,helm,kueue,large,olm,production ./...
 	bin/golangci-lint run
 
 lint-shell:

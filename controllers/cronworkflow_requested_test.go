@@ -72,7 +72,8 @@ func TestSuccessesAreRememberedBeforeAnythingDeletesTheirRuns(t *testing.T) {
 	w.awaitRuns("failed")
 	cron = w.awaitCron("^Suspended")
 	spans := cron.Status.Succeeded.Spans
-	if len(spans) != 1 || !spans[0].From.Time.Equal(march(1)) || !spans[0].To.Time.Equal(march(3)) || cron.Status.LastScheduleTime != nil {
+	if len(spans) != 1 || !spans[0].From.Time.Equal(march(1)) || !spans[0].To.Time.Equal(march(3)) ||
+		cron.Status.LastScheduleTime != nil || cron.Status.LastSuccessfulTime == nil {
 		t.Errorf("status: %+v", cron.Status)
 	}
 	w.skip(25 * time.Hour)

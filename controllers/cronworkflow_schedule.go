@@ -73,6 +73,9 @@ func updateHistory(cron *v1alpha1.CronWorkflow, runs []v1alpha1.Workflow) histor
 		if isActive {
 			active = append(active, wf)
 		}
+		if wf.Status.Phase == v1alpha1.Succeeded {
+			status.LastSuccessfulTime = later(status.LastSuccessfulTime, endOf(wf))
+		}
 		if requested(wf) {
 			if isActive && holdsSchedule(cron, wf) {
 				h.active = append(h.active, wf)
@@ -84,7 +87,6 @@ func updateHistory(cron *v1alpha1.CronWorkflow, runs []v1alpha1.Workflow) histor
 		case wf.DeletionTimestamp != nil:
 		case wf.Status.Phase == v1alpha1.Succeeded:
 			h.succeeded = append(h.succeeded, wf)
-			status.LastSuccessfulTime = later(status.LastSuccessfulTime, endOf(wf))
 		case wf.Status.Phase.Final():
 			h.failed = append(h.failed, wf)
 		default:

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -117,22 +116,38 @@ func (a *app) concludeBackfill(s schedule, b *backfill.Backfill, o backfillOptio
 		a.sayf("\nDone: %s.", tally(b))
 	}
 	a.listFailedTimes(s, b)
-	first := slices.IndexFunc(b.Times, func(t backfill.Time) bool { return t.State != backfill.Succeeded && t.State != backfill.Skipped })
-	if first < 0 {
+	if b.Count(backfill.Succeeded)+b.Count(backfill.Skipped) == len(b.Times) {
 		return err
-	}
-	again := []string{"--from", o.from, "--to", o.to}
-	if o.Rerun {
-		again = []string{"--from", timeText(b.Times[first].At), "--to", o.to, "--rerun"}
-	}
-	if o.parallel != defaultParallel {
-		again = append(again, "--parallel", fmt.Sprint(o.parallel))
 	}
 	if b.Count(backfill.Active) > 0 {
 		a.sayf("The active runs go on.")
 	}
-	a.sayf("To run the rest: %s", a.scheduleCommand(s, "backfill", again...))
+	for _, flags := range flagsForTheRest(b, o) {
+		if o.parallel != defaultParallel {
+			flags = append(flags, "--parallel", fmt.Sprint(o.parallel))
+		}
+		a.sayf("To run the rest: %s", a.scheduleCommand(s, "backfill", flags...))
+	}
 	return cmp.Or(err, exitQuietly(exitFailed))
+}
+
+// flagsForTheRest returns the flags of the commands that finish a backfill. --rerun skips nothing,
+// so it needs a command for each stretch of times that have not succeeded now.
+func flagsForTheRest(b *backfill.Backfill, o backfillOptions) (commands [][]string) {
+	if !o.Rerun {
+		return [][]string{{"--from", o.from, "--to", o.to}}
+	}
+	for first := 0; first < len(b.Times); first++ {
+		end := first
+		for end < len(b.Times) && b.Times[end].State != backfill.Succeeded {
+			end++
+		}
+		if end > first {
+			commands = append(commands, []string{"--from", timeText(b.Times[first].At), "--to", timeText(b.Times[end-1].At), "--rerun"})
+		}
+		first = end
+	}
+	return commands
 }
 
 func (a *app) listFailedTimes(s schedule, b *backfill.Backfill) {

@@ -45,7 +45,6 @@ var dimensions = []dimension{
 		return withSteps(numbered(n, "    - {name: s#, run: 'echo # > f#', inputs: [], outputs: [f#]}\n"))
 	}},
 	{"segments with outputs, from 10", 10, "run", segmentAndOutputEach},
-	{"segments with outputs, from 100", 100, "run", segmentAndOutputEach},
 	{"combinations", 100, "run", func(n int) map[string]string {
 		return withSteps(`    - {name: a, run: 'echo v=${{ matrix.i }} >> "$ROI_VALUES"', best: {max: v}, matrix: {i: [` + numbered(n, "#, ") + "]}}\n" +
 			"    - {name: b, run: 'echo ${{ steps.a.v }}'}\n")
@@ -99,6 +98,14 @@ func BenchmarkGrowth(b *testing.B) {
 	}
 }
 
+// BenchmarkLongChain may take more than ten times as much, since each segment is told of all its ancestors.
+func BenchmarkLongChain(b *testing.B) {
+	at := func(n int) arm {
+		return arm{fmt.Sprint(n), func() figures { return costOf(b, segmentAndOutputEach(n), "run", 0) }}
+	}
+	measure(b, "A chain of segments with an output each", 3, at(100), at(1000)).ratio("1000", "100", "CPU s", 15)
+}
+
 // BenchmarkRefusal gives the CLI the files that cost it most to refuse.
 func BenchmarkRefusal(b *testing.B) {
 	full := func(start, item, end string) string {
@@ -109,7 +116,7 @@ func BenchmarkRefusal(b *testing.B) {
 		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	var arms []arm
-	for _, file := range [][2]string{
+	for _, file := range append([][2]string{
 		{"an alias bomb", string(bomb)},
 		{"2 MiB of brackets", full("", "[", "")},
 		{"a matrix of a million", withSteps("    - {name: a, run: x, matrix: {" + numbered(6, "a#: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9], ") + "}}")["workflow.yaml"]},
@@ -124,7 +131,7 @@ func BenchmarkRefusal(b *testing.B) {
 		{"240,000 outputs", "spec: {steps: [{name: a, run: x, outputs: [" + numbered(240_000, "f#,") + "]}]}"},
 		{"120,000 params", "spec: {steps: [{name: a, run: x}], params: {" + numbered(120_000, "a#: 1,") + "}}"},
 		{"40,000 steps", withSteps(numbered(40_000, "    - {name: s#, run: x}\n"))["workflow.yaml"]},
-	} {
+	}, costlyToPlan()...) {
 		arms = append(arms, arm{file[0], func() figures { return costOf(b, map[string]string{"workflow.yaml": file[1]}, "validate", 2) }})
 	}
 	c := measure(b, "Refusal", 3, arms...)

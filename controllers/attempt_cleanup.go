@@ -23,12 +23,15 @@ func (w *attemptWorkload) cleanUp(ctx context.Context) (time.Time, error) {
 	w.pods = slices.Concat(w.earlier, w.pods)
 	actions := w.planCleanup()
 	actions.stopJob, actions.untracked = stop, nil
+	// Stopping a sidecar fails its pod, and the Job then deletes the others. So a rank that is done waits
+	// for the attempt to end, and for rank 0, whose log matters most.
+	if leader := w.ranks[0]; w.job != nil && (goesOn || leader != nil && lingers(leader)) {
+		actions.lingering = slices.DeleteFunc(actions.lingering, func(pod *corev1.Pod) bool {
+			return jobOf(pod) == w.job.Name && w.rankOf(pod) > 0 && didItsPart(w.readResult(pod))
+		})
+	}
 	var errs []error
 	if goesOn {
-		// Stopping a sidecar fails its pod, and so the Job. A rank that is done must not do that to the others.
-		actions.lingering = slices.DeleteFunc(actions.lingering, func(pod *corev1.Pod) bool {
-			return jobOf(pod) == w.job.Name && didItsPart(w.readResult(pod))
-		})
 		errs = append(errs, w.announceLeader(ctx))
 	}
 	earlier, err := w.earlierJobs(ctx, w.Client, client.MatchingFields{byStepRun: w.sr.Name})

@@ -27,7 +27,7 @@ func dieAfterOneWrite(died *atomic.Bool, jobsCreated *atomic.Int32) func(http.Ro
 	return func(next http.RoundTripper) http.RoundTripper {
 		return transport(func(r *http.Request) (*http.Response, error) {
 			// Without a full quota, a ConfigMap is deleted only as a dry run, to learn whether it exists.
-			dryRun := r.Method == http.MethodDelete && strings.Contains(r.URL.Path, "/configmaps/")
+			dryRun := r.URL.Query().Has("dryRun") || r.Method == http.MethodDelete && strings.Contains(r.URL.Path, "/configmaps/")
 			if r.Method == http.MethodGet || strings.Contains(r.URL.Path, "/events") || dryRun {
 				return next.RoundTrip(r)
 			}

@@ -72,6 +72,9 @@ func TestOperatorKilledAfterEveryWriteMakesOneJobPerAttempt(t *testing.T) {
 	var jobsCreated atomic.Int32
 	ran, lives := map[string]bool{}, 0
 	for ; !w.workflow("run").Status.Phase.Final(); lives++ {
+		if lives == 60 {
+			t.Fatalf("the run gets no further: %+v", w.workflow("run").Status)
+		}
 		var died atomic.Bool
 		w.startOperator(dieAfterOneWrite(&died, &jobsCreated))
 		w.eventually(func() string {

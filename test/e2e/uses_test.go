@@ -5,6 +5,9 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
 func TestTheProductionExampleRunsByHand(t *testing.T) {
@@ -34,4 +37,19 @@ func TestKubectlRefusesUses(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestUsedStepsPassValuesAndFilesBetweenPodsAndShareTheCache(t *testing.T) {
+	p := cluster(t)
+	p.write("used.yaml", `spec:
+  params: {text: ""}
+  steps:
+    - {name: fit, matrix: {i: [a]}, inputs: [], cache: true, run: 'echo ${{ params.text }} > out', outputs: [out]}
+    - {name: join, inputs: [fit], cache: true, run: 'echo "got=$(cat fit/0/out) ${{ steps.fit.i }}" >> "$ROI_VALUES"'}`)
+	p.workflow(`
+store: {url: "` + p.store() + `", secretName: s3-credentials}
+steps: [{name: one, uses: used.yaml, with: {text: '"; $(id) 1.10'}}]`)
+	testkit.Equal(t, `"; $(id) 1.10 ["a"]`, p.succeed().step("one-join").Values["got"])
+	p.edit("workflow.yaml", "name: one", "name: two")
+	testkit.Equal(t, v1alpha1.ReasonCached, p.succeed().step("two-join").Reason)
 }

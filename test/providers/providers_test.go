@@ -83,6 +83,7 @@ func checkProvider(t *testing.T, url string, creds bucket.Credentials) {
 	wantFailure(t, url+"/missing", creds, "no such object")
 	checkSharedNames(t, url+"/shared", creds)
 	checkStore(t, url+"/runs", creds)
+	checkSurvey(t, url+"/watched", creds)
 }
 
 // checkSharedNames uploads directories where an empty object, other files and then a whole object have their name.

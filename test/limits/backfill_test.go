@@ -15,7 +15,7 @@ func TestTheLimitsOfABackfill(t *testing.T) {
 	testkit.Equal(t, stated(t, "Spans of succeeded times that a CronWorkflow remembers"), v1alpha1.MaxTimeSpans)
 
 	n := stated(t, "Active runs of a `backfill`")
-	const command = "roiergasias backfill nightly --from 2024-03-01 --to 2024-03-02 --parallel %d"
+	const command = "backfill --from 2024-03-01 --to 2024-03-02 --parallel %d" // The file that expect adds stands for the name.
 	expect(t, fmt.Sprintf(command, n), "", 2, `no cluster is configured`)
 	expect(t, fmt.Sprintf(command, n+1), "", 2, fmt.Sprint("limit of ", n))
 }

@@ -54,7 +54,7 @@ type contender struct {
 	sr           *v1alpha1.StepRun
 	lack         string // empty while it has given way
 	pods, placed int
-	turn         time.Time // when its turn began, or zero if it has none now
+	hasTurn      bool
 }
 
 // newContender reads a group whose latest Job has been free to make pods since a time.
@@ -79,9 +79,7 @@ func newContender(sr *v1alpha1.StepRun, since, now time.Time) contender {
 	for ; !now.Before(start.Add(turnLength)); waits++ {
 		start = start.Add(turnLength + doubled(firstPatience, waits, maxPatience))
 	}
-	if !now.Before(start) {
-		c.turn = start
-	}
+	c.hasTurn = !now.Before(start)
 	return c
 }
 
@@ -101,11 +99,16 @@ func (c contender) holdsAgainst(other contender) bool {
 
 // goesBefore reports whether the other group must give way to this one.
 func (c contender) goesBefore(other contender) bool {
-	if !c.turn.Equal(other.turn) && !alike(c.sr, other.sr) {
-		return earliest(c.turn, other.turn).Equal(c.turn) && c.competesWith(other)
-	}
 	older := cmp.Or(c.sr.CreationTimestamp.Compare(other.sr.CreationTimestamp.Time), cmp.Compare(c.sr.UID, other.sr.UID)) < 0
-	return older && c.holdsAgainst(other) && c.competesWith(other)
+	first := c.hasTurn
+	switch {
+	case !c.hasTurn && !other.hasTurn || alike(c.sr, other.sr):
+		first = older && c.holdsAgainst(other)
+	case c.hasTurn && other.hasTurn:
+		// Groups that started together always have their turns together. The one that loses between turns wins now.
+		first = c.placed < other.placed || c.placed == other.placed && !older
+	}
+	return first && c.competesWith(other)
 }
 
 // alike reports whether two groups ask for the same, as in a sweep. If one never fits, a turn cannot help the other.
@@ -188,10 +191,7 @@ func (w *attemptWorkload) considerGivingWay(ctx context.Context, seen *observati
 
 // awaitsTurn reports whether a group that gave way must go on waiting.
 func (w *attemptWorkload) awaitsTurn(ctx context.Context) (bool, error) {
-	self := contender{sr: w.sr}
-	if due := patienceEnd(w.sr); !w.now.Before(due) {
-		self.turn = w.now
-	}
+	self := contender{sr: w.sr, hasTurn: !w.now.Before(patienceEnd(w.sr))}
 	rival, err := w.findRival(ctx, func(other contender) bool { return other.goesBefore(self) }, lacksQuota, lacksNodes)
 	if rival != nil {
 		w.hold = w.gaveWayTo(rival)

@@ -45,6 +45,8 @@ func TestWhichGroupGivesWay(t *testing.T) {
 		"the older fits nowhere":           {halfPlaced(20*s, "", unplaced), halfPlaced(10*s, other), ""},
 		"the younger waited in vain":       {halfPlaced(10*m, ""), halfPlaced(10*s, other, waitedInVain), "older"},
 		"the older has had all nodes":      {halfPlaced(10*m, ""), halfPlaced(firstPatience+s, other, unplaced), "older"},
+		"both began together":              {halfPlaced(firstPatience+2*s, ""), halfPlaced(firstPatience+s, other, unplaced), "older"},
+		"both, and the younger has all":    {halfPlaced(firstPatience+2*s, "", unplaced), halfPlaced(firstPatience+s, other), "younger"},
 		"the younger's turn is over":       {halfPlaced(10*m, ""), halfPlaced(firstPatience+turnLength, other), "younger"},
 		"its second turn comes later":      {halfPlaced(10*m, ""), halfPlaced(3*firstPatience+turnLength, other), "older"},
 		"a turn cannot help one just like": {halfPlaced(10*m, ""), halfPlaced(10*s, "", waitedInVain), "younger"},

@@ -27,7 +27,7 @@ type dataBucket struct {
 	beforeRead atomic.Pointer[func()]
 	// etag, if set, replaces that of every object.
 	etag string
-	// versionID is that of every object. The server proper gives one only to HEAD.
+	// versionID is that of every object.
 	versionID string
 }
 

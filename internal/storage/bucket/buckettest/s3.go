@@ -54,11 +54,22 @@ func StartS3(tb testing.TB) *S3 {
 		tb.Fatal(err)
 	}
 	s := &S3{}
-	address := s.serve(tb, gofakes3.New(backend).Server())
+	address := s.serve(tb, gofakes3.New(unversioned{backend}).Server())
 	s.Credentials = bucket.Credentials{
 		"AWS_ACCESS_KEY_ID": "test-id", "AWS_SECRET_ACCESS_KEY": "test-secret", "AWS_ENDPOINT_URL": address,
 	}
 	return s
+}
+
+// unversioned gives no version id to HEAD, as S3 does for a bucket without versions. The backend hides it only from GET.
+type unversioned struct{ *s3mem.Backend }
+
+func (b unversioned) HeadObject(bucketName, key string) (*gofakes3.Object, error) {
+	object, err := b.Backend.HeadObject(bucketName, key)
+	if err == nil {
+		object.VersionID = ""
+	}
+	return object, err
 }
 
 // Refuse answers a request with one of S3's errors.

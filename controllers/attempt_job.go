@@ -48,7 +48,7 @@ func stem(sr *v1alpha1.StepRun) string {
 // jobName names the StepRun's one Job, or that of its latest attempt.
 func jobName(sr *v1alpha1.StepRun) string {
 	if !hasJobPerAttempt(sr) {
-		return sr.Name
+		return sr.JobName()
 	}
 	return attemptJobName(sr, attemptNumber(sr))
 }

@@ -16,7 +16,7 @@ import (
 func buildConfigMap(sr *v1alpha1.StepRun, files map[string]string) (*corev1.ConfigMap, error) {
 	configMap := &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: sr.Name, Namespace: sr.Namespace, Labels: childLabels(sr, nil), OwnerReferences: ownedBy(sr, "StepRun"),
+			Name: sr.JobName(), Namespace: sr.Namespace, Labels: childLabels(sr, nil), OwnerReferences: ownedBy(sr, "StepRun"),
 		},
 		Immutable: new(true),
 		Data:      map[string]string{protocol.WorkKey: sr.Spec.Work},

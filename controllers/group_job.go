@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
@@ -26,21 +24,16 @@ import (
 func joinGroup(job *batchv1.Job, sr *v1alpha1.StepRun) {
 	pod := &job.Spec.Template.Spec
 	main := &pod.Containers[0]
-	annotation := func(name string) *corev1.ObjectFieldSelector {
-		return &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + name + "']"}
-	}
 	pod.Subdomain = stem(sr)
 	main.Env = append(main.Env,
-		corev1.EnvVar{Name: protocol.GroupRankEnv, ValueFrom: &corev1.EnvVarSource{FieldRef: annotation(batchv1.JobCompletionIndexAnnotation)}},
+		corev1.EnvVar{Name: protocol.GroupRankEnv, ValueFrom: &corev1.EnvVarSource{FieldRef: annotationField(batchv1.JobCompletionIndexAnnotation)}},
 		corev1.EnvVar{Name: protocol.GroupLeaderEnv, Value: job.Name + "-0." + pod.Subdomain},
 		corev1.EnvVar{Name: protocol.GroupKeyEnv, Value: rand.Text()},
 	)
 	if gpus := countGPUs(main.Resources.Limits); gpus > 0 {
 		main.Env = append(main.Env, corev1.EnvVar{Name: protocol.GroupGPUsEnv, Value: strconv.FormatInt(gpus, 10)})
 	}
-	mount(pod, "group", protocol.GroupDir, corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{
-		Items: []corev1.DownwardAPIVolumeFile{{Path: protocol.LeaderFile, FieldRef: annotation(protocol.LeaderAnnotation)}},
-	}})
+	mountAnnotation(pod, "group", protocol.GroupDir, protocol.LeaderFile, protocol.LeaderAnnotation)
 	if pod.HostNetwork {
 		shareHostNetwork(pod)
 	}
@@ -89,12 +82,10 @@ func (w *attemptWorkload) announceLeader(ctx context.Context) error {
 	if leader == nil || leader.Status.PodIP == "" || podEnded(leader) {
 		return nil
 	}
-	patch := client.RawPatch(types.MergePatchType,
-		fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, protocol.LeaderAnnotation, leader.Status.PodIP))
 	var errs []error
 	for _, pod := range w.ranks[1:] {
 		if pod != nil && !podEnded(pod) && pod.Annotations[protocol.LeaderAnnotation] != leader.Status.PodIP {
-			errs = append(errs, client.IgnoreNotFound(w.Patch(ctx, pod.DeepCopy(), patch)))
+			errs = append(errs, client.IgnoreNotFound(w.annotatePod(ctx, pod, protocol.LeaderAnnotation, leader.Status.PodIP)))
 		}
 	}
 	return errors.Join(errs...)

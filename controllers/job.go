@@ -19,7 +19,7 @@ func buildJob(sr *v1alpha1.StepRun, runner runnerDelivery) (*batchv1.Job, error)
 	}
 	job := &batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: sr.Name, Namespace: sr.Namespace, OwnerReferences: ownedBy(sr, "StepRun"),
+			Name: sr.JobName(), Namespace: sr.Namespace, OwnerReferences: ownedBy(sr, "StepRun"),
 			Labels: childLabels(sr, template.Labels), Annotations: template.Annotations,
 		},
 		Spec: template.Spec,
@@ -55,6 +55,9 @@ func buildJob(sr *v1alpha1.StepRun, runner runnerDelivery) (*batchv1.Job, error)
 		addRunner(&pod.Spec, sr, runner, work)
 		main.Env = append(main.Env, podspec.NoteKeyVariable())
 		job.Spec.PodFailurePolicy = failurePolicy(main.Name, installersOf(&pod.Spec)...)
+	}
+	if sr.Spec.Held {
+		holdPod(job)
 	}
 	if hasJobPerAttempt(sr) {
 		return job, limitToOneAttempt(job, sr)

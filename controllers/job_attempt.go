@@ -24,7 +24,7 @@ import (
 const maxDetail = 1024
 
 func (w *jobWorkload) readAttempt(pod *corev1.Pod) observedAttempt {
-	attempt := observedAttempt{name: pod.Name, node: pod.Spec.NodeName, startTime: startTime(pod), failed: pod.Status.Phase == corev1.PodFailed}
+	attempt := observedAttempt{name: pod.Name, node: pod.Spec.NodeName, startTime: sinceTurn(w.sr, startTime(pod)), failed: pod.Status.Phase == corev1.PodFailed}
 	if podEnded(pod) || mainState(pod).Terminated != nil && !awaitsReason(pod) {
 		attempt.result = w.readResult(pod)
 	}

@@ -71,7 +71,7 @@ func (w *jobWorkload) planCleanup() cleanup {
 		}
 	}
 	if job := w.job; job != nil && !jobEnded(job) && job.DeletionTimestamp == nil {
-		actions.stopJob = (w.sr.Spec.Stop != "" || w.sr.Status.Phase.Final()) && !endsByItself(job, w.pods)
+		actions.stopJob = (w.sr.Spec.Stop != "" || w.sr.Status.Phase.Final()) && !endsByItself(job, w.pods) && due(w.exitDeadline())
 	}
 	return actions
 }
@@ -116,7 +116,9 @@ var expireDeadline = client.RawPatch(types.MergePatchType, []byte(`{"spec":{"act
 var markTracked = client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":{"conditions":[{"type":"`+trackedCondition+`","status":"True"}]}}`))
 
 func (w *jobWorkload) cleanUp(ctx context.Context) (time.Time, error) {
-	return w.carryOut(ctx, w.planCleanup())
+	released := w.releasePods(ctx)
+	next, err := w.carryOut(ctx, w.planCleanup())
+	return next, errors.Join(released, err)
 }
 
 func (w *jobWorkload) carryOut(ctx context.Context, actions cleanup) (time.Time, error) {

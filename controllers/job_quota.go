@@ -144,7 +144,7 @@ func (w *jobWorkload) deleteConfigMap(ctx context.Context, sr *v1alpha1.StepRun)
 	if job, err := findJob(ctx, w.Client, sr); err != nil || job != nil && !jobEnded(job) {
 		return false, err
 	}
-	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: sr.Namespace, Name: sr.Name}}
+	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: sr.Namespace, Name: sr.JobName()}}
 	if err := w.Delete(ctx, configMap); client.IgnoreNotFound(err) != nil {
 		return false, err
 	}

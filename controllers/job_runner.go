@@ -54,7 +54,7 @@ func addRunner(pod *corev1.PodSpec, sr *v1alpha1.StepRun, runner runnerDelivery,
 		pod.InitContainers = slices.Insert(pod.InitContainers, 0, installer(pod, bin, runner.image))
 	}
 	mount(pod, "work", protocol.ScratchDir, work)
-	mount(pod, "segment", protocol.ConfigDir, configMapVolume(sr.Name))
+	mount(pod, "segment", protocol.ConfigDir, configMapVolume(sr.JobName()))
 	if settings.SourceConfigMap != "" {
 		mount(pod, "source", protocol.SourceDir, configMapVolume(settings.SourceConfigMap))
 	}

@@ -81,6 +81,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		indexer.IndexField(ctx, &v1alpha1.Workflow{}, byOwner, ownerUID),
 		indexer.IndexField(ctx, &corev1.Pod{}, byStepRun, stepRunLabel),
 		indexer.IndexField(ctx, &batchv1.Job{}, byStepRun, stepRunLabel),
+		indexer.IndexField(ctx, &v1alpha1.StepRun{}, byRoom, roomKey),
 		indexer.IndexField(ctx, &v1alpha1.StepRun{}, byStem, indexAttemptJobs(stem)),
 		indexer.IndexField(ctx, &v1alpha1.StepRun{}, byLack, indexAttemptJobs(lackOf)),
 	); err != nil {

@@ -40,6 +40,7 @@ func (r *StepRunReconciler) setup(mgr ctrl.Manager) error {
 		Owns(&batchv1.Job{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(stepRunOf)).
 		Watches(&v1alpha1.Workflow{}, handler.Funcs{UpdateFunc: r.enqueueOnHalt}).
+		Watches(&v1alpha1.StepRun{}, handler.Funcs{UpdateFunc: r.enqueueHeld}).
 		WatchesRawSource(source.Kind(r.warnings.refusals, &corev1.Event{}, subject)).
 		WatchesRawSource(source.Kind(r.warnings.mounts, &corev1.Event{}, subject)).
 		WatchesRawSource(r.notes).
@@ -64,8 +65,9 @@ func (r *StepRunReconciler) stepRunOfEvent(ctx context.Context, e *corev1.Event)
 }
 
 // enqueueOnHalt reconciles a run's StepRuns when it is cancelled or times out, which starts the deadline of finally.
+// It also does so when the run ends, in case it has left a pod held.
 func (r *StepRunReconciler) enqueueOnHalt(ctx context.Context, e event.UpdateEvent, q queue) {
-	if halted(e.ObjectOld) || !halted(e.ObjectNew) {
+	if (halted(e.ObjectOld) || !halted(e.ObjectNew)) && (runEnded(e.ObjectOld) || !runEnded(e.ObjectNew)) {
 		return
 	}
 	stepRuns, err := r.cachedStepRuns(ctx, e.ObjectNew.GetNamespace(), e.ObjectNew.GetUID())
@@ -77,6 +79,11 @@ func (r *StepRunReconciler) enqueueOnHalt(ctx context.Context, e event.UpdateEve
 			q.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(sr)})
 		}
 	}
+}
+
+func runEnded(object client.Object) bool {
+	wf, ok := object.(*v1alpha1.Workflow)
+	return ok && wf.Status.Phase.Final()
 }
 
 func halted(object client.Object) bool {
@@ -104,6 +111,9 @@ func (r *StepRunReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	if sr.Spec.Settings == nil {
 		// Release 0.2.0 created this StepRun. Its settings are filled in here, in memory only.
 		sr.Spec.Settings = plan.SegmentSettings(&wf.Spec, sr.Spec.Steps)
+	}
+	if proceed, err := r.reconcileAhead(ctx, wf, sr); !proceed {
+		return ctrl.Result{}, err
 	}
 	before, now := sr.DeepCopy(), r.clock.Now()
 	work := r.workloadOf(sr, now)

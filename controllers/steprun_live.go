@@ -8,7 +8,7 @@ import (
 )
 
 // This file keeps status.live, which shows how far a running attempt is. It comes from the runner's notes and is
-// only shown: judge never reads it, so a StepRun ends the same without the notes.
+// only shown: judge never reads it, so a StepRun ends the same without these notes.
 
 // trackLive runs after judge.
 func trackLive(sr *v1alpha1.StepRun, seen *observation) {

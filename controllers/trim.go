@@ -38,6 +38,9 @@ func trim(cached any) (any, error) {
 }
 
 func trimPod(pod *corev1.Pod) {
+	if metav1.HasAnnotation(pod.ObjectMeta, v1alpha1.WorkAnnotation) {
+		pod.Annotations[v1alpha1.WorkAnnotation] = ""
+	}
 	spec := &pod.Spec
 	spec.Affinity, spec.Tolerations, spec.NodeSelector, spec.SecurityContext = nil, nil, nil, nil
 	// Decoding leaves spare capacity in a slice, so each one is copied.

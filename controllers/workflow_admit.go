@@ -62,7 +62,7 @@ func (r *WorkflowReconciler) stopThenFail(ctx context.Context, wf *v1alpha1.Work
 	}
 	var active []string
 	for _, sr := range stepRuns {
-		if !sr.Status.Phase.Final() {
+		if !sr.Status.Phase.Final() && !sr.Spec.Held {
 			active = append(active, sr.Name)
 		}
 	}

@@ -85,12 +85,16 @@ func (r *WorkflowReconciler) advance(ctx context.Context, p *plan.Plan, wf *v1al
 		}
 		decision = p.NextAtMost(startsPerReconcile, wf, stepRuns, now)
 	}
+	if err := r.dropHeld(ctx, &decision); err != nil {
+		return time.Time{}, err
+	}
 	for i := range decision.Start {
 		if err := r.start(ctx, wf, &decision.Start[i], stepRuns); err != nil {
 			refusal := plan.Refusal{StepRun: &decision.Start[i], Cause: err, Lasting: rejected(err)}
 			return r.refused(p, wf, slices.Concat(stepRuns, decision.Start[:i]), refusal)
 		}
 	}
+	r.hold(ctx, wf, decision.Hold)
 	wf.Status = decision.Status
 	if len(decision.Start) == startsPerReconcile {
 		decision.Wake = now // More may be ready.
@@ -110,7 +114,7 @@ func (r *WorkflowReconciler) start(ctx context.Context, wf *v1alpha1.Workflow, s
 	if queue, ok := wf.Labels[v1alpha1.QueueLabel]; ok {
 		sr.Labels[v1alpha1.QueueLabel] = queue
 	}
-	err := r.Create(ctx, sr)
+	err := r.createOrRelease(ctx, wf, sr, others)
 	if err == nil {
 		measureHandOff(wf, sr, others, r.clock.Now())
 	}

@@ -31,7 +31,7 @@ var workflowChanges = handler.Funcs{
 var stepRunChanges = handler.Funcs{
 	CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { enqueueOwner(q, e.Object, ended(e.Object)) },
 	UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
-		enqueueOwner(q, e.ObjectOld, ended(e.ObjectNew))
+		enqueueOwner(q, e.ObjectOld, ended(e.ObjectNew) || gotNode(e.ObjectOld, e.ObjectNew))
 	},
 	DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { enqueueOwner(q, e.Object, true) },
 }

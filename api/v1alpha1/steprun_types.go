@@ -98,6 +98,11 @@ type StepRunSpec struct {
 	// +optional
 	Kept *KeptResult `json:"kept,omitempty"`
 
+	// Held says that the segment's turn has not come. Its pod may start, and Work is a draft from which it only prepares.
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	// +optional
+	Held bool `json:"held,omitempty"`
+
 	// Stop terminates the segment. It holds the reason: Cancelled or Timeout.
 	// +kubebuilder:validation:MaxLength=128
 	// +operator-sdk:csv:customresourcedefinitions:type=spec
@@ -140,6 +145,9 @@ type SegmentSettings struct {
 	// EarlyHandoff says that the segment succeeds without waiting for its Job to complete.
 	EarlyHandoff bool `json:"earlyHandoff,omitempty"`
 
+	// Ahead says that the pods of the next segments may start once this one has a node.
+	Ahead bool `json:"ahead,omitempty"`
+
 	// InlineFiles says that the pod needs spec.files of the Workflow that owns this StepRun.
 	InlineFiles bool `json:"inlineFiles,omitempty"`
 
@@ -176,6 +184,12 @@ type StepRunStatus struct {
 	// +kubebuilder:validation:MaxLength=128
 	// +optional
 	JobUID string `json:"jobUID,omitempty"`
+
+	// Ahead says what became of a Job that started before the segment's turn: Held, Used, Leaving or Gone.
+	// That Job has a name of its own.
+	// +kubebuilder:validation:MaxLength=32
+	// +optional
+	Ahead string `json:"ahead,omitempty"`
 
 	// Node is the node of the latest attempt.
 	// +kubebuilder:validation:MaxLength=253

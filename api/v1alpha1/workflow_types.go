@@ -142,7 +142,8 @@ type WorkflowSpec struct {
 	TTLAfterFinished string `json:"ttlAfterFinished,omitempty"`
 
 	// Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-	// its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
+	// its GPU and quota are free. With Early it starts when the runner has stored its results.
+	// Ahead also starts its pod while the last one still works, and so holds a node early.
 	// +operator-sdk:csv:customresourcedefinitions:type=spec
 	// +optional
 	Handoff Handoff `json:"handoff,omitempty"`
@@ -210,7 +211,7 @@ type WorkflowSpec struct {
 }
 
 // Handoff says when a segment counts as done.
-// +kubebuilder:validation:Enum=JobComplete;Early
+// +kubebuilder:validation:Enum=JobComplete;Early;Ahead
 // +kubebuilder:validation:MaxLength=32
 type Handoff string
 
@@ -218,6 +219,7 @@ type Handoff string
 const (
 	HandoffJobComplete Handoff = "JobComplete"
 	HandoffEarly       Handoff = "Early"
+	HandoffAhead       Handoff = "Ahead"
 )
 
 // Source says where shipped code is. roiergasias submit writes it.

@@ -20,7 +20,7 @@ const pidFile = "runner.pid"
 // enter returns the arguments of a runner that an entrypoint has started, or nil.
 func (p *pod) enter() []string {
 	switch command, _ := takeVariable(p.environ, protocol.EntrypointEnv); command {
-	case protocol.RunCommand:
+	case protocol.RunCommand, protocol.HoldCommand:
 		p.entered = true
 		return []string{command, protocol.WorkPath}
 	case protocol.HostCommand:

@@ -44,6 +44,10 @@ func command(args []string, scratch, reportPath string) int {
 		return installed("uv", copyProgram(uvInItsImage, filepath.Join(args[1], "uv")))
 	case len(args) == 2 && args[0] == protocol.RunCommand:
 		return p.serve(func(ctx context.Context) int { return p.run(ctx, args[1]) })
+	case len(args) == 2 && args[0] == protocol.HoldCommand:
+		return p.serve(func(ctx context.Context) int {
+			return p.hold(ctx, args[1], filepath.Join(protocol.TurnDir, protocol.TurnFile))
+		})
 	case len(args) > 1 && args[0] == protocol.LookCommand:
 		return inPod(func(ctx context.Context) int { return p.look(ctx, args[1:]) })
 	case len(args) == 1 && args[0] == protocol.HostCommand:
@@ -57,7 +61,7 @@ func command(args []string, scratch, reportPath string) int {
 	case slices.Equal(args, []string{protocol.StopCommand}):
 		return p.stop()
 	}
-	fmt.Fprintln(os.Stderr, "usage: runner install DIR\n       runner install-uv DIR\n       runner run WORKFILE\n       runner host\n       runner debug\n"+
+	fmt.Fprintln(os.Stderr, "usage: runner install DIR\n       runner install-uv DIR\n       runner run WORKFILE\n       runner hold WORKFILE\n       runner host\n       runner debug\n"+
 		"       runner notify\n       runner started\n       runner stop\n       runner look URL...\nWithout arguments it needs the variable "+protocol.EntrypointEnv+", which an image's entrypoint must pass on.")
 	return exitUsage
 }

@@ -60,6 +60,15 @@ func (l *podLog) mark() {
 	l.writeLine(l.notes.Write(note))
 }
 
+// finish writes the pod's last note. All is committed and uploaded by then, so the operator need not wait for the exit.
+func (l *podLog) finish(report []byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	note := protocol.Mark(l.step.Step, l.step.Index, l.lines+1)
+	note.Report = report
+	l.writeLine(l.notes.Write(note))
+}
+
 // echoAfter replaces the echoes that are planned. A step without a report has none.
 func (l *podLog) echoAfter(pause time.Duration) {
 	if l.echo != nil {

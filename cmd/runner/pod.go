@@ -56,9 +56,10 @@ func (p pod) run(ctx context.Context, workPath string) int {
 	}
 
 	var reportErr error
+	var encoded []byte
 	options.Stdout, options.Events = log, log.event
 	options.Progress = func(report *protocol.Report) {
-		encoded := report.Encode(work, work.StoreURL != "" || work.StoreDir != "")
+		encoded = report.Encode(work, work.StoreURL != "" || work.StoreDir != "")
 		if reportErr = p.writeReport(encoded); len(work.Steps) > 1 {
 			log.setReport(encoded)
 		}
@@ -69,6 +70,9 @@ func (p pod) run(ctx context.Context, workPath string) int {
 		return protocol.ExitInterrupted
 	case reportErr != nil:
 		fmt.Fprintf(log, "%scould not write the termination message: %v\n", protocol.NotePrefix, reportErr)
+	case state.Finished() && work.FinalNote:
+		log.finish(encoded)
+		return protocol.ExitSucceeded
 	case state.Finished(), state == protocol.StoppedEarly:
 		return protocol.ExitSucceeded
 	}

@@ -99,6 +99,7 @@ rules:
   - stepruns
   verbs:
   - create
+  - delete
   - get
   - list
   - patch

@@ -35,8 +35,8 @@ func (c *compiler) checkWorkflow() {
 	c.checkFiles()
 	c.checkStore()
 	c.timeout = c.checkTimeout(path{"timeout"}, spec.Timeout)
-	if spec.Handoff != "" && spec.Handoff != v1alpha1.HandoffEarly && spec.Handoff != v1alpha1.HandoffJobComplete {
-		c.Fail(path{"handoff"}, "handoff is JobComplete or Early, not %q", spec.Handoff)
+	if !slices.Contains([]v1alpha1.Handoff{"", v1alpha1.HandoffJobComplete, v1alpha1.HandoffEarly, v1alpha1.HandoffAhead}, spec.Handoff) {
+		c.Fail(path{"handoff"}, "handoff is JobComplete, Early or Ahead, not %q", spec.Handoff)
 	}
 	if spec.Reuse != "" {
 		c.CheckObjectName(path{"reuse"}, spec.Reuse)

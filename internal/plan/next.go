@@ -19,6 +19,10 @@ type Decision struct {
 	Status v1alpha1.WorkflowStatus
 	// Start lists the StepRuns to create.
 	Start []v1alpha1.StepRun
+	// Hold lists the StepRuns to create ahead of their turn. When that comes, Start has one of the same name.
+	// Drop lists the held ones to delete.
+	Hold []v1alpha1.StepRun
+	Drop []*v1alpha1.StepRun
 	// Stop names the StepRuns to terminate, and StopReason says why: Cancelled or Timeout.
 	Stop       []string
 	StopReason string
@@ -77,6 +81,7 @@ func (r *run) decide() Decision {
 	r.advanceSteps()
 	r.advanceFinally()
 	r.commit()
+	r.lookAhead()
 	r.summarize()
 	return r.Decision
 }

@@ -20,6 +20,8 @@ type run struct {
 	now time.Time
 	// segments come from the recorded plan, even if this release would split the steps differently.
 	segments []*liveSegment
+	// held are the StepRuns that were created ahead of their turn. No segment lists them.
+	held []*v1alpha1.StepRun
 	// values holds what is known of each step's values, which can be more than its summary has room for.
 	values      []map[string]string
 	stepsFailed bool
@@ -92,7 +94,11 @@ func (p *Plan) observe(wf *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun, now t
 		s.steps = append(s.steps, step)
 	}
 	for i := range stepRuns {
-		if number := int(stepRuns[i].Spec.Segment); number >= 1 && number <= len(r.segments) {
+		switch number := int(stepRuns[i].Spec.Segment); {
+		case number < 1 || number > len(r.segments):
+		case stepRuns[i].Spec.Held:
+			r.held = append(r.held, &stepRuns[i])
+		default:
 			r.segments[number-1].stepRuns = append(r.segments[number-1].stepRuns, transition.Settled(&stepRuns[i]))
 		}
 	}

@@ -171,7 +171,7 @@ func (r *run) finallyRemark() string {
 
 // NeedsAttention reports whether a step waits for something that the user may have to fix.
 func NeedsAttention(state v1alpha1.State) bool {
-	usual := []string{"", v1alpha1.ReasonStarting, v1alpha1.ReasonAwaitingTurn}
+	usual := []string{"", v1alpha1.ReasonStarting, v1alpha1.ReasonAwaitingTurn, v1alpha1.ReasonHeld}
 	return !state.Phase.Final() && !slices.Contains(usual, state.Reason)
 }
 

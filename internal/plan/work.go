@@ -100,7 +100,8 @@ func SegmentSettings(spec *v1alpha1.WorkflowSpec, steps []string) *v1alpha1.Segm
 	return &v1alpha1.SegmentSettings{
 		Finally:         slices.ContainsFunc(spec.Finally, func(step v1alpha1.Step) bool { return step.Name == steps[0] }),
 		Cache:           slices.ContainsFunc(spec.Steps, cached) || slices.ContainsFunc(spec.Finally, cached),
-		EarlyHandoff:    spec.Handoff == v1alpha1.HandoffEarly,
+		EarlyHandoff:    spec.Handoff == v1alpha1.HandoffEarly || spec.Handoff == v1alpha1.HandoffAhead,
+		Ahead:           spec.Handoff == v1alpha1.HandoffAhead,
 		InlineFiles:     len(spec.Files) > 0,
 		SourceConfigMap: ptr.Deref(spec.Source, v1alpha1.Source{}).ConfigMapName,
 		StoreBucket:     store.URL != "", StoreSecret: store.SecretName, StoreClaim: store.ClaimName,
@@ -138,6 +139,7 @@ func (r *run) buildStepRun(s *liveSegment, steps []*Step, index *int32, axes map
 	sr := r.newStepRun(r.wf, s.number, steps, index, template)
 	if sr.Spec.Settings != nil {
 		sr.Spec.Settings.Replicas = count(work.Steps[0].Replicas)
+		work.FinalNote = sr.Spec.Settings.EarlyHandoff
 	}
 	sr.Spec.Matrix, sr.Spec.Work = axes, work.Encode()
 	if size := len(sr.Spec.Work); size > maxWork && steps[0].task == nil {

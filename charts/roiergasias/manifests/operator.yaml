@@ -777,10 +777,12 @@ spec:
                       handoff:
                         description: |-
                           Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-                          its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
+                          its GPU and quota are free. With Early it starts when the runner has stored its results.
+                          Ahead also starts its pod while the last one still works, and so holds a node early.
                         enum:
                         - JobComplete
                         - Early
+                        - Ahead
                         maxLength: 32
                         type: string
                       image:
@@ -1929,6 +1931,10 @@ spec:
           spec:
             description: Spec is internal.
             properties:
+              held:
+                description: Held says that the segment's turn has not come. Its pod
+                  may start, and Work is a draft from which it only prepares.
+                type: boolean
               index:
                 description: Index is the index of the combination in a sweep.
                 format: int32
@@ -2142,6 +2148,10 @@ spec:
                 description: Settings are what the operator needs to know from the
                   Workflow's spec. StepRuns of release 0.2.0 have none.
                 properties:
+                  ahead:
+                    description: Ahead says that the pods of the next segments may
+                      start once this one has a node.
+                    type: boolean
                   cache:
                     description: Cache says that at least one of the steps is cached.
                     type: boolean
@@ -2254,6 +2264,12 @@ spec:
           status:
             description: Status reports on the Job and its steps.
             properties:
+              ahead:
+                description: |-
+                  Ahead says what became of a Job that started before the segment's turn: Held, Used, Leaving or Gone.
+                  That Job has a name of its own.
+                maxLength: 32
+                type: string
               attempts:
                 description: Attempts lists the segment's pods, or its attempts on
                   a laptop, oldest first.
@@ -3408,10 +3424,12 @@ spec:
               handoff:
                 description: |-
                   Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-                  its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
+                  its GPU and quota are free. With Early it starts when the runner has stored its results.
+                  Ahead also starts its pod while the last one still works, and so holds a node early.
                 enum:
                 - JobComplete
                 - Early
+                - Ahead
                 maxLength: 32
                 type: string
               image:
@@ -5095,6 +5113,7 @@ rules:
   - stepruns
   verbs:
   - create
+  - delete
   - get
   - list
   - patch

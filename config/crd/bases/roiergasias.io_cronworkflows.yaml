@@ -768,10 +768,12 @@ spec:
                       handoff:
                         description: |-
                           Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-                          its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
+                          its GPU and quota are free. With Early it starts when the runner has stored its results.
+                          Ahead also starts its pod while the last one still works, and so holds a node early.
                         enum:
                         - JobComplete
                         - Early
+                        - Ahead
                         maxLength: 32
                         type: string
                       image:

@@ -65,6 +65,10 @@ spec:
           spec:
             description: Spec is internal.
             properties:
+              held:
+                description: Held says that the segment's turn has not come. Its pod
+                  may start, and Work is a draft from which it only prepares.
+                type: boolean
               index:
                 description: Index is the index of the combination in a sweep.
                 format: int32
@@ -278,6 +282,10 @@ spec:
                 description: Settings are what the operator needs to know from the
                   Workflow's spec. StepRuns of release 0.2.0 have none.
                 properties:
+                  ahead:
+                    description: Ahead says that the pods of the next segments may
+                      start once this one has a node.
+                    type: boolean
                   cache:
                     description: Cache says that at least one of the steps is cached.
                     type: boolean
@@ -390,6 +398,12 @@ spec:
           status:
             description: Status reports on the Job and its steps.
             properties:
+              ahead:
+                description: |-
+                  Ahead says what became of a Job that started before the segment's turn: Held, Used, Leaving or Gone.
+                  That Job has a name of its own.
+                maxLength: 32
+                type: string
               attempts:
                 description: Attempts lists the segment's pods, or its attempts on
                   a laptop, oldest first.

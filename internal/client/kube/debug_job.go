@@ -40,7 +40,7 @@ func (c *Client) stepJob(ctx context.Context, run *runs.Run, step runs.Step) (*b
 		return nil, runs.Errorf(runs.ErrBadRequest, "step %s has had no Job in run %s, so there is no pod to copy", step, run.Workflow.Name).
 			WithAdvice("leave out --pod")
 	}
-	name := stepRun.Name
+	name := stepRun.JobName()
 	for _, attempt := range stepRun.Status.Attempts {
 		name = cmp.Or(attempt.Job, name) // The latest has the most memory.
 	}

@@ -141,7 +141,7 @@ func (f *Follower) observe(pods ...corev1.Pod) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for i, pod := range pods {
-		if rankOf(&pod) > 0 {
+		if rankOf(&pod) > 0 || isHeld(&pod) {
 			continue
 		}
 		if stream := f.streams[pod.Name]; stream == nil {
@@ -218,4 +218,9 @@ func (f *Follower) missed(err error) {
 
 func hasEnded(pod *corev1.Pod) bool {
 	return containerState(pod).Terminated != nil || pod.Status.Phase == corev1.PodFailed
+}
+
+// isHeld reports whether a pod was started ahead, and has run no script.
+func isHeld(pod *corev1.Pod) bool {
+	return metav1.HasAnnotation(pod.ObjectMeta, v1alpha1.AheadAnnotation) && !metav1.HasAnnotation(pod.ObjectMeta, v1alpha1.WorkAnnotation)
 }

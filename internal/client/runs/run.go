@@ -30,6 +30,8 @@ type Step = store.Step
 
 // NewRun puts a Workflow and its StepRuns together.
 func NewRun(workflow *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun) *Run {
+	// The step of a held StepRun has not started.
+	stepRuns = slices.DeleteFunc(stepRuns, func(sr v1alpha1.StepRun) bool { return sr.Spec.Held })
 	slices.SortFunc(stepRuns, func(a, b v1alpha1.StepRun) int {
 		return cmp.Or(cmp.Compare(a.Spec.Segment, b.Spec.Segment), cmp.Compare(indexOf(&a), indexOf(&b)))
 	})

@@ -28,6 +28,8 @@ type Pod struct {
 	Started time.Time
 	// Steps is how many steps it runs.
 	Steps int
+	// ToEnd follows it until its last step has succeeded, and not only until that starts.
+	ToEnd bool
 }
 
 // Follower follows at most one pod for each StepRun. A nil Follower follows none.
@@ -83,6 +85,20 @@ func (f *Follower) Follow(stepRun types.NamespacedName, pod Pod) *protocol.Repor
 		go s.run(ctx)
 	}
 	return s.report.Load()
+}
+
+// Final returns the report of a followed pod whose steps have all succeeded, and that pod's name. Otherwise it returns nil.
+// The caller must not change it.
+func (f *Follower) Final(stepRun types.NamespacedName) (pod string, report *protocol.Report) {
+	if f == nil {
+		return "", nil
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if s := f.streams[stepRun]; s != nil {
+		return s.pod.Name, s.final.Load()
+	}
+	return "", nil
 }
 
 // Forget stops following the pod of a StepRun.

@@ -48,11 +48,17 @@ type stream struct {
 	stop    context.CancelFunc
 	notes   protocol.Notes
 	report  atomic.Pointer[protocol.Report]
+	final   atomic.Pointer[protocol.Report]
 	// reached is the number of steps in the latest report from a note.
 	reached int
 }
 
-// run reads until the pod's last step has started.
+// done reports whether the pod's last step has started, or with ToEnd has succeeded.
+func (s *stream) done() bool {
+	return s.final.Load() != nil || !s.pod.ToEnd && s.reached == s.pod.Steps
+}
+
+// run reads until it is done.
 func (s *stream) run(ctx context.Context) {
 	defer s.stop()
 	logger := log.FromContext(ctx).WithValues("namespace", s.stepRun.Namespace, "pod", s.pod.Name)
@@ -61,7 +67,7 @@ func (s *stream) run(ctx context.Context) {
 		filled, err := s.request(ctx, tail)
 		wait := time.Until(began.Add(floodPause))
 		switch {
-		case ctx.Err() != nil || s.reached == s.pod.Steps:
+		case ctx.Err() != nil || s.done():
 			return
 		case apierrors.IsForbidden(err):
 			logger.V(1).Info("The operator may not read the pod's log, so its steps show when it ends", "error", err)
@@ -112,7 +118,7 @@ func (s *stream) request(ctx context.Context, tail int64) (filled bool, err erro
 	defer body.Close()
 	limited := &io.LimitedReader{R: body, N: readLimit}
 	lines := bufio.NewReaderSize(limited, maxLine)
-	for s.reached < s.pod.Steps {
+	for !s.done() {
 		line, err := lines.ReadSlice('\n')
 		switch {
 		case err == nil:
@@ -133,10 +139,15 @@ func (s *stream) take(line []byte) {
 	}
 	note, _ := s.notes.Read(string(line))
 	report, err := protocol.DecodeReport(note.Report)
+	if err == nil && s.pod.ToEnd && len(report.Steps) == s.pod.Steps && !slices.ContainsFunc(report.Steps, unfinished) {
+		s.final.Store(report)
+		s.changed(s.stepRun)
+		return
+	}
 	if err != nil || len(report.Steps) <= s.reached || len(report.Steps) > s.pod.Steps {
 		return
 	}
-	// Only the pod's own report may fail a step, or finish the last one.
+	// Only the pod's own report may fail a step.
 	last := len(report.Steps) - 1
 	if report.Steps[last].State != protocol.Started || slices.ContainsFunc(report.Steps[:last], unfinished) {
 		return

@@ -46,6 +46,7 @@ type Note struct {
 	Line int64
 	// Report is the pod's encoded Report as it was when the step started, so it has the results of the steps before.
 	// In a pod with several steps, each NoteStart and each mark has it. It travels only in a sealed note.
+	// If the Work asks for it, a last mark has the report of a pod whose steps have all succeeded.
 	Report []byte
 }
 

@@ -33,6 +33,8 @@ type Work struct {
 	List *StoredList `json:"list,omitempty"`
 	// Finally makes a missing value empty, and leaves out a path on which unrelated ancestors disagree.
 	Finally bool `json:"finally,omitempty"`
+	// FinalNote asks for a note with the report once all steps have succeeded.
+	FinalNote bool `json:"finalNote,omitempty"`
 	// StoreURL and StoreDir locate a pod's store; with neither it has none. A laptop brings its own.
 	StoreURL string `json:"storeURL,omitempty"`
 	StoreDir string `json:"storeDir,omitempty"`

@@ -4,96 +4,97 @@ package bench
 
 import (
 	"fmt"
-	"net"
-	"net/http"
-	"net/http/httptest"
-	"net/url"
+	"slices"
 	"strconv"
-	"sync/atomic"
+	"strings"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
-// BenchmarkStartingAhead asks what a chain would gain if a pod started before the last one had finished.
-// The engine cannot do that, so the steps are independent, and each script waits for its turn at a gate.
-func BenchmarkStartingAhead(b *testing.B) {
+const (
+	oursAhead = "ours, Ahead"
+	gap       = "s between scripts"
+	// timedScript writes when it starts and ends, to 10 ms. The nodes share this machine's kernel, and so its uptime.
+	timedScript = `read start _ </proc/uptime; sleep 5; read end _ </proc/uptime; echo "times=$start $end" >>%s`
+)
+
+func aheadChain() *v1alpha1.Workflow {
+	wf := chain()
+	wf.Spec.Handoff = v1alpha1.HandoffAhead
+	return wf
+}
+
+// BenchmarkGapBetweenScripts measures from the end of one script to the start of the next, on another node.
+func BenchmarkGapBetweenScripts(b *testing.B) {
 	c := onCluster(b)
-	arms := []arm{c.chainOfJobsArm(bare, false), c.workflowArm(oursEarly, earlyChain())}
-	for _, ahead := range []int32{1, 2, 5} {
-		arms = append(arms, arm{fmt.Sprint(ahead, " ahead"), func() figures { return c.runAhead(ahead) }})
-	}
-	peers := c.peerArms(func(p peer) *unstructured.Unstructured { return p.chain(alternatingNodes) })
-
 	c.warmUp()
-	result := measure(b, "6 steps, started ahead", 5, append(arms, peers...)...)
-	for _, a := range arms[1:] {
-		result.ratio(a.name, bare, "s", noTarget)
-		for _, p := range peers {
-			result.ratio(a.name, p.name, "s", noTarget)
-		}
-	}
+	result := measure(b, "Between steps of 5 s, changing node", 3,
+		arm{bare, c.gapOfJobs}, c.gapArm(oursEarly, earlyChain()), c.gapArm(oursAhead, aheadChain()))
+	result.ratio(oursEarly, bare, gap, noTarget)
+	result.ratio(oursAhead, bare, gap, 0.1)
 }
 
-func (c *testCluster) runAhead(ahead int32) figures {
-	gate := newGate(len(alternatingNodes))
-	server := c.serveToPods(gate)
-	defer server.Close()
-
-	wf := earlyChain()
-	wf.Spec.Parallelism = new(ahead + 1)
+func (c *testCluster) gapArm(name string, wf *v1alpha1.Workflow) arm {
 	for i := range wf.Spec.Steps {
-		wf.Spec.Steps[i].Needs, wf.Spec.Steps[i].Run = []string{}, fmt.Sprintf("wget -qO- %s/%d", server.URL, i)
+		wf.Spec.Steps[i].Run = fmt.Sprintf(timedScript, `"$ROI_VALUES"`)
 	}
-	got := c.timeRun(completed, []client.Object{wf})
-	got["s of pods waiting"] = time.Duration(gate.waiting.Load()).Seconds()
-	return got
+	return arm{name, func() figures {
+		var last v1alpha1.Workflow
+		c.timeRun(func(object *unstructured.Unstructured) (bool, error) {
+			testkit.Must(c.b, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &last))
+			return completed(object)
+		}, []client.Object{c.withStore(wf.DeepCopy())})
+		var times []string
+		for _, step := range last.Status.Steps {
+			times = append(times, step.Values["times"])
+		}
+		return c.medianGap(times)
+	}}
 }
 
-// serveToPods listens on the address at which pods reach the cluster's S3, which is the benchmark's own.
-func (c *testCluster) serveToPods(handler http.Handler) *httptest.Server {
-	var secret corev1.Secret
-	testkit.Must(c.b, c.api.Get(c.b.Context(), client.ObjectKey{Namespace: c.namespace, Name: storeSecret}, &secret))
-	endpoint, err := url.Parse(string(secret.Data["AWS_ENDPOINT_URL"]))
-	testkit.Must(c.b, err)
-	listener, err := new(net.ListenConfig).Listen(c.b.Context(), "tcp", net.JoinHostPort(endpoint.Hostname(), "0"))
-	testkit.Must(c.b, err)
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler, ReadHeaderTimeout: longestRun}}
-	server.Start()
-	return server
+func (c *testCluster) gapOfJobs() figures {
+	var batches [][]client.Object
+	for _, node := range alternatingNodes {
+		job := bareJob(node, false)
+		job.Spec.Template.Spec.Containers[0].Command = []string{"sh", "-c", fmt.Sprintf(timedScript, corev1.TerminationMessagePathDefault)}
+		batches = append(batches, []client.Object{job})
+	}
+	var times []string
+	stop := c.observe(corev1.SchemeGroupVersion.WithKind("Pod"), func(object *unstructured.Unstructured, _ time.Time) {
+		var pod corev1.Pod
+		if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) != nil || pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodSucceeded {
+			return
+		}
+		if text, ok := strings.CutPrefix(pod.Status.ContainerStatuses[0].State.Terminated.Message, "times="); ok && !slices.Contains(times, text) {
+			times = append(times, text)
+		}
+	})
+	c.timeRun(completed, batches...)
+	stop()
+	return c.medianGap(times)
 }
 
-// A gate answers a request for /N once it has answered the one before.
-type gate struct {
-	turns   []chan struct{}
-	waiting atomic.Int64
-}
-
-func newGate(steps int) *gate {
-	g := &gate{}
-	for range steps + 1 {
-		g.turns = append(g.turns, make(chan struct{}, 1))
+// medianGap takes "START END" for each script of a chain.
+func (c *testCluster) medianGap(times []string) figures {
+	fields := strings.Fields(strings.Join(times, " "))
+	if len(fields) != 2*len(alternatingNodes) {
+		c.b.Fatalf("the scripts told the times %q", times)
 	}
-	g.turns[0] <- struct{}{}
-	return g
-}
-
-func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	step, err := strconv.Atoi(r.URL.Path[1:])
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
+	var gaps []float64
+	for pair := range slices.Chunk(fields[1:len(fields)-1], 2) {
+		end, err := strconv.ParseFloat(pair[0], 64)
+		testkit.Must(c.b, err)
+		start, err := strconv.ParseFloat(pair[1], 64)
+		testkit.Must(c.b, err)
+		gaps = append(gaps, start-end)
 	}
-	arrived := time.Now()
-	select {
-	case <-g.turns[step]:
-		g.waiting.Add(int64(time.Since(arrived)))
-		g.turns[step+1] <- struct{}{}
-	case <-r.Context().Done():
-	}
+	return figures{gap: median(gaps)}
 }

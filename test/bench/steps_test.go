@@ -35,15 +35,18 @@ const (
 func BenchmarkSixNodeChanges(b *testing.B) {
 	c := onCluster(b)
 	arms := []arm{c.chainOfJobsArm(bareInit, true), c.workflowArm(ours, chain()), c.chainOfJobsArm(bare, false), c.workflowArm(oursEarly, earlyChain())}
+	arms = append(arms, c.workflowArm(oursAhead, aheadChain()))
 	peers := c.peerArms(func(p peer) *unstructured.Unstructured { return p.chain(alternatingNodes) })
 
 	c.warmUp()
 	result := measure(b, "6 steps, changing node", 3, append(arms, peers...)...)
 	result.ratio(ours, bareInit, "s", 1.1)
-	result.ratio(oursEarly, bare, "s", 0.75)
+	result.ratio(oursEarly, bare, "s", 0.6)
+	result.ratio(oursAhead, bare, "s", 0.4)
 	for _, p := range peers {
 		result.ratio(ours, p.name, "s", noTarget)
 		result.ratio(oursEarly, p.name, "s", noTarget)
+		result.ratio(oursAhead, p.name, "s", noTarget)
 	}
 }
 

@@ -22,19 +22,26 @@ import (
 // +kubebuilder:rbac:groups="",resources=pods,verbs=get;create;delete
 // +kubebuilder:rbac:groups="",resources=events,verbs=list
 
-// buildLookPod returns the pod that lists a CronWorkflow's URLs. From the user's pod it takes the identity,
-// the variables and the way to the network, but nothing that says where or when it runs.
+// buildLookPod returns the pod that lists a CronWorkflow's URLs.
 func buildLookPod(cron *v1alpha1.CronWorkflow, look *plan.Look, image string) *corev1.Pod {
-	theirs := &look.Pod.Spec
+	return smallPod(metav1.ObjectMeta{
+		Name: cron.Status.Changed.Looking.Pod, Namespace: cron.Namespace, OwnerReferences: ownedBy(cron, "CronWorkflow"),
+		Labels: map[string]string{v1alpha1.LookLabel: cron.Name},
+	}, look, image, lookLimit)
+}
+
+// smallPod returns a pod with the runner's image. From the user's pod it takes the identity,
+// the variables and the way to the network, but nothing that says where or when it runs.
+func smallPod(meta metav1.ObjectMeta, look *plan.Look, image string, limit time.Duration) *corev1.Pod {
+	theirs, own := &look.Pod.Spec, meta.Labels
+	// Workload identity and network policies go by these.
+	meta.Labels, meta.Annotations = withoutQueue(look.Pod.Labels), withoutQueue(look.Pod.Annotations)
+	maps.Copy(meta.Labels, own)
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{
-			Name: cron.Status.Changed.Looking.Pod, Namespace: cron.Namespace, OwnerReferences: ownedBy(cron, "CronWorkflow"),
-			// Workload identity and network policies go by these.
-			Labels: withoutQueue(look.Pod.Labels), Annotations: withoutQueue(look.Pod.Annotations),
-		},
+		ObjectMeta: meta,
 		Spec: corev1.PodSpec{
 			Containers: []corev1.Container{lookContainer(look, image)}, Volumes: theirs.Volumes,
-			RestartPolicy: corev1.RestartPolicyNever, ActiveDeadlineSeconds: new(int64(lookLimit / time.Second)),
+			RestartPolicy: corev1.RestartPolicyNever, ActiveDeadlineSeconds: new(int64(limit / time.Second)),
 			TerminationGracePeriodSeconds: new(int64(0)), EnableServiceLinks: new(false),
 			ServiceAccountName:           cmp.Or(theirs.ServiceAccountName, theirs.DeprecatedServiceAccount),
 			AutomountServiceAccountToken: theirs.AutomountServiceAccountToken, ImagePullSecrets: theirs.ImagePullSecrets,
@@ -42,7 +49,6 @@ func buildLookPod(cron *v1alpha1.CronWorkflow, look *plan.Look, image string) *c
 			SecurityContext: lookIdentity(theirs),
 		},
 	}
-	pod.Labels[v1alpha1.LookLabel] = cron.Name
 	pod.Annotations[v1alpha1.ContainerAnnotation] = pod.Spec.Containers[0].Name
 	return pod
 }

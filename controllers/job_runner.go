@@ -61,6 +61,12 @@ func addRunner(pod *corev1.PodSpec, sr *v1alpha1.StepRun, runner runnerDelivery,
 	if settings.Python && runner.uvImage != "" {
 		addUV(pod, runner)
 	}
+	addStore(pod, settings)
+}
+
+// addStore gives the pod's first container the store's volume or its credentials.
+func addStore(pod *corev1.PodSpec, settings *v1alpha1.SegmentSettings) {
+	main := &pod.Containers[0]
 	if settings.StoreClaim != "" {
 		mount(pod, "store", protocol.ClaimDir,
 			corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: settings.StoreClaim}})

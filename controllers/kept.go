@@ -41,13 +41,13 @@ func (r *WorkflowReconciler) createKept(ctx context.Context, wf *v1alpha1.Workfl
 	})
 }
 
-// settleKept writes the status. Nothing ran, so there is no event and no metric.
+// settleKept writes the status, also that of a cache hit that a look found. Nothing ran, so there is no event and no metric.
 func (r *StepRunReconciler) settleKept(ctx context.Context, sr *v1alpha1.StepRun) error {
 	if sr.Status.Phase.Final() {
 		return nil
 	}
 	before := sr.DeepCopy()
-	transition.Keep(sr, r.clock.Now())
+	transition.Settle(sr, r.clock.Now())
 	saved, err := r.saveStatus(ctx, before, sr)
 	if saved {
 		r.recent.note(before, sr)

@@ -21,6 +21,7 @@ source: {configMapName: code}
 handoff: Early
 files: {data.txt: `+strings.Repeat("x", 100_000)+`}
 steps: [{name: a, run: x, cache: true}]
+rerun: [a]
 finally: [{name: z, run: x}]`)
 	want := v1alpha1.SegmentSettings{Cache: true, EarlyHandoff: true, InlineFiles: true, SourceConfigMap: "code", StoreBucket: true, StoreSecret: "s"}
 	job := w.job("a")

@@ -17,6 +17,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/operator/notes"
 	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/plan/transition"
 )
 
 // +kubebuilder:rbac:groups=roiergasias.io,resources=stepruns,verbs=get;list;watch
@@ -98,7 +99,7 @@ func (r *StepRunReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		r.notes.Forget(req.NamespacedName)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	if sr.Spec.Kept != nil {
+	if transition.NeedsNoJob(sr) {
 		return ctrl.Result{}, r.settleKept(ctx, sr)
 	}
 	wf, err := r.workflowOf(ctx, sr)

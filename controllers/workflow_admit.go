@@ -114,6 +114,7 @@ func (r *WorkflowReconciler) begin(ctx context.Context, p *plan.Plan, wf *v1alph
 		return err
 	}
 	wf.Status = p.Begin(wf, earlier, plan.ClusterOrigin(namespace.UID), r.clock.Now())
+	p.AllowCacheLooks(&wf.Status)
 	return nil
 }
 

@@ -60,6 +60,9 @@ func (r *WorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request) (c
 	if !ready {
 		return ctrl.Result{}, err
 	}
+	if proceed, err := r.readCacheLook(ctx, wf); !proceed {
+		return ctrl.Result{}, err
+	}
 	before := wf.DeepCopy()
 	requeue, advanceErr := r.advance(ctx, p, wf)
 	if err := r.recordChange(ctx, wf); err != nil {
@@ -99,7 +102,8 @@ func (r *WorkflowReconciler) advance(ctx context.Context, p *plan.Plan, wf *v1al
 	if len(decision.Start) == startsPerReconcile {
 		decision.Wake = now // More may be ready.
 	}
-	return decision.Wake, r.stop(ctx, wf, decision.Stop, decision.StopReason)
+	again, err := r.driveCacheLook(ctx, wf, decision.Look)
+	return earliest(decision.Wake, again), errors.Join(err, r.stop(ctx, wf, decision.Stop, decision.StopReason))
 }
 
 func (r *WorkflowReconciler) uncachedStepRuns(ctx context.Context, wf *v1alpha1.Workflow) ([]v1alpha1.StepRun, error) {

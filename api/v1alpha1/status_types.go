@@ -249,6 +249,10 @@ type RecordedPlan struct {
 	// +optional
 	Origin string `json:"origin,omitempty"`
 
+	// CacheLooks is there if the run has cached steps, whose hits a small pod may find.
+	// +optional
+	CacheLooks *CacheLooks `json:"cacheLooks,omitempty"`
+
 	// Python is spec.python as it was when the run started.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional

@@ -103,6 +103,12 @@ type StepRunSpec struct {
 	// +optional
 	Held bool `json:"held,omitempty"`
 
+	// Hit is the report of a look that found all the steps in the cache. Such a StepRun gets no Job.
+	// +kubebuilder:validation:MaxLength=4096
+	// +operator-sdk:csv:customresourcedefinitions:type=spec
+	// +optional
+	Hit string `json:"hit,omitempty"`
+
 	// Stop terminates the segment. It holds the reason: Cancelled or Timeout.
 	// +kubebuilder:validation:MaxLength=128
 	// +operator-sdk:csv:customresourcedefinitions:type=spec

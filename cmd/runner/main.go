@@ -48,6 +48,8 @@ func command(args []string, scratch, reportPath string) int {
 		return p.serve(func(ctx context.Context) int {
 			return p.hold(ctx, args[1], filepath.Join(protocol.TurnDir, protocol.TurnFile))
 		})
+	case len(args) == 2 && args[0] == protocol.HitsCommand:
+		return inPod(func(ctx context.Context) int { return p.hits(ctx, args[1]) })
 	case len(args) > 1 && args[0] == protocol.LookCommand:
 		return inPod(func(ctx context.Context) int { return p.look(ctx, args[1:]) })
 	case len(args) == 1 && args[0] == protocol.HostCommand:
@@ -62,7 +64,7 @@ func command(args []string, scratch, reportPath string) int {
 		return p.stop()
 	}
 	fmt.Fprintln(os.Stderr, "usage: runner install DIR\n       runner install-uv DIR\n       runner run WORKFILE\n       runner hold WORKFILE\n       runner host\n       runner debug\n"+
-		"       runner notify\n       runner started\n       runner stop\n       runner look URL...\nWithout arguments it needs the variable "+protocol.EntrypointEnv+", which an image's entrypoint must pass on.")
+		"       runner notify\n       runner started\n       runner stop\n       runner look URL...\n       runner hits FILE\nWithout arguments it needs the variable "+protocol.EntrypointEnv+", which an image's entrypoint must pass on.")
 	return exitUsage
 }
 

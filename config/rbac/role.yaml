@@ -24,6 +24,7 @@ rules:
   - ""
   resources:
   - namespaces
+  - persistentvolumeclaims
   - pods/log
   verbs:
   - get

@@ -23,6 +23,8 @@ type Decision struct {
 	// Drop lists the held ones to delete.
 	Hold []v1alpha1.StepRun
 	Drop []*v1alpha1.StepRun
+	// Look describes the pod to create for the current look in the cache, if that has none yet.
+	Look *CacheLook
 	// Stop names the StepRuns to terminate, and StopReason says why: Cancelled or Timeout.
 	Stop       []string
 	StopReason string
@@ -81,6 +83,7 @@ func (r *run) decide() Decision {
 	r.advanceSteps()
 	r.advanceFinally()
 	r.commit()
+	r.planLook()
 	r.lookAhead()
 	r.summarize()
 	return r.Decision
@@ -221,7 +224,7 @@ func (r *run) advanceSweep(s *liveSegment, step *Step) {
 		}
 	}
 	for n, index := range s.unstarted(m.size) {
-		if n >= room || s.failed || !r.admit(s, step) {
+		if n >= room || s.failed || slices.Contains(r.hits.waiting, s) || !r.admit(s, step) {
 			break
 		}
 		r.launch(s, []*Step{step}, new(count(index)), m.combination(index))
@@ -255,6 +258,9 @@ func (r *run) launch(s *liveSegment, steps []*Step, index *int32, axes map[strin
 	sr, err := r.buildStepRun(s, steps, index, axes)
 	if err != nil {
 		r.failLaunch(s, steps[0], err)
+		return
+	}
+	if r.awaitsLook(s, &sr) {
 		return
 	}
 	r.room--

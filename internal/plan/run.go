@@ -25,6 +25,7 @@ type run struct {
 	// values holds what is known of each step's values, which can be more than its summary has room for.
 	values      []map[string]string
 	stepsFailed bool
+	hits        hitState
 	// room is how many more StepRuns parallelism allows, and maxStarts how many this decision may start.
 	room, maxStarts int
 }

@@ -192,7 +192,9 @@ func (s *stepRun) adoptCommitted(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, fmt.Errorf("could not read its earlier result: %w", err)
 	}
-	if s.committed = true; len(result.Pending) > 0 {
+	if s.committed = true; result.Cached { // A look in the cache may have committed it.
+		s.emit(Event{Kind: CacheHit})
+	} else if len(result.Pending) > 0 {
 		s.notice("its script finished in an earlier attempt, so only its uploads are left")
 	} else {
 		s.notice("it finished in an earlier attempt, and does not run again")

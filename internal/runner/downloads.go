@@ -102,7 +102,9 @@ func (s *stepRun) describeDownloads(ctx context.Context, c *call) ([]source, err
 	sources := make([]source, len(c.download))
 	for i, t := range c.download {
 		data, err := s.describeInPlace(ctx, c, t)
-		if errors.Is(err, errNotInPlace) {
+		if errors.Is(err, errNotInPlace) && s.looking {
+			return nil, fmt.Errorf("%w to download %s", errNoHit, location.Redact(t.URL))
+		} else if errors.Is(err, errNotInPlace) {
 			sources[i].staged = path.Join(downloadsDir, strconv.Itoa(i))
 			if err = os.MkdirAll(s.path(sources[i].staged), 0o777); err == nil {
 				data, err = s.downloadTo(ctx, c, sources[i].staged, t)

@@ -104,6 +104,8 @@ type segmentRun struct {
 	ownDir            bool
 	// debugging means that nothing may be written to the store.
 	debugging bool
+	// looking means that this is not the steps' own pod, so that only cache hits can be taken.
+	looking bool
 
 	// stored is the run in its store, or nil if it has none. passing is where files go from step to step.
 	stored, passing *store.Run

@@ -88,7 +88,9 @@ func (s *stepRun) run(ctx context.Context) bool {
 	defer cancel()
 
 	attempt := s.attempt
-	if s.step.Replicas > 0 {
+	if s.looking {
+		attempt = s.attemptHit
+	} else if s.step.Replicas > 0 {
 		attempt = s.attemptInGroup
 	}
 	err := attempt(ctx, finishing)
@@ -254,6 +256,9 @@ func (s *stepRun) prepare(ctx context.Context, resumed bool) (call *call, entry 
 		if entry, err = s.consultCache(ctx, call); err != nil || s.result.Cached {
 			return call, entry, false, err
 		}
+	}
+	if s.looking {
+		return nil, nil, false, fmt.Errorf("%w: %s", errNoHit, s.cacheNote)
 	}
 	s.giveOrder(true)
 	if err := s.fetchInputs(ctx); err != nil {

@@ -124,6 +124,9 @@ func (s *stepRun) fetchUploads(ctx context.Context, manifest tree.Digest) error 
 	}
 	files, err := s.stored.Store().Tree(ctx, manifest)
 	if err == nil {
+		err = s.checkUploadSize(files)
+	}
+	if err == nil {
 		err = s.workspace.Sync(ctx, files, s.meter("fetching what it uploads"))
 	}
 	if err == nil {

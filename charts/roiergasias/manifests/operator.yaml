@@ -1935,6 +1935,11 @@ spec:
                 description: Held says that the segment's turn has not come. Its pod
                   may start, and Work is a draft from which it only prepares.
                 type: boolean
+              hit:
+                description: Hit is the report of a look that found all the steps
+                  in the cache. Such a StepRun gets no Job.
+                maxLength: 4096
+                type: string
               index:
                 description: Index is the index of the combination in a sweep.
                 format: int32
@@ -4482,6 +4487,59 @@ spec:
                 description: 'Plan is internal: what was decided for this run and
                   must survive an upgrade.'
                 properties:
+                  cacheLooks:
+                    description: CacheLooks is there if the run has cached steps,
+                      whose hits a small pod may find.
+                    properties:
+                      answers:
+                        description: Answers holds the hits that were found, until
+                          their StepRuns exist. Their form is internal.
+                        items:
+                          maxLength: 4096
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      count:
+                        description: Count is the number of looks so far.
+                        format: int32
+                        type: integer
+                      current:
+                        description: Current is the look whose pod may exist.
+                        properties:
+                          ended:
+                            description: Ended says that the pod is only left to be
+                              deleted.
+                            type: boolean
+                          finally:
+                            description: Finally says that it looks for steps of finally.
+                            type: boolean
+                          pod:
+                            description: Pod names the pod and its ConfigMap.
+                            maxLength: 253
+                            type: string
+                          segments:
+                            description: Segments lists those that get no further
+                              look if this one gives no answer.
+                            maxLength: 8192
+                            type: string
+                          startTime:
+                            description: StartTime is when the pod was created.
+                            format: date-time
+                            type: string
+                        required:
+                        - pod
+                        type: object
+                      done:
+                        description: Done lists the segments that get no further look,
+                          such as 1,4-6.
+                        maxLength: 8192
+                        type: string
+                      "off":
+                        description: Off says that a look took too long, so that the
+                          run gets no other.
+                        type: boolean
+                    type: object
                   entrypoint:
                     description: Entrypoint is spec.entrypoint as it was when the
                       run started.
@@ -5038,6 +5096,7 @@ rules:
   - ""
   resources:
   - namespaces
+  - persistentvolumeclaims
   - pods/log
   verbs:
   - get

@@ -69,6 +69,11 @@ spec:
                 description: Held says that the segment's turn has not come. Its pod
                   may start, and Work is a draft from which it only prepares.
                 type: boolean
+              hit:
+                description: Hit is the report of a look that found all the steps
+                  in the cache. Such a StepRun gets no Job.
+                maxLength: 4096
+                type: string
               index:
                 description: Index is the index of the combination in a sweep.
                 format: int32

@@ -36,6 +36,10 @@ const (
 // stepJob returns the Job that ran a step. It has all that the operator added to the step's settings.
 func (c *Client) stepJob(ctx context.Context, run *runs.Run, step runs.Step) (*batchv1.Job, error) {
 	stepRun, job := run.StepRun(step), &batchv1.Job{}
+	if stepRun != nil && stepRun.Spec.Hit != "" {
+		return nil, runs.Errorf(runs.ErrBadRequest, "step %s was a cache hit that needed no pod, so there is no pod to copy", step).
+			WithAdvice("leave out --pod, debug the run that made the result, or run the step again with retry --from %s", step.Name)
+	}
 	if stepRun == nil || stepRun.Status.JobUID == "" {
 		return nil, runs.Errorf(runs.ErrBadRequest, "step %s has had no Job in run %s, so there is no pod to copy", step, run.Workflow.Name).
 			WithAdvice("leave out --pod")

@@ -36,7 +36,7 @@ func NewRun(workflow *v1alpha1.Workflow, stepRuns []v1alpha1.StepRun) *Run {
 		return cmp.Or(cmp.Compare(a.Spec.Segment, b.Spec.Segment), cmp.Compare(indexOf(&a), indexOf(&b)))
 	})
 	for i := range stepRuns {
-		if stepRuns[i].Spec.Kept != nil {
+		if transition.NeedsNoJob(&stepRuns[i]) {
 			stepRuns[i] = *transition.Settled(&stepRuns[i])
 		}
 	}

@@ -13,13 +13,13 @@ func Keep(sr *v1alpha1.StepRun, now time.Time) {
 	SetState(&sr.Status.State, &sr.Status.Conditions, v1alpha1.Succeeded, v1alpha1.ReasonReused, "from "+kept.From.Name, now)
 }
 
-// Settled returns sr, or if it is a kept combination whose status is not written yet, a copy that has it.
+// Settled returns sr, or if it needs no Job and its status is not written yet, a copy that has it.
 // Kubernetes cannot create an object together with its status, and no reader should have to wait for that.
 func Settled(sr *v1alpha1.StepRun) *v1alpha1.StepRun {
-	if sr.Spec.Kept == nil || sr.Status.Phase.Final() {
+	if !NeedsNoJob(sr) || sr.Status.Phase.Final() {
 		return sr
 	}
 	settled := *sr
-	Keep(&settled, sr.CreationTimestamp.Time)
+	Settle(&settled, sr.CreationTimestamp.Time)
 	return &settled
 }

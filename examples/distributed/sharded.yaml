@@ -16,6 +16,7 @@ spec:
         EPOCHS: ${{ params.epochs }}
         PAUSE: ${{ params.pause }}
         SHARDS: ${{ params.shards }}/${{ run.name }}
+        OPENBLAS_CORETYPE: Haswell # OpenBLAS would choose by the processor, and round differently
       run: torchrun sharded.py
       outputs: [model]
     - name: join

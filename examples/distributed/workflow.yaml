@@ -16,5 +16,6 @@ spec:
       env:
         EPOCHS: ${{ params.epochs }}
         PAUSE: ${{ params.pause }}
+        OPENBLAS_CORETYPE: Haswell # OpenBLAS would choose by the processor, and round differently
       run: torchrun train.py
       outputs: [model.pt]

@@ -27,11 +27,16 @@ func torchLaptop(t *testing.T) *place {
 	return p
 }
 
+// torchPython is the Python beside torchrun. The first on the suite's PATH has no PyTorch.
+func torchPython(t *testing.T) string {
+	torchrun, err := exec.LookPath("torchrun")
+	testkit.Must(t, err)
+	return filepath.Join(filepath.Dir(torchrun), "python")
+}
+
 // largestDifference compares the model.pt that a step of two runs wrote, weight by weight.
 func largestDifference(t *testing.T, step string, runs ...run) float64 {
 	t.Helper()
-	torchrun, err := exec.LookPath("torchrun")
-	testkit.Must(t, err)
 	args := []string{"-c", `import sys, torch
 a, b = (torch.load(name) for name in sys.argv[1:])
 a, b = a.get("model", a), b.get("model", b)
@@ -42,7 +47,7 @@ print(max((a[name] - b[name]).abs().max().item() for name in a))`}
 		r.place.cli("fetch", r.name, step, "-o", dir)
 		args = append(args, filepath.Join(dir, "model.pt"))
 	}
-	difference, err := strconv.ParseFloat(strings.TrimSpace(runs[0].place.exec(filepath.Join(filepath.Dir(torchrun), "python"), args...)), 64)
+	difference, err := strconv.ParseFloat(strings.TrimSpace(runs[0].place.exec(torchPython(t), args...)), 64)
 	testkit.Must(t, err)
 	return difference
 }
@@ -105,6 +110,7 @@ func TestTorchResumesFromShardsAndJoinsThem(t *testing.T) {
 	for _, place := range []*place{p, here} {
 		place.exec("mv", "sharded.yaml", "workflow.yaml")
 	}
+	here.edit("workflow.yaml", "run: python", "run: "+torchPython(t))
 	shards := []string{"-p", "shards=" + t.TempDir()}
 	undisturbed := here.succeed(shards...)
 	testkit.Equal(t, 0, largestDifference(t, "join", undisturbed, p.succeed()))

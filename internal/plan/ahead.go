@@ -24,7 +24,7 @@ func (r *run) lookAhead() {
 	for _, sr := range r.held {
 		s := r.segments[sr.Spec.Segment-1]
 		switch {
-		case slices.ContainsFunc(r.Start, func(started v1alpha1.StepRun) bool { return started.Name == sr.Name }):
+		case slices.ContainsFunc(r.Start, func(started v1alpha1.StepRun) bool { return started.Name == sr.Name && started.Spec.Hit == "" }):
 		case r.room > 0 && r.awaitsTurn(s):
 			r.room--
 			holds[s] = true
@@ -75,9 +75,7 @@ func (r *run) isNext(s *liveSegment) bool {
 func (r *run) startAhead(s *liveSegment) {
 	steps := r.open(s)
 	first := steps[0]
-	// A segment that is all cached may need no pod.
-	uncached := slices.ContainsFunc(steps, func(step *Step) bool { return !step.Cache })
-	if !uncached || !canHold(first) || r.wf.Labels[v1alpha1.QueueLabel] != "" {
+	if !canHold(first) || r.wf.Labels[v1alpha1.QueueLabel] != "" || r.mayLook(s) || r.hit(s, 0) != "" {
 		return
 	}
 	claims := MountsClaim(&first.pod.Template.Spec.Template.Spec, ptr.Deref(r.spec.Store, v1alpha1.Store{}).ClaimName)

@@ -67,6 +67,7 @@ func TestWhatIsNotStartedAhead(t *testing.T) {
 		pod("initContainers: [{name: early, image: i}]"), pod("priorityClassName: high"),
 	} {
 		s := startAhead(t, plan.Cluster, "steps: [{name: a, run: v=1}, {name: b, node: two, run: x, "+field+"}]\nfinally: [{name: z, run: x}]")
+		s.plan.AllowCacheLooks(&s.wf.Status)
 		if held := s.place(); held != "" {
 			t.Errorf("with %s, %s is held", field, held)
 		}

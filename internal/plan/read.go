@@ -114,6 +114,9 @@ func (r *run) readSweep(s *liveSegment, step *Step) {
 		return
 	}
 	started := cmp.Or(summary.StartTime, transition.Stamp(r.now))
+	if tally.looked.Before(started) {
+		started = tally.looked
+	}
 	warnings := slices.Concat(m.warnings(), staleWarnings(step, summary.Matrix), sweepWarnings(s.stepRuns, step.Name))
 	if text := summary.Matrix.UploadWarning; text != "" {
 		warnings = slices.Insert(warnings, 0, text)

@@ -24,6 +24,8 @@ type tally struct {
 	// abandoned says that the process that ran the sweep died. That is no failure of a combination, so maxFailures does not cover it.
 	abandoned bool
 	ended     *metav1.MicroTime
+	// looked is when a look began with the first of its hits, which was before any had a StepRun.
+	looked *metav1.MicroTime
 }
 
 func tallySweep(stepRuns []*v1alpha1.StepRun, name string, stored *storedList) *tally {
@@ -32,6 +34,9 @@ func tallySweep(stepRuns []*v1alpha1.StepRun, name string, stored *storedList) *
 	for _, sr := range stepRuns {
 		result := resultIn(sr, name)
 		t.running = t.running || result.Phase != v1alpha1.Pending && sr.Spec.Kept == nil
+		if t.looked == nil && sr.Spec.Hit != "" {
+			t.looked = result.StartTime
+		}
 		if end := result.CompletionTime; end != nil && (t.ended == nil || t.ended.Before(end)) {
 			t.ended = end
 		}

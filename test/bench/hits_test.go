@@ -9,7 +9,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -30,7 +29,7 @@ func BenchmarkCachedChain(b *testing.B) {
 				step := &wf.Spec.Steps[i]
 				step.Cache, step.Run = cache, fmt.Sprintf("true %d %d", round, i)
 				if gpu {
-					step.Resources = &corev1.ResourceRequirements{Limits: corev1.ResourceList{"example.com/gpu": resource.MustParse("1")}}
+					step.Resources = &v1alpha1.Resources{Limits: map[string]v1alpha1.Quantity{"example.com/gpu": "1"}}
 				}
 			}
 			for unit, value := range c.timeAndCountPods(wf) {

@@ -25,6 +25,7 @@ steps:
 
 	p.edit("workflow.yaml", "memory: 100Mi", "example.com/gpu: 1") // No node has one.
 	again := p.succeed()
+	wantText(t, again.output(), "prepare cached", "train cached")
 	wantSummary(t, again.status(), "Succeeded\nprepare Succeeded Cached rows=1\ntrain Succeeded Cached")
 	testkit.Equal(t, []int{1, 0}, []int{int(again.status().Plan.CacheLooks.Count), len(p.pods(again.name))})
 	wantRan(t, p.cli("logs", again.name, "train"), "train")

@@ -43,6 +43,7 @@ steps:
 	wantSummary(t, p.succeed().status(), "Succeeded\none Succeeded\ntwo Succeeded data=kept")
 	again := p.succeed()
 	wantSummary(t, again.status(), "Succeeded\none Succeeded Cached\ntwo Succeeded data=kept")
+	testkit.Equal(t, 1, len(p.pods(again.name))) // A look found the hit.
 	wantText(t, p.spawn("roiergasias", "fetch", again.name, "one", "-n", p.namespace).wait(1), "needs a URL store")
 	wantText(t, p.spawn("roiergasias", "debug", again.name, "two", "-n", p.namespace).wait(1), "add --pod")
 	wantText(t, p.exec("roiergasias", "debug", again.name, "two", "--pod", "-n", p.namespace, "--", "cat", "data"), "\nkept\n")

@@ -96,11 +96,15 @@ func (f *Follower) listPods(ctx context.Context, options metav1.ListOptions) (*c
 func (f *Follower) Sync(run *runs.Run) {
 	f.mu.Lock()
 	f.run = run
+	var hits []corev1.Pod
 	for i := range run.StepRuns {
 		f.stepRuns[run.StepRuns[i].Name] = &run.StepRuns[i]
+		if run.StepRuns[i].Spec.Hit != "" && f.streams[run.StepRuns[i].Name] == nil {
+			hits = append(hits, podOfHit(&run.StepRuns[i]))
+		}
 	}
 	f.mu.Unlock()
-	f.observe()
+	f.observe(hits...)
 }
 
 // Finish returns once all output of a run that has ended is delivered, or the context is done.

@@ -28,6 +28,8 @@ type podStream struct {
 	*Follower
 	log podlog.Reader
 	pod string
+	// hit is the report of a cache hit that had no pod.
+	hit string
 	// step is the step that the output belongs to.
 	step runs.Step
 	// running ends when end is called, which is when the container has stopped.
@@ -38,7 +40,7 @@ type podStream struct {
 }
 
 func (f *Follower) newStream(pod *corev1.Pod, spec v1alpha1.StepRunSpec) *podStream {
-	s := &podStream{Follower: f, pod: pod.Name, step: runs.Step{Name: spec.Steps[0]}, done: make(chan struct{})}
+	s := &podStream{Follower: f, pod: pod.Name, hit: spec.Hit, step: runs.Step{Name: spec.Steps[0]}, done: make(chan struct{})}
 	if spec.Index != nil {
 		s.step.Index = new(int(*spec.Index))
 	}
@@ -66,6 +68,10 @@ func (s *podStream) takeNote(note protocol.Note, missing int64) {
 func (s *podStream) reportGap(gap podlog.Gap) { s.missed(gap) }
 
 func (s *podStream) deliver() {
+	if s.hit != "" {
+		s.deliverHit()
+		return
+	}
 	if err := s.log.Follow(s.ctx, s.running, finalTries); err != nil {
 		s.missed(fmt.Errorf("the log of pod %s cannot be read: %w", s.pod, err))
 	}

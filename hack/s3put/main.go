@@ -16,6 +16,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/aws/smithy-go/encoding/httpbinding"
 )
 
 const (
@@ -63,7 +64,8 @@ func put(endpoint, path string, body *io.SectionReader) (again bool, err error) 
 	if err != nil {
 		return false, err
 	}
-	request.URL.Path = "/" + path
+	// S3 checks the signature against its own escaping, which covers more characters than Go's.
+	request.URL.Path, request.URL.RawPath = "/"+path, httpbinding.EscapePath("/"+path, false)
 	if body != nil && body.Size() > 0 {
 		request.Body, request.ContentLength = io.NopCloser(io.NewSectionReader(body, 0, body.Size())), body.Size()
 	}

@@ -18,7 +18,7 @@ func serve(t *testing.T, statuses ...int) chan string {
 		testkit.Contains(t, r.Header.Get("Authorization"), "Credential=id/", "/here/s3/", "host;x-amz-content-sha256;")
 		body, _ := io.ReadAll(r.Body)
 		status := statuses[len(requests)]
-		requests <- r.Method + " " + r.URL.Path + " " + string(body)
+		requests <- r.Method + " " + r.RequestURI + " " + string(body)
 		w.WriteHeader(status)
 	}))
 	t.Cleanup(server.Close)
@@ -32,8 +32,9 @@ func serve(t *testing.T, statuses ...int) chan string {
 func TestAFileIsSentWholeAgainWhileS3Starts(t *testing.T) {
 	requests, file := serve(t, 503, 200), filepath.Join(t.TempDir(), "file")
 	testkit.Must(t, os.WriteFile(file, []byte("data"), 0o600))
-	testkit.Must(t, run([]string{"test/a b?", file}))
-	testkit.Equal(t, []string{"PUT /test/a b? data", "PUT /test/a b? data"}, []string{<-requests, <-requests})
+	testkit.Must(t, run([]string{"test/a b?$(c)", file}))
+	const want = "PUT /test/a%20b%3F%24%28c%29 data"
+	testkit.Equal(t, []string{want, want}, []string{<-requests, <-requests})
 }
 
 func TestABucketMayBeThereAlready(t *testing.T) {

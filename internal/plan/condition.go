@@ -134,9 +134,10 @@ func (c *compiler) compileOnce(at path, cond *condition, source string) (offset 
 		}
 		return -1, nil
 	}
-	if !c.affordCondition(at, source) {
+	if c.costs.conditions > conditionBudget {
 		return -1, nil
 	}
+	c.spend(&c.costs.conditions, len(source))
 	if offset, err = cond.compile(source); err == nil {
 		if c.repeats.conditions == nil {
 			c.repeats.conditions = map[string]*condition{}
@@ -167,14 +168,14 @@ func (cond *condition) compile(source string) (offset int, err error) {
 	if env, err = env.Extend(variables...); err != nil {
 		return -1, err
 	}
-	checked, issues := env.Check(parsed)
+	checked, issues := checkTypes(env, parsed)
 	if issues.Err() != nil {
 		return cond.explain(source, issues)
 	}
-	if kind := checked.OutputType(); !kind.IsExactType(cel.BoolType) && !kind.IsExactType(cel.DynType) {
+	if kind := checked.GetType(checked.Expr().ID()); !givesBool(kind) {
 		return -1, fmt.Errorf("it gives a %s, not true or false", kind)
 	}
-	cond.program, err = env.Program(checked, cel.CostLimit(conditionCost))
+	cond.program, err = env.PlanProgram(checked, cel.CostLimit(conditionCost))
 	return -1, err
 }
 

@@ -27,12 +27,20 @@ func refusedFields(spec v1alpha1.WorkflowSpec, n int, change func(i int, step *v
 	return fields
 }
 
-func TestOnlyConditionsThatDifferCountTowardsTheirLimit(t *testing.T) {
-	testkit.Equal(t, 8, conditionSize(`_0000 == "a b" || !_0001`))
-	long := "1 in [" + strings.Repeat("1,", 2000)
-	testkit.Equal(t, nil, refusedFields(v1alpha1.WorkflowSpec{}, 20, func(_ int, s *v1alpha1.Step) { s.When = long + "2]" }))
-	testkit.Equal(t, []string{"spec.steps[1].when"},
-		refusedFields(v1alpha1.WorkflowSpec{}, 20, func(i int, s *v1alpha1.Step) { s.When = fmt.Sprint(long, i, "]") }))
+func TestManyLongConditionsAreValid(t *testing.T) {
+	long := func(i int, s *v1alpha1.Step) { s.When = fmt.Sprint(strings.Repeat("1==1||", 600), "1==", i) }
+	testkit.Equal(t, nil, refusedFields(v1alpha1.WorkflowSpec{}, 8, long))
+	// The budget starts at the first mistake, so one that comes after any amount of work is found.
+	testkit.Equal(t, []string{"spec.steps[6].when", "spec.steps[7].when"}, refusedFields(v1alpha1.WorkflowSpec{}, 8, func(i int, s *v1alpha1.Step) {
+		if long(i, s); i >= 6 {
+			s.When += "||2"
+		}
+	}))
+}
+
+func TestTheSearchForMoreMistakesHasABudget(t *testing.T) {
+	fields := refusedFields(v1alpha1.WorkflowSpec{}, 20, func(_ int, s *v1alpha1.Step) { s.When = "'" + strings.Repeat("x", 4000) + "'" })
+	testkit.Equal(t, 2+conditionBudget/4002, len(fields))
 }
 
 func TestConditionsOfOneFormKeepTheirOwnReferences(t *testing.T) {
@@ -47,7 +55,7 @@ func TestConditionsOfOneFormKeepTheirOwnReferences(t *testing.T) {
 	}
 }
 
-func TestOnlyListsThatMeetCountTowardsTheLimitOfMerging(t *testing.T) {
+func TestLongListsAreValid(t *testing.T) {
 	template := func(field string, n int) *runtime.RawExtension {
 		items := make([]string, n)
 		for i := range items {
@@ -57,8 +65,7 @@ func TestOnlyListsThatMeetCountTowardsTheLimitOfMerging(t *testing.T) {
 	}
 	var spec v1alpha1.WorkflowSpec
 	spec.JobTemplate = template("volumes", 5000)
-	testkit.Equal(t, nil, refusedFields(spec, 2, func(_ int, s *v1alpha1.Step) { s.JobTemplate = template("initContainers", 1) }))
-	testkit.Equal(t, []string{"spec.steps[0]"}, refusedFields(spec, 2, func(_ int, s *v1alpha1.Step) { s.JobTemplate = template("volumes", 1) }))
+	testkit.Equal(t, nil, refusedFields(spec, 2, func(_ int, s *v1alpha1.Step) { s.JobTemplate = template("volumes", 5000) }))
 	spec.JobTemplate = template("containers", 5000)
-	testkit.Equal(t, []string{"spec.steps[0]"}, refusedFields(spec, 2, func(int, *v1alpha1.Step) {}))
+	testkit.Equal(t, nil, refusedFields(spec, 2, func(int, *v1alpha1.Step) {}))
 }

@@ -44,12 +44,13 @@ func (c *compiler) mergePods() {
 		case size > maxTemplates:
 			c.Fail(path{"jobTemplate"}, "the steps' distinct pods take more than the limit of %d MiB together", maxTemplates>>20)
 			merged[key] = c.Steps[0].pod
-		case !c.affordMerge(step, base, own):
+		case c.costs.pods > podBudget:
 			base.Valid, own.Valid = false, false
 			merged[key] = c.merge(step)
 		default:
 			merged[key] = c.merge(step, base, own)
 			size += merged[key].size
+			c.spend(&c.costs.pods, merged[key].size)
 		}
 		step.pod = merged[key]
 		if base.Valid && own.Valid {

@@ -38,8 +38,6 @@ type Layer struct {
 	at       path
 	settings *v1alpha1.PodSettings
 	template object
-	// lists has the result of countLists.
-	lists map[string]int
 }
 
 // HasTemplate reports whether there is a jobTemplate that could be read.
@@ -49,8 +47,6 @@ func (l Layer) HasTemplate() bool { return l.template != nil }
 func (c *Reader) Read(at path, settings *v1alpha1.PodSettings) Layer {
 	before := len(c.Problems)
 	l := Layer{at: at, settings: settings, template: c.readTemplate(at.To("jobTemplate"), settings.JobTemplate)}
-	l.lists = map[string]int{}
-	countLists(l.template, "", l.lists)
 	if r := settings.Resources; r != nil {
 		c.checkQuantities(at.To("resources", "limits"), r.Limits)
 		c.checkQuantities(at.To("resources", "requests"), r.Requests)

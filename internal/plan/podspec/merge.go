@@ -90,13 +90,17 @@ func (p *Pod) follow(l Layer) {
 }
 
 func (p *Pod) apply(name string, patches []object) error {
+	fields, err := strategicpatch.NewPatchMetaFromStruct(&p.Template)
+	if err != nil {
+		return err
+	}
 	merged := object{}
 	for _, patch := range patches {
-		var err error
-		if merged, err = strategicpatch.StrategicMergeMapPatch(merged, patch, &p.Template); err != nil {
+		if merged, err = mergeObjects(merged, patch, fields); err != nil {
 			return err
 		}
 	}
+	reserve(&p.Template, merged)
 	if err := convert(merged, &p.Template); err != nil {
 		return err
 	}

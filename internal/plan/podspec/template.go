@@ -10,6 +10,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	strictjson "sigs.k8s.io/json"
 )
@@ -38,6 +39,7 @@ func (c *Reader) readTemplate(at path, raw *runtime.RawExtension) object {
 		return nil
 	}
 	var template batchv1.JobTemplateSpec
+	reserve(&template, plain)
 	unknown, err := strictjson.UnmarshalStrict(raw.Raw, &template)
 	if err != nil {
 		c.Fail(at, "bad jobTemplate: %s", strings.TrimPrefix(err.Error(), "json: "))
@@ -56,6 +58,20 @@ func (c *Reader) readTemplate(at path, raw *runtime.RawExtension) object {
 		return nil
 	}
 	return plain
+}
+
+// reserve makes room for the lists whose entries are large. Growing them would take most of the time of decoding.
+func reserve(template *batchv1.JobTemplateSpec, from object) {
+	length := func(field string) int {
+		value, _, _ := unstructured.NestedFieldNoCopy(from, "spec", "template", "spec", field)
+		list, _ := value.([]any)
+		return len(list)
+	}
+	spec := &template.Spec.Template.Spec
+	spec.Containers = slices.Grow(spec.Containers, length("containers"))
+	spec.InitContainers = slices.Grow(spec.InitContainers, length("initContainers"))
+	spec.EphemeralContainers = slices.Grow(spec.EphemeralContainers, length("ephemeralContainers"))
+	spec.Volumes = slices.Grow(spec.Volumes, length("volumes"))
 }
 
 var fieldPart = regexp.MustCompile(`\[([0-9]+)\]|[^.\[]+`)

@@ -42,8 +42,8 @@ func moveLists(original, patch object, fields schema) error {
 					return err
 				}
 				delete(patch, name)
-			} else if onlyNulls(slices.Concat(old, value)) { // The library would panic.
-				return fmt.Errorf("%s has only nulls", name)
+			} else if slices.Contains(old, nil) || slices.Contains(value, nil) { // The library may panic.
+				return fmt.Errorf("an item of %s is null", name)
 			}
 		}
 	}
@@ -99,8 +99,4 @@ func checkKeys(key string, lists ...[]any) error {
 		}
 	}
 	return nil
-}
-
-func onlyNulls(list []any) bool {
-	return len(list) > 0 && !slices.ContainsFunc(list, func(item any) bool { return item != nil })
 }

@@ -49,7 +49,11 @@ func randomTemplate(r *rand.Rand) object {
 		"volumes":     list("name", func() object { return object{"name": name(), "emptyDir": object{"sizeLimit": pick("1Gi", nil)}} }),
 		"tolerations": list("key", func() object { return object{"key": name()} }),
 	}))
-	template["metadata"] = object{"finalizers": pick([]any{name(), name()}, []any{name()}, []any{nil, name()}[:r.IntN(3)]), "labels": pick(object{"a": name()}, object{"a": nil}, object{"$patch": "replace"})}
+	finalizers := []any{name(), name()}
+	if r.IntN(8) == 0 {
+		finalizers = []any{nil, name()}[:r.IntN(3)]
+	}
+	template["metadata"] = object{"finalizers": finalizers, "labels": pick(object{"a": name()}, object{"a": nil}, object{"$patch": "replace"})}
 	return template
 }
 

@@ -90,7 +90,7 @@ test-distributed: cluster build ## Train examples/distributed with real PyTorch,
 
 test-faults: export CLUSTER := testcluster
 test-faults: cluster build ## Break the local cluster while workflows run, and check that nothing is lost.
-	eval "$$(hack/testcluster env)" && go test -tags faults -count 1 -timeout 60m -v ./test/faults $(TESTFLAGS)
+	eval "$$(hack/testcluster env)" && go test -tags faults -exec "$(CURDIR)/hack/testcluster exec" -count 1 -timeout 60m -v ./test/faults $(TESTFLAGS)
 
 test-olm: export CLUSTER := testcluster
 test-olm: ## Install, score, upgrade and remove the operator through OLM on the local cluster.

@@ -202,12 +202,21 @@ func (c cluster) setFit(node string, fit bool) {
 // withoutNode cuts a node's power, and boots it again after meanwhile, however that ends.
 func (c cluster) withoutNode(node string, meanwhile func()) {
 	c.testcluster("stop-node", node)
-	defer func() {
-		c, booted := c.mending(), time.Now()
-		c.testcluster("start-node", node)
-		c.await(node+" is back", func() bool { return c.lease(corev1.NamespaceNodeLease, node).RenewTime.After(booted) })
-	}()
+	defer c.mending().bringBack("start-node", node)
 	meanwhile()
+}
+
+// withNodeCutOff drops all of a node's traffic during meanwhile, however that ends.
+func (c cluster) withNodeCutOff(node string, meanwhile func()) {
+	defer c.mending().bringBack("reconnect", node)
+	c.testcluster("cut-off", node)
+	meanwhile()
+}
+
+func (c cluster) bringBack(command, node string) {
+	since := time.Now()
+	c.testcluster(command, node)
+	c.await(node+" is back", func() bool { return c.lease(corev1.NamespaceNodeLease, node).RenewTime.After(since) })
 }
 
 // outage takes the store or the API server away for a time. how is "pause" or "refuse".

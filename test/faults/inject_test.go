@@ -32,7 +32,8 @@ var (
 		{"change-leader", (*round).changeLeader},
 		{"reboot-node", func(r *round, f fault) string { return r.reboot(f, true) }},
 		{"reboot-unfit-node", func(r *round, f fault) string { return r.reboot(f, false) }},
-		{"evict-running-pod", func(r *round, f fault) string { return r.evict(r.pickPod(f, r.working)) }},
+		{"cut-off-node", (*round).cutOff},
+		{"evict-running-pod", func(r *round, f fault) string { return r.evict(r.pickPod(f, r.working(f))) }},
 		{"evict-starting-pod", func(r *round, f fault) string { return r.evict(r.pickPod(f, starting)) }},
 		{"delete-pod", (*round).deletePod},
 		{"delete-jobs", (*round).deleteJobs},
@@ -40,7 +41,10 @@ var (
 		{"api-outage", func(r *round, f fault) string { return r.takeAway("api", f) }},
 	}
 	deadNode = kind{"dead-node", (*round).killNode}
+	longCut  = kind{"long-cut", (*round).cutOffForLong}
 )
+
+func (k kind) String() string { return k.name }
 
 // fault holds all that is random about one fault, so that timing does not change later ones.
 type fault struct {
@@ -52,39 +56,35 @@ type fault struct {
 }
 
 func planFaults(t *testing.T, random *rand.Rand) (planned []fault) {
-	chosen := kinds
-	if *only != "" {
-		chosen = nil
-		for name := range strings.SplitSeq(*only, ",") {
-			i := slices.IndexFunc(kinds, func(k kind) bool { return k.name == name })
-			if i < 0 {
-				t.Fatalf("-only: no kind of fault is called %q", name)
-			}
-			chosen = append(chosen, kinds[i])
-		}
-	}
-	dealt := deal(random, chosen, max(0, *faults-*deadNodes))
-	for range *deadNodes {
-		dealt = slices.Insert(dealt, random.IntN(len(dealt)+1), deadNode)
+	long := slices.Concat(slices.Repeat([]kind{deadNode}, *deadNodes), slices.Repeat([]kind{longCut}, *longCuts))
+	long = long[:min(len(long), *faults)]
+	dealt := deal(random, choose(t, kinds, *only), *faults-len(long))
+	for _, k := range long {
+		// Not near the end, so that other runs go on meanwhile.
+		dealt = slices.Insert(dealt, random.IntN(len(dealt)*2/3+1), k)
 	}
 	start, count := random.IntN(6), map[string]int{}
 	for _, k := range dealt {
 		planned = append(planned, fault{
 			kind: k, pick: random.IntN(1000), variant: start + count[k.name],
-			delay: time.Duration(random.IntN(1500)) * time.Millisecond, length: time.Duration(4+random.IntN(12)) * time.Second,
+			delay: time.Duration(random.IntN(1500)) * time.Millisecond, length: time.Duration(4+min(random.IntN(12), random.IntN(12))) * time.Second,
 		})
 		count[k.name]++
 	}
 	return planned
 }
 
-// pods returns the pods of unfinished runs that have not ended and are not being deleted.
+// pods returns the pods of unfinished runs, and of notices, that have not ended and are not being deleted.
 func (r *round) pods(wanted func(*corev1.Pod) bool) []corev1.Pod {
 	var list corev1.PodList
-	r.must(r.witness.List(r.ctx, &list))
-	pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-		return podEnded(&pod) || pod.DeletionTimestamp != nil || r.witness.ended(r.runOf(&pod).name) || !wanted(&pod)
-	})
+	r.must(r.witness.List(r.ctx, &list, client.UnsafeDisableDeepCopy))
+	var pods []corev1.Pod
+	for i := range list.Items {
+		pod := &list.Items[i]
+		if !podEnded(pod) && pod.DeletionTimestamp == nil && !r.witness.ended(pod.Labels[v1alpha1.WorkflowLabel]) && wanted(pod) {
+			pods = append(pods, *pod.DeepCopy())
+		}
+	}
 	slices.SortFunc(pods, func(a, b corev1.Pod) int { return cmp.Compare(a.Name, b.Name) })
 	return pods
 }
@@ -103,9 +103,16 @@ func starting(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodPending && time.Since(pod.CreationTimestamp.Time) < 2*time.Second
 }
 
-// working reports whether a script has started in a pod.
-func (r *round) working(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(r.executions(), func(e execution) bool { return e.pod == pod.Name })
+// working finds the pods in which a script runs. For one fault in three, the script may also have just ended.
+func (r *round) working(f fault) func(*corev1.Pod) bool {
+	return func(pod *corev1.Pod) bool {
+		for _, e := range slices.Backward(r.entries()) {
+			if e.pod == pod.Name {
+				return e.event != ended || f.pick%3 == 0
+			}
+		}
+		return false
+	}
 }
 
 func (r *round) awaitLeader() (leader *corev1.Pod) {
@@ -142,7 +149,7 @@ func (r *round) evict(pod *corev1.Pod) string {
 
 // deletePod differs from an eviction in that Kubernetes does not mark the pod as disrupted.
 func (r *round) deletePod(f fault) string {
-	wanted, how := r.working, "running"
+	wanted, how := r.working(f), "running"
 	var options []client.DeleteOption
 	switch f.variant % 3 {
 	case 1:
@@ -158,12 +165,15 @@ func (r *round) deletePod(f fault) string {
 
 // deleteJobs deletes one Job that is under way, which may fail its run, and all whose outcome is recorded, which may not.
 func (r *round) deleteJobs(f fault) string {
-	wanted := r.working
+	wanted := r.working(f)
 	if f.variant%2 == 1 {
 		wanted = starting
 	}
-	pod := r.pickPod(f, wanted)
-	r.runOf(pod).jobDeleted = true
+	pod := r.pickPod(f, func(pod *corev1.Pod) bool { return pod.Labels[batchv1.JobNameLabel] != "" && wanted(pod) })
+	if pod.Labels[v1alpha1.NoticeLabel] == "" {
+		r.runOf(pod).jobDeleted = true
+		r.flag(r.runOf(pod), enoughFlag, true, nodes...)
+	}
 	names := []string{pod.Labels[batchv1.JobNameLabel]}
 	var jobs batchv1.JobList
 	r.must(r.witness.List(r.ctx, &jobs))
@@ -180,61 +190,8 @@ func (r *round) deleteJobs(f fault) string {
 }
 
 func (r *round) takeAway(service string, f fault) string {
-	r.pickPod(f, r.working)
+	r.pickPod(f, r.working(f))
 	how := []string{"pause", "refuse"}[f.variant%2]
 	r.outage(how, service, f.length)
 	return fmt.Sprintf("%s for %s", how, f.length)
-}
-
-func (r *round) disruptAll() {
-	for _, run := range r.active() {
-		run.disruptions++
-	}
-}
-
-// reboot cuts a node's power for a moment. One that is unfit rejects its pods when it boots, as a GPU node
-// does whose device plugin is not up yet.
-func (r *round) reboot(f fault, fit bool) string {
-	node := r.pickPod(f, r.working).Spec.NodeName
-	r.disruptAll()
-	r.withoutNode(node, func() {
-		r.setFit(node, fit)
-		r.sleep(f.length / 3)
-	})
-	if !fit {
-		defer r.mending().setFit(node, true)
-		r.await(node+" has rejected its pods", func() bool {
-			return len(r.pods(func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node })) == 0
-		})
-	}
-	return node
-}
-
-// killNode leaves a node off until a segment that was running there has gone on elsewhere.
-func (r *round) killNode(f fault) string {
-	r.await("both replicas are ready", func() bool { return len(r.operators()) == 2 })
-	operators := r.operators()
-	pod := r.pickPod(f, func(pod *corev1.Pod) bool {
-		survivor := slices.ContainsFunc(operators, func(p corev1.Pod) bool { return p.Spec.NodeName != pod.Spec.NodeName })
-		// This shape may run on either node, and is far from its end until its last step starts.
-		run := r.runOf(pod)
-		nearEnd := slices.ContainsFunc(r.executions(), func(e execution) bool { return e.run == run.name && e.step == run.last().name })
-		// Only a pod that was ready shows that its node has gone silent.
-		ready := len(pod.Status.ContainerStatuses) > 0 && pod.Status.ContainerStatuses[0].Ready
-		return survivor && run.shape.name == "epochs" && ready && !nearEnd
-	})
-	r.disruptAll()
-	var sr v1alpha1.StepRun
-	cut, moved := time.Now(), time.Duration(0)
-	r.withoutNode(pod.Spec.NodeName, func() {
-		r.await(pod.Name+" goes on elsewhere", func() bool {
-			r.must(r.witness.Get(r.ctx, r.key(pod.Labels[v1alpha1.StepRunLabel]), &sr))
-			return sr.Status.Phase.Final()
-		})
-		moved = time.Since(cut)
-	})
-	if sr.Status.Node == pod.Spec.NodeName || !r.witness.gave(sr.Name, v1alpha1.ReasonNodeLost) {
-		r.Errorf("%s did not say that its node was lost and then move: %+v", sr.Name, sr.Status)
-	}
-	return fmt.Sprintf("%s; %s ended on %s after %s", pod.Spec.NodeName, sr.Name, sr.Status.Node, moved.Round(time.Second))
 }

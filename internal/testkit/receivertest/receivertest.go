@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/roiergasias/roiergasias/internal/plan/notice"
 	"github.com/roiergasias/roiergasias/internal/testkit"
@@ -30,17 +32,30 @@ type Receiver struct {
 
 // Local starts a receiver on this machine. answer may be nil, for a success.
 func Local(t *testing.T, answer http.HandlerFunc) *Receiver {
+	return At(t, "127.0.0.1", answer)
+}
+
+// At is Local on another of this machine's addresses.
+func At(t *testing.T, host string, answer http.HandlerFunc) *Receiver {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", net.JoinHostPort(host, "0"))
+	testkit.Must(t, err)
 	var mu sync.Mutex
 	var got []byte
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body) // Notices fails on a part of one.
+	server := &httptest.Server{Listener: listener, Config: &http.Server{ReadHeaderTimeout: time.Minute}}
+	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusRequestTimeout)
+			return
+		}
 		mu.Lock()
 		got = append(got, body...)
 		mu.Unlock()
 		if answer != nil {
 			answer(w, r)
 		}
-	}))
+	})
+	server.Start()
 	t.Cleanup(server.Close)
 	return &Receiver{URL: server.URL + "/" + Token, t: t, bodies: func() string {
 		mu.Lock()

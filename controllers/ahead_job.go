@@ -47,13 +47,14 @@ func undecided(sr *v1alpha1.StepRun) bool {
 
 // reconcileAhead takes a StepRun as far as it can go. proceed says that its turn has come, and that it is known which Job runs it.
 func (r *StepRunReconciler) reconcileAhead(ctx context.Context, wf *v1alpha1.Workflow, sr *v1alpha1.StepRun) (proceed bool, err error) {
+	w := &jobWorkload{clients: r.clients, runner: r.runner, warnings: r.warnings, kueue: &r.kueue, sr: sr, now: r.clock.Now()}
 	for undecided(sr) {
 		before := sr.DeepCopy()
 		switch sr.Status.Ahead {
 		case "":
 			r.setAhead(sr, v1alpha1.AheadHeld, "its pod is starting ahead")
 		case v1alpha1.AheadHeld:
-			err = r.tendHeld(ctx, wf, sr)
+			err = r.tendHeld(ctx, wf, w)
 		case v1alpha1.AheadLeaving:
 			err = r.deleteAhead(ctx, sr)
 		}
@@ -67,12 +68,15 @@ func (r *StepRunReconciler) reconcileAhead(ctx context.Context, wf *v1alpha1.Wor
 			return false, nil
 		}
 	}
-	return true, nil
+	// The pod that waits gets its Work before anything else is done. w has no other pods.
+	err = w.releasePods(ctx)
+	return err == nil, err
 }
 
 // setAhead records no start time, as the segment starts only when its turn comes.
 func (r *StepRunReconciler) setAhead(sr *v1alpha1.StepRun, ahead, message string) {
 	status := &sr.Status
+	status.Node = ""
 	status.Ahead, status.State = ahead, v1alpha1.State{Phase: v1alpha1.Pending, Reason: v1alpha1.ReasonHeld, Message: message}
 	switch ahead {
 	case v1alpha1.AheadUsed:
@@ -84,12 +88,12 @@ func (r *StepRunReconciler) setAhead(sr *v1alpha1.StepRun, ahead, message string
 }
 
 // tendHeld creates the Job, and decides whether it stays, leaves or is used.
-func (r *StepRunReconciler) tendHeld(ctx context.Context, wf *v1alpha1.Workflow, sr *v1alpha1.StepRun) error {
+func (r *StepRunReconciler) tendHeld(ctx context.Context, wf *v1alpha1.Workflow, w *jobWorkload) error {
+	sr := w.sr
 	if sr.Spec.Stop != "" || wf.Status.Phase.Final() {
 		r.setAhead(sr, v1alpha1.AheadLeaving, "the run has stopped")
 		return nil
 	}
-	w := &jobWorkload{clients: r.clients, runner: r.runner, warnings: r.warnings, kueue: &r.kueue, sr: sr, now: r.clock.Now()}
 	var err error
 	if sr.Spec.Held {
 		var proceed bool
@@ -104,21 +108,40 @@ func (r *StepRunReconciler) tendHeld(ctx context.Context, wf *v1alpha1.Workflow,
 		return err
 	}
 	why := w.whyUnfit(seen)
-	switch {
-	case why != "":
-	case sr.Spec.Held:
-		why, err = w.whoNeedsRoom(ctx)
-	case len(w.pods) == 0 || len(sr.Spec.Work) > protocol.MaxTurnWork || w.giveWork(ctx, &w.pods[0], client.DryRunAll) != nil:
+	if why == "" && !w.canTakeWork(ctx) {
 		why = "the one that started ahead cannot take its instructions"
+	} else if why == "" && sr.Spec.Held {
+		why, err = w.whoNeedsRoom(ctx)
 	}
-	if sr.Status.JobUID = seen.uid; why != "" {
+	switch sr.Status.JobUID = seen.uid; {
+	case why != "":
 		r.setAhead(sr, v1alpha1.AheadLeaving, why)
-	} else if !sr.Spec.Held {
+	case !sr.Spec.Held:
 		r.setAhead(sr, v1alpha1.AheadUsed, "its pod started ahead")
-	} else if len(w.pods) > 0 && w.pods[0].Spec.NodeName != "" {
-		r.setAhead(sr, v1alpha1.AheadHeld, "its pod is held on node "+w.pods[0].Spec.NodeName)
+	case w.heldNode() != "":
+		r.setAhead(sr, v1alpha1.AheadHeld, "its pod is held on node "+w.heldNode())
+		sr.Status.Node = w.heldNode()
 	}
 	return err
+}
+
+func (w *jobWorkload) heldNode() string {
+	if len(w.pods) == 0 {
+		return ""
+	}
+	return w.pods[0].Spec.NodeName
+}
+
+// canTakeWork is false if the Work is too large, or a policy keeps the operator from annotating the pod.
+// That is tried once: when the pod has got its node, or else when its turn comes.
+func (w *jobWorkload) canTakeWork(ctx context.Context) bool {
+	switch sr := w.sr; {
+	case len(sr.Spec.Work) > protocol.MaxTurnWork:
+		return false
+	case sr.Status.Node != "", sr.Spec.Held && w.heldNode() == "":
+		return true
+	}
+	return len(w.pods) > 0 && w.giveWork(ctx, &w.pods[0], client.DryRunAll) == nil
 }
 
 // whyUnfit says why a held Job is of no use, or returns "". A pod without a node stays: it may get one, or make the cluster grow.

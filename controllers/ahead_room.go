@@ -73,7 +73,7 @@ func (w *jobWorkload) whoNeedsRoom(ctx context.Context) (string, error) {
 		return "", err
 	}
 	pod := &template.Spec.Template.Spec
-	claims, placed := plan.MountsClaim(pod, w.sr.Spec.Settings.StoreClaim), len(w.pods) > 0 && w.pods[0].Spec.NodeName != ""
+	claims, placed := plan.MountsClaim(pod, w.sr.Spec.Settings.StoreClaim), w.heldNode() != ""
 	others, err := w.byRoomKey(ctx, wantsRoom)
 	for i := range others {
 		switch other := &others[i]; {

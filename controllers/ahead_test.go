@@ -1,6 +1,9 @@
 package controllers_test
 
 import (
+	"errors"
+	"net/http"
+	"path"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -181,4 +184,19 @@ func TestOperatorKilledAfterEveryWriteRunsAHeldStepOnce(t *testing.T) {
 	testkit.Equal(t, v1alpha1.Succeeded, w.workflow("run").Status.Phase)
 	testkit.Equal(t, int32(2), jobsCreated.Load())
 	w.awaitWork(pods["b"], `"steps.a.from":"report"`)
+}
+
+func TestAPodThatCannotBeAnnotatedIsNotHeld(t *testing.T) {
+	w := emptyWorld(t)
+	w.startOperator(intercept(func(r *http.Request) error {
+		if r.Method == http.MethodPatch && path.Base(path.Dir(r.URL.Path)) == "pods" {
+			return errors.New("denied")
+		}
+		return nil
+	}))
+	w.apply("run", aheadPair)
+	w.pod(w.job("a"), running())
+	job := w.job("b")
+	w.pod(job, running())
+	w.awaitGone(job)
 }

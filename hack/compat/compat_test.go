@@ -29,7 +29,7 @@ func TestOnlyIncompatibleChangesAreFlagged(t *testing.T) {
 		"a dropped rule":      {workflows, ` +- message: .*\n +rule: has\(self.max\).*\n`, ``, `rule \w+ was has\(self.max\).*, and is not set`},
 		"a reworded rule":     {workflows, `- message: `, `- message: please `, `message \w+ was .*, and is please`},
 		"a dropped pattern":   {workflows, ` +pattern: .*\n`, ``, `pattern was .*, and is not set`},
-		"a dropped enum":      {workflows, ` +enum:\n +- JobComplete\n +- Early\n +- Ahead\n`, ``, `handoff: enum was JobComplete Early, and is not set`},
+		"a dropped enum":      {workflows, ` +enum:\n +- JobComplete\n +- Early\n +- Ahead\n`, ``, `handoff: enum was JobComplete Early Ahead, and is not set`},
 		"a lost enum value":   {workflows, ` +- Early\n`, ``, `handoff: enum was JobComplete Early`},
 		"a new enum value":    {workflows, `( +)- Early\n`, "$0$1- Late\n", ``},
 		"a lost short name":   {workflows, `- rwf`, `- wf`, `Workflow as rwf is gone`},

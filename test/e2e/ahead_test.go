@@ -113,3 +113,17 @@ steps:
 	wantText(t, r.wait(0), "second")
 	wantText(t, p.kubectl("get", "stepruns", "-l", v1alpha1.StepLabel+"=two", "-o", "jsonpath={.items[0].status.ahead}"), v1alpha1.AheadGone)
 }
+
+func TestAHeldPodStartsThroughItsEntrypointAndCanBeDebugged(t *testing.T) {
+	p := cluster(t)
+	p.workflow(`
+handoff: Ahead
+steps:
+  - {name: one, run: "until [ -e /tmp/go ]; do sleep 0.1; done"}
+  - {name: two, entrypoint: true, image: "` + p.imageWithEntrypoint(activate+`exec "$@"`) + `", run: tool}`)
+	r := p.start()
+	p.inPod(r.untilHeld("one", "two")[0], "touch /tmp/go")
+	wantText(t, r.wait(0), "found the tool")
+	testkit.Equal(t, 2, len(p.pods(r.name)))
+	wantText(t, p.exec("roiergasias", "debug", r.name, "two", "--pod", "-n", p.namespace, "--", "tool"), "found the tool")
+}

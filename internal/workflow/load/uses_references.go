@@ -1,6 +1,7 @@
 package load
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -86,7 +87,10 @@ func (s scope) resolve(n *node, use ref.Use) *node {
 		}
 		params := s.spec.get("params")
 		if value := params.get(r.Name); value != nil && s.parent != nil {
-			r = s.hoist(r.Name, value)
+			known := len(s.x.params)
+			if r = s.hoist(r.Name, value); len(s.x.params) > known {
+				s.warnIfNotPassed(use.Ref, value)
+			}
 		} else if value == nil && (s.parent != nil || s.inCall) && !s.full() && !s.file.isUnread([]any{"spec", "params"}) {
 			s.fail(n, use.Offset, "unknown param %q%s", r.Name, s.paramHint(r.Name))
 		}
@@ -106,6 +110,17 @@ func (s scope) resolve(n *node, use ref.Use) *node {
 		return nil
 	}
 	return &node{at: n.at, leaf: r.Braced(), spans: []span{{0, n, use.Offset}}}
+}
+
+// warnIfNotPassed warns of a default that a step reads, although the caller has a param of that name.
+// Most likely with was forgotten, and the run would succeed on the wrong value.
+func (u *unit) warnIfNotPassed(param ref.Ref, value *node) {
+	name, caller := param.Name, u.parent
+	if value.at.file == u.file && (caller.with[name] != nil || caller.spec.get("params").get(name) != nil) {
+		u.x.doc.Warnings = append(u.x.doc.Warnings, fmt.Sprintf(
+			"%s: %s gets its own default for the param %s, not the value in %s; pass that with `with: {%s: %q}`, or set another value there",
+			u.usedAt, u.file.Path, name, caller.file.Path, name, param.Braced()))
+	}
 }
 
 func (s scope) paramHint(name string) string {

@@ -131,6 +131,23 @@ func TestWhatIsForAWholeRunGetsAWarningUnlessItIsTheRunsToo(t *testing.T) {
 	wantJSON(t, d.Warnings, `["b.yaml:5:3: ignoring notify`+rest+`","b.yaml:4:3: ignoring timeout`+rest+`","b.yaml:1:21: ignoring labels`+rest+`"]`)
 }
 
+func TestADefaultThatHidesTheCallersParamGetsAWarning(t *testing.T) {
+	d := inProject(t,
+		"a.yaml", `spec:
+  params: {raw: prod, unread: x}
+  steps:
+    - {name: forgot, uses: b.yaml}
+    - {name: passed, uses: b.yaml, with: {raw: "${{ params.raw }}"}}
+    - {name: meant, uses: b.yaml, with: {raw: dev}}`,
+		"b.yaml", `spec:
+  params: {raw: dev, unread: y, own: z}
+  steps: [{name: a, run: "x ${{ params.raw }} ${{ params.own }}"}, {name: b, run: "x ${{ params.raw }}"}]`)
+	mustPlan(t, d)
+	if len(d.Warnings) != 1 || !strings.HasPrefix(d.Warnings[0], "a.yaml:4:22: b.yaml gets its own default for the param raw, not the value in a.yaml") {
+		t.Errorf("the warnings are %q", d.Warnings)
+	}
+}
+
 func TestEachMistakeWithUsesIsShownOnceAtItsPlace(t *testing.T) {
 	call := func(fields string) string {
 		return "spec:\n  params: {mine: x}\n  steps:\n  - {name: first, run: x}\n  - {name: g, " + fields + "}\n"

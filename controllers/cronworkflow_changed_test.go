@@ -174,6 +174,26 @@ func TestAFailedOrDeletedRunIsTriedAgain(t *testing.T) {
 	w.starts("A")
 }
 
+func TestReadyNamesAFailedRunUntilOneSucceeds(t *testing.T) {
+	w := watching(t, oneStepToRun)
+	says := func(pattern string) {
+		t.Helper()
+		w.eventually(func() string {
+			if message := w.nightly().Status.Conditions[0].Message; !regexp.MustCompile(pattern).MatchString(message) {
+				return message
+			}
+			return ""
+		})
+	}
+	failed := w.starts("A")
+	w.fail(failed)
+	says(`objects\); ` + failed + " failed; next look")
+	next := w.starts("A")
+	says(next + ` \(2 objects\); ` + failed + " failed; next look")
+	w.finish(next)
+	says(`objects\); next look`)
+}
+
 func TestASuccessOutlivesItsRun(t *testing.T) {
 	for name, spec := range map[string]string{
 		"no history": "successfulJobsHistoryLimit: 0" + oneStepToRun,

@@ -78,7 +78,7 @@ func (r *CronWorkflowReconciler) scheduleLook(
 			ScheduledTime: metav1.NewTime(t.start), StartTime: metav1.NewTime(now).Rfc3339Copy(),
 		}
 	}
-	r.showLook(cron, t, obstacle)
+	r.showLook(cron, t, obstacle, runHistory.failed)
 	if status.Looking != nil {
 		return now.Add(min(max(now.Sub(status.Looking.StartTime.Time)/8, 250*time.Millisecond), 10*time.Second)), nil
 	}
@@ -86,7 +86,7 @@ func (r *CronWorkflowReconciler) scheduleLook(
 }
 
 // showLook sets the Ready condition, which kubectl get prints.
-func (r *CronWorkflowReconciler) showLook(cron *v1alpha1.CronWorkflow, t cronAction, obstacle string) {
+func (r *CronWorkflowReconciler) showLook(cron *v1alpha1.CronWorkflow, t cronAction, obstacle string, failed []*v1alpha1.Workflow) {
 	status := cron.Status.Changed
 	ready, reason, message := metav1.ConditionTrue, reasonScheduled, "next look at "+t.next.Format(time.RFC3339)
 	switch {
@@ -101,10 +101,27 @@ func (r *CronWorkflowReconciler) showLook(cron *v1alpha1.CronWorkflow, t cronAct
 	if status.Result == v1alpha1.LookFailed {
 		ready, reason = metav1.ConditionFalse, reasonLookFailed
 	}
+	message = lastFailure(status, failed) + message
 	if status.Message != "" {
 		message = status.Message + "; " + message
 	}
 	r.setReady(cron, ready, reason, message)
+}
+
+// lastFailure names the latest run that failed, unless a retry or a later run has succeeded.
+// Without it, a schedule whose every run fails would look healthy.
+func lastFailure(status *v1alpha1.ChangedStatus, failed []*v1alpha1.Workflow) string {
+	if len(failed) == 0 {
+		return ""
+	}
+	wf := failed[len(failed)-1]
+	if started, ok := changeOf(wf); !ok || started.newer(status.Succeeded, wf.Name) == status.Succeeded {
+		return ""
+	}
+	if wf.Status.Phase == v1alpha1.Cancelled {
+		return wf.Name + " was cancelled; "
+	}
+	return wf.Name + " failed; "
 }
 
 // followLook creates the pod or reads it, and ends the look when it can. It returns what holds the look up.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -50,6 +51,9 @@ func shellWords(words []string) (line string) {
 func (a *app) onSchedule(do func(context.Context, schedule) error) func(*cobra.Command, []string) error {
 	return a.inPlaces(&placeFlags{remote: true}, func(ctx context.Context, ps places, args []string) error {
 		cron, err := kube.ClientOf(ps[0], "").GetCron(ctx, args[0])
+		if ext := filepath.Ext(args[0]); errors.Is(err, runs.ErrNotFound) && (ext == ".yaml" || ext == ".yml") {
+			return badInputf("give the CronWorkflow's name, not its file %s; `%s list --schedules` shows the names", args[0], a.name)
+		}
 		if errors.Is(err, runs.ErrNotFound) && !strings.Contains(args[0], "/") {
 			return unknownSchedule(ctx, ps[0], args[0], err)
 		}

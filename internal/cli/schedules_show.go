@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,6 +18,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/cli/terminal"
 	"github.com/roiergasias/roiergasias/internal/client/kube"
 	"github.com/roiergasias/roiergasias/internal/client/runs"
+	"github.com/roiergasias/roiergasias/internal/plan"
+	"github.com/roiergasias/roiergasias/internal/storage/location"
 	"github.com/roiergasias/roiergasias/internal/text/units"
 )
 
@@ -115,11 +119,23 @@ func (a *app) getSchedule(ctx context.Context, s schedule, o getOptions) error {
 	cron, now, palette := s.cron, time.Now(), terminal.PaletteFor(a.Out)
 	facts := &terminal.Table{Fixed: 1}
 	facts.Add(faint("Schedule"), plain(scheduleText(cron)))
+	if look, _ := plan.LookFor(&cron.Spec, plan.Cluster); look != nil {
+		for _, url := range look.URLs {
+			facts.Add(faint("Watches"), plain(location.Redact(url)))
+		}
+	}
 	facts.Add(faint("State"), plain(scheduleState(cron)))
 	facts.Add(faint("Concurrency"), plain(string(cmp.Or(cron.Spec.ConcurrencyPolicy, v1alpha1.AllowConcurrent))))
 	facts.Add(faint("Last scheduled"), plain(agoOrNever(cron.Status.LastScheduleTime, now)))
 	facts.Add(faint("Last success"), plain(agoOrNever(cron.Status.LastSuccessfulTime, now)))
 	lines := append([]string{palette.Paint(terminal.Bold, "CronWorkflow "+cron.Name) + " in namespace " + cron.Namespace}, tableLines(a.Out, facts, "  ")...)
+	if values := cron.Spec.WorkflowTemplate.Spec.Params; len(values) > 0 {
+		params := &terminal.Table{Fixed: 1}
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			params.Add(plain(name), plain(values[name]))
+		}
+		lines = append(append(lines, "", palette.Paint(terminal.Bold, "Params")), tableLines(a.Out, params, "  ")...)
+	}
 	const most = 20
 	found := make([]runs.Located, min(len(all), most))
 	for i := range found {

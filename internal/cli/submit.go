@@ -187,15 +187,18 @@ func withCode(l *launch.Launch) string {
 }
 
 func (a *app) submitCron(ctx context.Context, remote runs.Source, l *launch.Launch, cron *v1alpha1.CronWorkflow) error {
-	updated, err := l.SubmitCron(ctx, remote, cron)
+	before, err := l.SubmitCron(ctx, remote, cron)
 	if err != nil {
 		return err
 	}
 	verb := "Created"
-	if updated {
+	if before != nil {
 		verb = "Updated"
 	}
 	a.sayf("%s CronWorkflow %s in namespace %s%s.", verb, cron.Name, cron.Namespace, withCode(l))
+	if before != nil {
+		a.sayChangedParams(launch.ChangedParams(before, cron))
+	}
 	if cron.Spec.Suspend {
 		a.sayf("It is suspended; `%s resume %s` starts its schedule.", a.name, cron.Name)
 	} else if schedule, err := cronspec.ParseSchedule(&cron.Spec); err == nil {
@@ -207,4 +210,14 @@ func (a *app) submitCron(ctx context.Context, remote runs.Source, l *launch.Laun
 	}
 	_, err = fmt.Fprintln(a.Out, cron.Name)
 	return err
+}
+
+// sayChangedParams shows a forgotten --params, which moves a schedule to other data.
+func (a *app) sayChangedParams(changes []string) {
+	for _, change := range changes {
+		a.sayf("  changed: %s", change)
+	}
+	if len(changes) > 0 {
+		a.sayf("A submit keeps no earlier -p or --params. If you did not mean a change, submit again with them.")
+	}
 }

@@ -107,7 +107,9 @@ func otherStoreHint(trace *runs.Trace) string {
 
 func digestOfFile(ctx context.Context, name string) (tree.Digest, error) {
 	file, err := os.Open(name)
-	if err != nil {
+	if err != nil && strings.Contains(name, "://") {
+		return "", badInputf("%s is a URL; copy the object to this machine, and trace that file", location.Redact(name))
+	} else if err != nil {
 		return "", badInput(err)
 	}
 	defer file.Close()
@@ -160,7 +162,7 @@ func notTraced(file string, trace *runs.Trace, complete bool) error {
 	}
 	switch {
 	case len(trace.Others) > 0:
-		return fmt.Errorf("no step made %s: it is data that steps downloaded", file)
+		return fmt.Errorf("no step on record made %s: it is data that steps downloaded; if a run made it, that run was deleted or is in another store", file)
 	case !complete:
 		return fmt.Errorf("%s was not found, but not every store could be searched", file)
 	case len(searched) == 0:

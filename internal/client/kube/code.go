@@ -23,7 +23,7 @@ import (
 // codeLabel marks the ConfigMaps that hold shipped code.
 const codeLabel = "roiergasias.io/code"
 
-// submittedAnnotation holds, on such a ConfigMap, when a CronWorkflow was last submitted with it.
+// submittedAnnotation holds, on such a ConfigMap, when a submit created it, or a CronWorkflow was last submitted with it.
 const submittedAnnotation = "roiergasias.io/submitted"
 
 // collectorDelay is more than the garbage collector needs between reading an object's owners and deleting it.
@@ -50,7 +50,7 @@ func (c *Client) putCode(ctx context.Context, code *corev1.ConfigMap) (*corev1.C
 		err := c.Get(ctx, c.key(code.Name), found)
 		if apierrors.IsNotFound(err) {
 			found = code.DeepCopy()
-			found.Namespace = c.Namespace
+			found.Namespace, found.Annotations = c.Namespace, submittedNow()
 			err = c.Create(ctx, found)
 		}
 		switch {
@@ -67,6 +67,16 @@ func (c *Client) putCode(ctx context.Context, code *corev1.ConfigMap) (*corev1.C
 			return found, nil
 		}
 	}
+}
+
+func submittedNow() map[string]string {
+	return map[string]string{submittedAnnotation: time.Now().UTC().Format(time.RFC3339Nano)}
+}
+
+// appliedByUser reports whether the code came from kubectl or the like. Objects that do not own it use it,
+// so it must get no owner, with which it would be deleted.
+func appliedByUser(code *corev1.ConfigMap) bool {
+	return len(code.OwnerReferences) == 0 && code.Annotations[submittedAnnotation] == ""
 }
 
 // adoptCode adds an owner to the code's ConfigMap, and creates it again if it was deleted with its last owner.
@@ -94,7 +104,7 @@ func ownerPatch(owner metav1.OwnerReference) []byte {
 	metadata := map[string]any{"ownerReferences": []any{owner}}
 	if owner.Kind == "CronWorkflow" {
 		// It may be an owner already. The object must change all the same, so that another submit's releaseOldCode conflicts.
-		metadata["annotations"] = map[string]string{submittedAnnotation: time.Now().UTC().Format(time.RFC3339Nano)}
+		metadata["annotations"] = submittedNow()
 	}
 	patch, _ := json.Marshal(map[string]any{"metadata": metadata}) // It has only strings.
 	return patch

@@ -99,12 +99,20 @@ func (c *Client) checkStore(ctx context.Context, spec *v1alpha1.WorkflowSpec) []
 	case spec.Store.ClaimName != "":
 		return []Finding{c.checkExists(ctx, "PersistentVolumeClaim", spec.Store.ClaimName, "create it, with an access mode that lets every node of the run mount it")}
 	}
-	findings := []Finding{checkBucket(ctx, spec.Store.URL)}
-	if name := spec.Store.SecretName; name != "" {
-		fix := fmt.Sprintf("create it: kubectl -n %s create secret generic %s --from-env-file FILE", c.Namespace, name)
-		findings = append(findings, c.checkExists(ctx, "Secret", name, fix))
+	return append([]Finding{checkBucket(ctx, spec.Store.URL)}, c.checkStoreSecret(ctx, spec.Store)...)
+}
+
+func (c *Client) checkStoreSecret(ctx context.Context, s *v1alpha1.Store) []Finding {
+	if s == nil || s.SecretName == "" {
+		return nil
 	}
-	return findings
+	fix := fmt.Sprintf("create it: kubectl -n %s create secret generic %s --from-env-file FILE", c.Namespace, s.SecretName)
+	return []Finding{c.checkExists(ctx, "Secret", s.SecretName, fix)}
+}
+
+// CheckPodSources looks for the store's Secret and for what envFrom names. It does not look into them.
+func (c *Client) CheckPodSources(ctx context.Context, spec *v1alpha1.WorkflowSpec, p *plan.Plan) []Finding {
+	return slices.Compact(append(c.checkStoreSecret(ctx, plan.StoreOf(spec)), c.checkEnvFrom(ctx, p)...))
 }
 
 // checkExists reads only metadata, so a Secret's content never comes to this machine.

@@ -37,9 +37,9 @@ func (c *Client) SubmitWithSecret(ctx context.Context, workflow *v1alpha1.Workfl
 }
 
 // SubmitCron is Submit for a CronWorkflow. One of the same name is updated, and stays suspended if it was.
-func (c *Client) SubmitCron(ctx context.Context, cron *v1alpha1.CronWorkflow, code *corev1.ConfigMap) (updated bool, err error) {
+// before is what that was, and nil for a new one.
+func (c *Client) SubmitCron(ctx context.Context, cron *v1alpha1.CronWorkflow, code *corev1.ConfigMap) (before *v1alpha1.CronWorkflow, err error) {
 	cron.Namespace = c.Namespace
-	var before *v1alpha1.CronWorkflow
 	err = c.withCode(ctx, code, func(ctx context.Context) (metav1.OwnerReference, func() error, error) {
 		undo := func() error { return c.Delete(ctx, cron) }
 		err := c.Create(ctx, cron, client.FieldValidation(metav1.FieldValidationStrict))
@@ -53,11 +53,11 @@ func (c *Client) SubmitCron(ctx context.Context, cron *v1alpha1.CronWorkflow, co
 		return ownerReference("CronWorkflow", cron), undo, err
 	})
 	if err != nil || before == nil {
-		return false, err
+		return nil, err
 	}
 	// If this fails, the next submit tries again. At the latest, the code is deleted with the CronWorkflow.
 	_ = c.releaseOldCode(ctx, cron)
-	return true, nil
+	return before, nil
 }
 
 func (c *Client) updateCron(ctx context.Context, cron *v1alpha1.CronWorkflow) (before *v1alpha1.CronWorkflow, err error) {
@@ -100,6 +100,9 @@ func (c *Client) withCode(
 		return err
 	}
 	owner, undo, err := write(ctx)
+	if appliedByUser(stored) {
+		return err
+	}
 	if err == nil {
 		if err = c.adoptCode(ctx, code, owner); err != nil {
 			err = errors.Join(err, undo())

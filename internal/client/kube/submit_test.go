@@ -122,6 +122,25 @@ func TestCodeOutlivesTheDeletionOfItsLastOwner(t *testing.T) {
 	}
 }
 
+func TestCodeThatKubectlAppliedGetsNoOwnerAndIsNotDeleted(t *testing.T) {
+	c := newAdmin(t)
+	applied, code := workflowOf("applied", "code")
+	applied.Namespace, code.Namespace = c.Namespace, c.Namespace
+	testkit.Must(t, errors.Join(c.Create(t.Context(), code), c.Create(t.Context(), applied)))
+	if err := submit(t, c, "applied", "code"); err == nil {
+		t.Error("a taken name was accepted")
+	}
+	wantOwners(t, c, map[string]string{"code": ""})
+
+	retry, _ := workflowOf("retry", "code")
+	shipped, err := c.ShippedCode(t.Context(), &applied.Spec)
+	testkit.Must(t, err)
+	testkit.Must(t, c.Submit(t.Context(), retry, shipped))
+	submitNightly(t, c, "code")
+	submitNightly(t, c, "other")
+	wantOwners(t, c, map[string]string{"code": "", "other": "nightly"})
+}
+
 func TestCodeUnderAFalseNameIsRefused(t *testing.T) {
 	c := newAdmin(t)
 	other := CodeConfigMap([]byte("other"))
@@ -143,9 +162,9 @@ func TestAScheduleLetsGoOfCodeThatNothingUses(t *testing.T) {
 		workflow, code := workflowOf("", fmt.Sprint("v", i))
 		cron := &v1alpha1.CronWorkflow{ObjectMeta: metav1.ObjectMeta{Name: "nightly"}}
 		cron.Spec.Schedule, cron.Spec.WorkflowTemplate.Spec = "@daily", workflow.Spec
-		updated, err := user.SubmitCron(t.Context(), cron, code)
-		if testkit.Must(t, err); updated != (i > 1) {
-			t.Errorf("submit %d: updated is %t", i, updated)
+		before, err := user.SubmitCron(t.Context(), cron, code)
+		if testkit.Must(t, err); (before != nil) != (i > 1) {
+			t.Errorf("submit %d: it replaced %v", i, before)
 		}
 	}
 	wantOwners(t, admin, map[string]string{"v1": "nightly-1", "v2": "by-hand", "v5": "nightly"})

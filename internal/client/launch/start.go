@@ -42,14 +42,15 @@ func (l *Launch) Submit(ctx context.Context, cluster runs.Source) error {
 	})
 }
 
-// SubmitCron is Submit for the result of Cron. It reports whether it updated an existing CronWorkflow.
-func (l *Launch) SubmitCron(ctx context.Context, cluster runs.Source, cron *v1alpha1.CronWorkflow) (updated bool, err error) {
+// SubmitCron is Submit for the result of Cron. It returns the CronWorkflow that it replaced, or nil.
+func (l *Launch) SubmitCron(ctx context.Context, cluster runs.Source, cron *v1alpha1.CronWorkflow) (before *v1alpha1.CronWorkflow, err error) {
 	client := kube.ClientOf(cluster, "")
+	l.warnOfSchedule(ctx, client, &cron.Spec)
 	err = l.ship(ctx, client, cron, &cron.Spec.WorkflowTemplate.Spec, func() (err error) {
-		updated, err = client.SubmitCron(ctx, cron, l.Code.ConfigMap)
+		before, err = client.SubmitCron(ctx, cron, l.Code.ConfigMap)
 		return err
 	})
-	return updated, err
+	return before, err
 }
 
 // Cron returns the file's CronWorkflow, with the launch as its template.

@@ -39,5 +39,7 @@ func costlyToPlan() [][2]string {
 		{"16 MiB of different pods, and no other mistake", late("  "+pod("tolerations: ["+numbered(30_000, "{key: k#},")+"]")+"\n",
 			numbered(990, "    - {name: s#, run: x, image: i#}\n"))},
 		{"2 MiB of conditions, with the mistake last", late("", numbered(990, "    - {name: s#, run: x, when: '"+strings.Repeat("1==1||", 330)+"1==#'}\n"))},
+		{"2 MiB of lists in conditions, with the mistake last", late("",
+			numbered(500, "    - name: s#\n      run: x\n      when: |\n        [] in ["+strings.Repeat("[],", 1350)+"[#]]\n"))},
 	}
 }

@@ -22,6 +22,9 @@ const (
 	reservedDir    = "/roiergasias"
 )
 
+// maxPartProblems ends the search among a pod's volumes and containers. It is more than can be shown.
+const maxPartProblems = 200
+
 type object = map[string]any
 
 // readTemplate checks a jobTemplate and returns it as plain JSON, or nil if it is absent or unreadable.
@@ -135,17 +138,19 @@ func (c *Reader) checkPod(at path, spec *corev1.PodSpec) {
 	if policy != "" && policy != corev1.RestartPolicyNever && (!c.Legacy || policy != corev1.RestartPolicyOnFailure) {
 		c.Fail(at.To("restartPolicy"), "restartPolicy must be Never; use retries")
 	}
-	for i, volume := range spec.Volumes {
-		c.checkPartName(at.To("volumes", i, "name"), volume.Name)
+	enough := len(c.Problems) + maxPartProblems
+	for i := 0; i < len(spec.Volumes) && len(c.Problems) < enough; i++ {
+		c.checkPartName(at.To("volumes", i, "name"), spec.Volumes[i].Name)
 	}
-	for i, container := range spec.InitContainers {
-		c.checkPart(at.To("initContainers", i), &container)
+	checkParts := func(field string, containers []corev1.Container, first int) {
+		for i := first; i < len(containers) && len(c.Problems) < enough; i++ {
+			c.checkPart(at.To(field, i), &containers[i])
+		}
 	}
+	checkParts("initContainers", spec.InitContainers, 0)
+	checkParts("containers", spec.Containers, 1)
 	if len(spec.Containers) == 0 {
 		return
-	}
-	for i, container := range spec.Containers[1:] {
-		c.checkPart(at.To("containers", i+1), &container)
 	}
 	first, at := &spec.Containers[0], at.To("containers", 0)
 	if first.RestartPolicy != nil && *first.RestartPolicy != corev1.ContainerRestartPolicyNever {

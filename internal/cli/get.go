@@ -120,7 +120,7 @@ func runMessage(run *runs.Run, now time.Time) string {
 	if status.Phase == "" && now.Sub(run.Workflow.CreationTimestamp.Time) > pickUpTimeout {
 		return notPickedUp
 	}
-	if status.Phase == v1alpha1.Failed && !failedByStep(&status) || status.Reason == v1alpha1.ReasonStopping {
+	if status.Phase == v1alpha1.Failed && !failedByStep(&status) || stopping(&status) {
 		return status.Message
 	}
 	if suspending(run) {

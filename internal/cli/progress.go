@@ -212,7 +212,7 @@ func (p *progress) update(run *runs.Run) {
 	held := ""
 	if status.Phase == v1alpha1.Suspended {
 		held = "is suspended: " + p.command(runs.Located{Source: p.place, Run: run}, "resume")
-	} else if status.Reason == v1alpha1.ReasonStopping {
+	} else if stopping(&status) {
 		held = "is stopping: " + status.Message
 	}
 	if p.isNew("", held) && held != "" {

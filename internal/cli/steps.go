@@ -47,7 +47,14 @@ func stateCell(state v1alpha1.State) terminal.Cell {
 // suspending reports whether a run was told to suspend, and has not yet come to rest.
 func suspending(run *runs.Run) bool {
 	status := run.Workflow.Status
-	return run.Workflow.Spec.Suspend && status.Phase == v1alpha1.Running && status.Reason != v1alpha1.ReasonStopping
+	return run.Workflow.Spec.Suspend && status.Phase == v1alpha1.Running && !stopping(&status)
+}
+
+// stopping reports whether the whole run is being stopped. A run also has that reason while one attempt of a step stops.
+func stopping(status *v1alpha1.WorkflowStatus) bool {
+	halted := status.Plan != nil && (status.Plan.Halt != "" || status.Plan.FinallyCancelled)
+	ofStep := slices.ContainsFunc(status.Steps, func(s v1alpha1.StepSummary) bool { return s.Reason == v1alpha1.ReasonStopping })
+	return status.Reason == v1alpha1.ReasonStopping && (halted || !ofStep)
 }
 
 func runPhaseCell(run *runs.Run) terminal.Cell {

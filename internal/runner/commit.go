@@ -33,6 +33,7 @@ func (s *stepRun) collect(ctx context.Context) error {
 		s.warn("its script ended while a program was still running in the background, and that program was stopped; " +
 			"end the script with wait if the program writes its files, or else with kill and wait")
 	}
+	s.warnOfOOMKill()
 	if !s.follows() {
 		s.takeValues()
 	}
@@ -54,6 +55,7 @@ func (s *stepRun) collect(ctx context.Context) error {
 	s.result.Undeclared, s.result.Downloaded = fewShown(s.undeclared), fewShown(notable(downloaded))
 	if s.link != nil {
 		s.unmatched = outputs.unmatched // Another rank may have written them.
+		s.tellUnmatched()
 	} else if err := s.checkMatched(outputs.unmatched); err != nil {
 		return err
 	}
@@ -134,6 +136,9 @@ func (s *stepRun) saveUnfinished(ctx context.Context, cause error) {
 		if left.Outputs, _, err = s.stored.Put(ctx, s.workspace.Dir(), outputs.files, s.meter("storing what it left")); err == nil {
 			err = s.stored.SaveUnfinished(ctx, s.id, left)
 		}
+	}
+	if err == nil && s.link != nil {
+		err = s.addWhatRanksLeft(ctx, left)
 	}
 	if err != nil {
 		s.notice("what it left was not stored: %v", err)

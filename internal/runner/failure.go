@@ -26,6 +26,7 @@ func (s *stepRun) describe(ctx context.Context, err error) failure {
 	switch {
 	case s.overTime(err) != "":
 		f.state, f.message = protocol.TimedOut, s.overTime(err)
+		f.outOfMemory = s.hungForMemory(err)
 	case ctx.Err() != nil:
 		f.state, f.message = protocol.Interrupted, "was interrupted"
 	case errors.Is(err, syscall.ENOSPC):

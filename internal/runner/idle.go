@@ -42,6 +42,7 @@ func (s *stepRun) watchIdle(ctx context.Context, idle context.CancelCauseFunc) (
 	pause := min(max(limit/idleLooks, minIdlePause), maxIdlePause)
 	last, quiet := s.activity(), time.Duration(0)
 	return every(ctx, pause, func(context.Context) time.Duration {
+		s.tellStarved()
 		now := s.activity()
 		switch quiet += pause; {
 		case now != last && s.follows():
@@ -60,6 +61,7 @@ func (s *stepRun) watchIdle(ctx context.Context, idle context.CancelCauseFunc) (
 func (s *stepRun) runWatched(ctx context.Context, env variables) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	s.oomKillsBefore = s.countOOMKills()
 	defer s.watchIdle(ctx, stop)()
 	defer context.AfterFunc(ctx, func() { s.stopGroupFor(context.Cause(ctx)) })()
 	err := s.runRefereed(ctx, env)
@@ -78,11 +80,11 @@ func (s *stepRun) runWatched(ctx context.Context, env variables) error {
 func (s *stepRun) overTime(err error) string {
 	switch {
 	case errors.Is(err, errTimeout):
-		return "timed out after " + units.Duration(s.step.Timeout)
+		return "timed out after " + units.Duration(s.step.Timeout) + s.stragglers()
 	case !errors.Is(err, errIdle):
 		return ""
 	case s.link != nil:
-		return "timed out: no rank wrote output or a value for " + units.Duration(s.step.IdleTimeout) + " (idleTimeout)"
+		return "timed out: no rank wrote output or a value for " + units.Duration(s.step.IdleTimeout) + " (idleTimeout)" + s.starvation() + s.stragglers()
 	}
-	return "timed out: it wrote no output and no value for " + units.Duration(s.step.IdleTimeout) + " (idleTimeout)"
+	return "timed out: it wrote no output and no value for " + units.Duration(s.step.IdleTimeout) + " (idleTimeout)" + s.starvation()
 }

@@ -33,7 +33,12 @@ const (
 	readyStage    group.Stage = "ready"
 	startStage    group.Stage = "start"
 	finishedStage group.Stage = "finished"
-	partStage     group.Stage = "part"
+	// starvedStage says that the kernel has killed a process for lack of memory.
+	starvedStage   group.Stage = "starved"
+	unmatchedStage group.Stage = "unmatched"
+	partStage      group.Stage = "part"
+	// leftStage replaces partStage once the group has stopped.
+	leftStage group.Stage = "left"
 )
 
 // order tells the other ranks whether the script runs.
@@ -59,6 +64,11 @@ type rankState struct {
 	ordered bool
 	// scriptsOver says that no script can crash because this rank's is stopped.
 	scriptsOver atomic.Bool
+	// scriptDone says that this rank's script has succeeded.
+	scriptDone atomic.Bool
+	// followed says that the script of another rank than 0 has started, and restored is the checkpoint that it got.
+	followed bool
+	restored tree.Tree
 	// merging says that all ranks have done their part, so that a failure is of none of them.
 	merging bool
 	// unmatched lists the outputs that cover nothing in this rank.
@@ -161,12 +171,15 @@ func (s *stepRun) runAsFollower(ctx context.Context) (*call, error) {
 		return nil, err
 	}
 	s.link.Post(readyStage, s.readiness())
-	s.checkpoint = nil
+	if s.checkpoint != nil {
+		s.restored, s.checkpoint = s.checkpoint.saved, nil
+	}
 	if _, err := group.Receive[bool](ctx, s.link, startStage, "start the scripts, once all ranks have their inputs"); err != nil {
 		return nil, err
 	}
 	s.result.Fetching = time.Since(s.result.Started)
 	s.emit(Event{Kind: Running})
+	s.followed = true
 	return c, s.runWatched(ctx, s.environment(c))
 }
 
@@ -205,6 +218,7 @@ func (s *stepRun) startTogether(ctx context.Context, entry *cacheEntry) error {
 
 // finishTogether follows a script that succeeded. Rank 0 waits for the scripts of the others.
 func (s *stepRun) finishTogether(ctx context.Context) (err error) {
+	s.scriptDone.Store(true)
 	if s.follows() {
 		s.link.Post(finishedStage, true)
 	} else if s.link != nil {

@@ -36,8 +36,27 @@ func (s *stepRun) stopGroupFor(cause error) {
 	if why, behind := errors.AsType[stoppedEarly](cause); behind {
 		s.link.End(group.Ending{Kind: group.StoppedEarly, Message: string(why)})
 	} else if message := s.overTime(cause); message != "" {
-		s.link.End(group.Ending{Kind: group.TimedOut, Message: message})
+		s.link.End(group.Ending{Kind: group.TimedOut, Message: message, OutOfMemory: s.hungForMemory(cause)})
 	}
+}
+
+// stragglers ends the message of a timeout, if the scripts of some ranks had finished.
+func (s *stepRun) stragglers() string {
+	if s.link == nil {
+		return ""
+	}
+	finished := group.Arrived[bool](s.link, finishedStage)
+	finished[0] = s.scriptDone.Load()
+	var running []int
+	for rank := range s.link.Size {
+		if !finished[rank] {
+			running = append(running, rank)
+		}
+	}
+	if len(running) == 0 || len(running) == s.link.Size {
+		return ""
+	}
+	return "; only " + group.NameRanks(running) + " had not finished"
 }
 
 // agree replaces this rank's own account of a failure with that of the group.
@@ -59,11 +78,14 @@ func (s *stepRun) agree(own failure) failure {
 	case group.StoppedEarly:
 		agreed.state = protocol.StoppedEarly
 	case group.TimedOut:
-		agreed.state = protocol.TimedOut
+		agreed.state, agreed.outOfMemory = protocol.TimedOut, v.OutOfMemory
 	default:
 		agreed = failure{
 			state: protocol.Failed, message: fmt.Sprintf("rank %d: %s", v.Rank, v.Message), cause: &protocol.Cause{Rank: v.Rank},
 			tail: v.Tail, exitCode: v.ExitCode, outOfMemory: v.OutOfMemory,
+		}
+		if v.Kind == group.Echo {
+			agreed.message += "; it mentions a lost connection, so another rank may have ended too early"
 		}
 	}
 	return agreed

@@ -18,6 +18,10 @@ type part struct {
 	Outputs, Uploads             tree.Digest
 	Removed, Unmatched, Warnings []string
 	Usage                        *store.Usage
+	// Rescued holds its undeclared files, if an output may be misspelled.
+	Rescued tree.Digest
+	// Values and Checkpoint name some of what it wrote there, which the group does not keep.
+	Values, Checkpoint []string
 }
 
 // handOver stores the files of another rank than 0, and sends their lists.
@@ -28,10 +32,11 @@ func (s *stepRun) handOver(ctx context.Context, c *call) error {
 	if err := s.storeUploads(ctx, c); err != nil {
 		return err
 	}
+	rescued := s.rescueUndeclared(ctx)
 	s.closeLog(ctx) // The run may end as soon as rank 0 has the part.
 	s.link.PostLast(partStage, part{
 		Outputs: s.result.Outputs, Uploads: s.result.Uploads, Removed: s.result.Removed, Unmatched: s.unmatched,
-		Warnings: s.warnings.all(), Usage: s.result.Usage,
+		Warnings: s.warnings.all(), Usage: s.result.Usage, Rescued: rescued, Values: s.valueNames(), Checkpoint: s.addedToCheckpoint(),
 	})
 	return nil
 }
@@ -56,7 +61,11 @@ func (s *stepRun) mergeParts(ctx context.Context, c *call) error {
 			own.PeakMemory, own.GPUPeakMemory = max(own.PeakMemory, p.Usage.PeakMemory), max(own.GPUPeakMemory, p.Usage.GPUPeakMemory)
 		}
 	}
+	before := len(s.warnings.all())
+	defer func() { s.scriptWarnings = slices.Concat(s.scriptWarnings, s.warnings.all()[before:]) }()
 	s.takeWarnings(parts)
+	s.warnOfDroppedValues(parts)
+	s.warnOfDroppedCheckpoint(parts)
 	if err := s.checkMatched(s.unmatched); err != nil || s.stored == nil {
 		return err
 	}
@@ -72,7 +81,6 @@ func (s *stepRun) mergeParts(ctx context.Context, c *call) error {
 // takeWarnings repeats the other ranks' warnings, each for the first rank that gave it.
 func (s *stepRun) takeWarnings(parts []part) {
 	seen := s.warnings.all()
-	before := len(seen)
 	for i, p := range parts {
 		for _, text := range p.Warnings {
 			if !slices.Contains(seen, text) {
@@ -81,7 +89,6 @@ func (s *stepRun) takeWarnings(parts []part) {
 			}
 		}
 	}
-	s.scriptWarnings = slices.Concat(s.scriptWarnings, s.warnings.all()[before:])
 }
 
 func (s *stepRun) mergeUploads(ctx context.Context, c *call, manifests []tree.Digest) (err error) {
@@ -100,25 +107,34 @@ func (s *stepRun) mergeUploads(ctx context.Context, c *call, manifests []tree.Di
 }
 
 func (s *stepRun) mergeStored(ctx context.Context, manifests []tree.Digest) (tree.Digest, tree.Tree, error) {
-	lists := make([]tree.Tree, len(manifests))
-	for rank, manifest := range manifests {
-		var err error
-		if lists[rank], err = s.stored.Store().Tree(ctx, manifest); err != nil {
-			return "", nil, err
-		}
+	lists, err := s.readLists(ctx, manifests)
+	if err != nil {
+		return "", nil, err
 	}
 	merged := mergeRanks(lists, s.inputs.files)
+	s.warnOfDroppedFiles(lists, merged)
 	manifest, err := s.stored.PutList(ctx, merged)
 	return manifest, merged, err
+}
+
+func (s *stepRun) readLists(ctx context.Context, manifests []tree.Digest) (lists []tree.Tree, err error) {
+	lists = make([]tree.Tree, len(manifests))
+	for i := 0; i < len(lists) && err == nil; i++ {
+		lists[i], err = s.stored.Store().Tree(ctx, manifests[i])
+	}
+	return lists, err
+}
+
+// leftAlone reports whether a rank's file is an input that it did not write.
+func leftAlone(e tree.Entry, inputs tree.Tree) bool {
+	got, ok := inputs.Find(e.Path)
+	return ok && got.Same(e) && got.Modified == e.Modified
 }
 
 // mergeRanks joins the ranks' files. The lowest rank that wrote a path wins it. An input that a rank left alone
 // never undoes what another rank did to it.
 func mergeRanks(lists []tree.Tree, inputs tree.Tree) tree.Tree {
-	untouched := func(e tree.Entry) bool {
-		got, ok := inputs.Find(e.Path)
-		return ok && got.Same(e) && got.Modified == e.Modified
-	}
+	untouched := func(e tree.Entry) bool { return leftAlone(e, inputs) }
 	layers := []tree.Tree{slices.DeleteFunc(slices.Clone(lists[0]), func(e tree.Entry) bool {
 		return !untouched(e) || slices.ContainsFunc(lists, func(list tree.Tree) bool { _, has := list.Find(e.Path); return !has })
 	})}

@@ -61,6 +61,8 @@ type Options struct {
 	Group Group
 	// Guard ends the scripts if this process is killed. It may be nil.
 	Guard *process.Guard
+	// OOMKills, if set, takes the place of process.OOMKills for a script that hangs or succeeds.
+	OOMKills func() int
 
 	// Events, if set, is told what happens. Progress, if set, gets the report so far at each step's start
 	// and end, and about once a second while there is new output; it must not keep it.

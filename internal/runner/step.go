@@ -32,6 +32,7 @@ type stepRun struct {
 	stopLive func()
 	stopState
 	rankState
+	oomWatch
 	// noCheckpoint means that the store had none when the step started.
 	noCheckpoint bool
 	// inputs is what the step starts with, once that is known.
@@ -300,6 +301,9 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 		s.endStopped(saving)
 		return
 	}
+	if f.state == protocol.TimedOut && f.outOfMemory {
+		f.state = protocol.Failed // So that the next attempt gets more.
+	}
 	unfinished := s.ran && !s.committed
 	var values *written
 	if unfinished {
@@ -320,6 +324,7 @@ func (s *stepRun) fail(ctx, saving context.Context, err error) {
 	if unfinished {
 		s.saveUnfinished(saving, err)
 	}
+	s.handOverLeft(saving, f)
 	saves.Wait()
 }
 

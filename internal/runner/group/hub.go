@@ -120,6 +120,9 @@ func (h *hub) receive(rank int, m message) {
 		return
 	}
 	h.decide()
+	if h.stopped && !slices.ContainsFunc(h.seats[1:], seat.present) {
+		h.seats[0].wire.send(message{Type: alone})
+	}
 	if h.seats[0].gone && !slices.ContainsFunc(h.seats, seat.present) {
 		h.close()
 	}

@@ -61,6 +61,8 @@ type Link struct {
 	verdict *Ending
 	// released says that the group needs nothing more from this rank.
 	released bool
+	// alone says that the group has stopped, and all ranks but 0 are done.
+	alone bool
 }
 
 // Connect links a rank to its group. When ctx ends, the rank counts as interrupted. The caller must call Close.
@@ -112,6 +114,8 @@ func (l *Link) receive(m message) {
 	case verdict:
 		l.verdict = cmp.Or(l.verdict, &m.Ending)
 		l.stop(m.Ending.Kind)
+	case alone:
+		l.alone = true
 	case active:
 		l.activity.Add(1)
 		return
@@ -159,7 +163,7 @@ func (l *Link) wait(ctx context.Context, purpose string, missing func() []int) e
 		select {
 		case <-changed:
 		case <-reminder.timer.C:
-			reminder.say(fmt.Sprintf("waiting for %s to %s", nameRanks(ranks), purpose))
+			reminder.say(fmt.Sprintf("waiting for %s to %s", NameRanks(ranks), purpose))
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -216,6 +220,39 @@ func Receive[T any](ctx context.Context, l *Link, stage Stage, purpose string) (
 		err = json.Unmarshal(posts[i], &all[i])
 	}
 	return all, err
+}
+
+// Arrived returns the posts of a stage that have come so far, by rank. It also works after a stop.
+func Arrived[T any](l *Link, stage Stage) map[int]T {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	all := map[int]T{}
+	for rank, data := range l.posts[stage] {
+		var post T
+		if json.Unmarshal(data, &post) == nil {
+			all[rank] = post
+		}
+	}
+	return all
+}
+
+// AwaitOthers lets rank 0 wait, after a stop, until the others have called Close or are lost. It gives up when Close would.
+func (l *Link) AwaitOthers() {
+	for impatient := l.afterInterrupt(); ; {
+		l.mu.Lock()
+		done, changed := l.alone, l.changed
+		l.mu.Unlock()
+		if done {
+			return
+		}
+		select {
+		case <-changed:
+		case <-l.over:
+			return
+		case <-impatient:
+			return
+		}
+	}
 }
 
 // Active tells rank 0 that this rank's script has written something.

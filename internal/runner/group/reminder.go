@@ -29,7 +29,8 @@ func (r *reminder) say(text string) {
 	r.timer.Reset(r.pause)
 }
 
-func nameRanks(ranks []int) string {
+// NameRanks returns "rank 1" or "ranks 1, 2".
+func NameRanks(ranks []int) string {
 	if len(ranks) == 1 {
 		return "rank " + strconv.Itoa(ranks[0])
 	}

@@ -29,6 +29,8 @@ const (
 	verdict
 	// bye says that a rank has saved all that it had to.
 	bye
+	// alone tells rank 0, after a stop, that no more posts will come.
+	alone
 )
 
 type message struct {

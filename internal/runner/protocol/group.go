@@ -41,6 +41,7 @@ const (
 //	Rank N got SIGTERM         Interrupted         {N}              ExitInterrupted
 //	Rank N's runner is gone    Interrupted         {N, Lost}        ExitInterrupted
 //	timeout or idleTimeout     TimedOut            nil              ExitFailed
+//	Idle after an OOM kill     Failed              nil              ExitFailed, with OutOfMemory; only with maxMemory
 //	Merging or uploads failed  Failed              nil              ExitFailed, from rank 0 alone
 //
 // After a failure, the Message, ExitCode, OutOfMemory and Tail are rank N's, and the Message starts with "rank N: ".

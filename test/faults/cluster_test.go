@@ -202,20 +202,21 @@ func (c cluster) setFit(node string, fit bool) {
 // withoutNode cuts a node's power, and boots it again after meanwhile, however that ends.
 func (c cluster) withoutNode(node string, meanwhile func()) {
 	c.testcluster("stop-node", node)
-	defer c.mending().bringBack("start-node", node)
+	defer c.mending().awaitNode(node)
+	defer c.testcluster("start-node", node)
 	meanwhile()
 }
 
 // withNodeCutOff drops all of a node's traffic during meanwhile, however that ends.
 func (c cluster) withNodeCutOff(node string, meanwhile func()) {
-	defer c.mending().bringBack("reconnect", node)
+	defer c.testcluster("reconnect", node)
 	c.testcluster("cut-off", node)
 	meanwhile()
 }
 
-func (c cluster) bringBack(command, node string) {
+// awaitNode waits for a kubelet's next sign of life.
+func (c cluster) awaitNode(node string) {
 	since := time.Now()
-	c.testcluster(command, node)
 	c.await(node+" is back", func() bool { return c.lease(corev1.NamespaceNodeLease, node).RenewTime.After(since) })
 }
 

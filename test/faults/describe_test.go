@@ -19,7 +19,7 @@ func (c *evidence) describe() string {
 	lines := slices.Clone(c.witness.history[c.name])
 	for i, e := range c.all {
 		// Of a script's signs of life, the last is enough.
-		if e.event != alive || !slices.ContainsFunc(c.all[i+1:], func(later entry) bool { return later.pod == e.pod }) {
+		if e.event == begun || !slices.ContainsFunc(c.all[i+1:], func(later entry) bool { return later.pod == e.pod }) {
 			lines = append(lines, e.String())
 		}
 	}

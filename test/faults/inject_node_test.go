@@ -46,7 +46,7 @@ func (r *round) reboot(f fault, fit bool) string {
 // cutOff isolates a node for less time than Kubernetes needs to notice, and often for more than a group does.
 func (r *round) cutOff(f fault) string {
 	working := r.working(f)
-	inGroup := func(pod *corev1.Pod) bool { return pod.Spec.Subdomain != "" }
+	inGroup := func(pod *corev1.Pod) bool { return pod.Spec.Subdomain != "" && working(pod) }
 	pod := r.pickPod(f, func(pod *corev1.Pod) bool { return working(pod) && (inGroup(pod) || len(r.pods(inGroup)) == 0) })
 	defer r.disruptAll()()
 	length := f.length + 4*time.Second
@@ -75,14 +75,14 @@ func (r *round) hostages(node string, shapes ...string) []*corev1.Pod {
 				runs[i].prefers = node
 				r.start(runs[i])
 			}
-			held := r.pods(func(pod *corev1.Pod) bool {
+			waiting := r.pods(func(pod *corev1.Pod) bool {
 				// Only a pod that was ready shows that its node has gone silent.
 				ready := len(pod.Status.ContainerStatuses) > 0 && pod.Status.ContainerStatuses[0].Ready
-				return ready && r.runOf(pod) == runs[i] && slices.ContainsFunc(r.entries(), func(e entry) bool { return e.pod == pod.Name && e.event == alive })
+				return ready && r.runOf(pod) == runs[i] && slices.ContainsFunc(r.entries(), func(e entry) bool { return e.pod == pod.Name && e.event == held })
 			})
-			here := filter(held, func(pod corev1.Pod) bool { return pod.Spec.NodeName == node })
+			here := filter(waiting, func(pod corev1.Pod) bool { return pod.Spec.NodeName == node })
 			switch pods[i] = nil; {
-			case len(held) < runs[i].steps[0].ranks():
+			case len(waiting) < runs[i].steps[0].ranks():
 			case len(here) == 1:
 				pods[i] = &here[0]
 			default: // The scheduler chose otherwise.
@@ -141,6 +141,7 @@ func (r *round) cutOffForLong(f fault) (struck string) {
 	pods := r.hostages(node, "epochs", "group")
 	defer r.release(pods)
 	defer r.disruptAll()()
+	defer r.mending().awaitNode(node)
 	r.withNodeCutOff(node, func() {
 		cut := time.Now()
 		defer func() { r.cuts = append(r.cuts, absence{node, cut, time.Now()}) }()

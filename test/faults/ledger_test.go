@@ -21,15 +21,15 @@ const ledgerFile = "executions"
 // The events in a ledger.
 const (
 	begun = "start"
-	// alive is written twice a second by a script that counts epochs.
-	alive = "alive"
+	// alive is written twice a second by a script that counts epochs, and held while it waits for holdFlag to go.
+	alive, held = "alive", "held"
 	// ended is the last thing that a script does before it succeeds.
 	ended = "end"
 )
 
 // Flags are files beside the ledger, by which the test steers a run's scripts on one node.
 const (
-	// holdFlag keeps a script from counting its epochs.
+	// holdFlag stops a script after its first epoch.
 	holdFlag = "hold"
 	// enoughFlag ends the poor trial of a search, which nothing else stops once a better one has lost its Job.
 	enoughFlag = "enough"

@@ -22,9 +22,9 @@ note ` + begun
 trap 'exit 0' TERM
 sleep 1 & wait`
 
-	countEpochs = `while [ -e "/ledger/$run.` + holdFlag + `" ]; do note ` + alive + `; sleep 0.5 & wait; done
-touch "$state"
+	countEpochs = `touch "$state"
 for epoch in $(seq $((had + 1)) $epochs); do
+  while [ $epoch = 2 ] && [ -e "/ledger/$run.` + holdFlag + `" ]; do note ` + held + `; sleep 0.5 & wait; done
   note ` + alive + `; sleep 0.5 & wait
   { cat "$state"; echo "epoch $epoch"; } > "$state.tmp"; mv "$state.tmp" "$state"
 done

@@ -79,7 +79,7 @@ func (w *jobWorkload) whoNeedsRoom(ctx context.Context) (string, error) {
 		switch other := &others[i]; {
 		case sameRun(other, w.sr):
 			if plan.MayNeedRoom(other, claims) {
-				return "it gave way to step " + string(other.Spec.Steps[0]), nil
+				return "it gave way to step " + other.Spec.Steps[0], nil
 			}
 		case other.Namespace == w.sr.Namespace && anyQuota.MatchString(other.Status.Message),
 			placed && other.Status.Reason == corev1.PodReasonUnschedulable && asksFor(pod.Containers[0].Resources, other.Status.Message):

@@ -52,9 +52,9 @@ func command(args []string, scratch, reportPath string) int {
 		return inPod(func(ctx context.Context) int { return p.hits(ctx, args[1]) })
 	case len(args) > 1 && args[0] == protocol.LookCommand:
 		return inPod(func(ctx context.Context) int { return p.look(ctx, args[1:]) })
-	case len(args) == 1 && args[0] == protocol.HostCommand:
+	case slices.Equal(args, []string{protocol.HostCommand}):
 		return p.serve(func(ctx context.Context) int { return p.host(ctx, os.Stdin) })
-	case len(args) == 1 && args[0] == protocol.DebugCommand:
+	case slices.Equal(args, []string{protocol.DebugCommand}):
 		return inPod(func(ctx context.Context) int { return p.debug(ctx, os.Stdin, os.Stderr) })
 	case slices.Equal(args, []string{protocol.NotifyCommand}):
 		return inPod(p.notify)

@@ -83,7 +83,7 @@ func (c *compiler) compileCondition(step *Step) []use {
 		uses = append(uses, use{r, at, start})
 		hint = cmp.Or(hint, bracketHint(r, step.When[end:]))
 	}
-	if offset, err := c.compileOnce(at, cond, string(source)); err != nil {
+	if offset, err := c.compileOnce(cond, string(source)); err != nil {
 		c.FailAt(at, offset, "bad condition: %v%s", err, hint)
 	}
 	c.checkOrders(step, cond)
@@ -123,7 +123,7 @@ func (c *compiler) checkOrders(step *Step, cond *condition) {
 }
 
 // compileOnce is compile, unless a condition of the same form has compiled before.
-func (c *compiler) compileOnce(at path, cond *condition, source string) (offset int, err error) {
+func (c *compiler) compileOnce(cond *condition, source string) (offset int, err error) {
 	known := c.repeats.conditions[source]
 	if known != nil && slices.Equal(keys(known.operands), keys(cond.operands)) {
 		cond.program = known.program

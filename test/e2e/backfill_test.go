@@ -89,7 +89,7 @@ spec:
 		t.Errorf("up to %d at once, for the times %v", seen.mostActive, seen.times)
 	}
 	// Summer time starts on 31 March.
-	for _, day := range strings.Fields("03-26T03 03-27T03 03-28T03 03-29T03 03-30T03 03-31T02 04-01T02 04-02T02 04-03T02 04-04T02") {
+	for day := range strings.FieldsSeq("03-26T03 03-27T03 03-28T03 03-29T03 03-30T03 03-31T02 04-01T02 04-02T02 04-03T02 04-04T02") {
 		if at := fmt.Sprintf("2024-%s:00:00Z", day); seen.times[at] != 1 || seen.printed[at] != at {
 			t.Errorf("%s ran %d times, and its step got %q", at, seen.times[at], seen.printed[at])
 		}

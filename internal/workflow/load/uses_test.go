@@ -53,11 +53,11 @@ func TestUsedStepsWaitAsTheirFilesSay(t *testing.T) {
 		"lib/c/workflow.yaml", `spec: {steps: [{name: a, run: x}, {name: b, run: x}]}`))
 	var got []string
 	for _, step := range p.Steps {
-		line := step.Name + ":"
+		line := []string{step.Name + ":"}
 		for _, parent := range step.Parents {
-			line += " " + p.Steps[parent].Name
+			line = append(line, p.Steps[parent].Name)
 		}
-		got = append(got, line)
+		got = append(got, strings.Join(line, " "))
 	}
 	wantJSON(t, got, `["one:","g-left: one","g-right-a: one","g-right-b: g-right-a","g-tail: g-left","two: g-right-b g-tail",`+
 		`"h-a: late","h-b: h-a","late: g-left","f-a: two h-b","f-b: f-a","end: f-b"]`)

@@ -87,7 +87,7 @@ metadata:
     categories: AI/Machine Learning, Big Data
     certified: "false"
     containerImage: ghcr.io/roiergasias/operator:v0.3.0
-    createdAt: "2026-12-31T15:18:09Z"
+    createdAt: "2026-12-31T18:43:30Z"
     olm.skipRange: "<0.3.0"
     description: Runs machine-learning pipelines from one short YAML file, the same
       on a laptop and on Kubernetes.
@@ -117,6 +117,11 @@ spec:
         name: ""
         version: v1alpha1
       specDescriptors:
+      - description: |-
+          Changed lists URLs of objects or prefixes, which may use the template's params. At each time, a run
+          starts only if what lies there differs from what the last successful run was started for.
+        displayName: Changed
+        path: changed
       - description: |-
           ConcurrencyPolicy says what happens while an earlier run is active. Allow, the default, starts
           another; Forbid waits for it; Replace deletes it.
@@ -183,7 +188,7 @@ spec:
         displayName: Files
         path: workflowTemplate.spec.files
       - description: Finally lists steps that run last, whatever happened. They can
-          read run.phase.
+          read run.phase, run.failedStep and run.message.
         displayName: Finally
         path: workflowTemplate.spec.finally
       - description: |-
@@ -219,7 +224,8 @@ spec:
         path: workflowTemplate.spec.finally[0].workspace
       - description: |-
           Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-          its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
+          its GPU and quota are free. With Early it starts when the runner has stored its results.
+          Ahead also starts its pod while the last one still works, and so holds a node early.
         displayName: Handoff
         path: workflowTemplate.spec.handoff
       - description: Image is the container image. It needs nothing of Roiergasias
@@ -235,6 +241,11 @@ spec:
       - description: Node runs the pod on a node with the label node.roiergasias=NODE.
         displayName: Node
         path: workflowTemplate.spec.node
+      - description: |-
+          Notify lists who is sent a message when the run ends or waits for approval.
+          It is read when the run starts, and later edits are ignored.
+        displayName: Notify
+        path: workflowTemplate.spec.notify
       - description: Parallelism is the most segments that run at once. The default
           on a cluster is no limit. It may change.
         displayName: Parallelism
@@ -351,6 +362,10 @@ spec:
           at most.
         displayName: Active
         path: active
+      - description: Changed says when the URLs in spec.changed were last listed,
+          and what was found.
+        displayName: Changed
+        path: changed
       - description: Conditions holds Ready, which gives the next run's time or says
           why there is none.
         displayName: Conditions
@@ -381,7 +396,18 @@ spec:
       - kind: Pod
         name: ""
         version: v1
+      - kind: Service
+        name: ""
+        version: v1
       specDescriptors:
+      - description: Held says that the segment's turn has not come. Its pod may start,
+          and Work is a draft from which it only prepares.
+        displayName: Held
+        path: held
+      - description: Hit is the report of a look that found all the steps in the cache.
+          Such a StepRun gets no Job.
+        displayName: Hit
+        path: hit
       - description: Index is the index of the combination in a sweep.
         displayName: Index
         path: index
@@ -530,7 +556,7 @@ spec:
         displayName: Files
         path: files
       - description: Finally lists steps that run last, whatever happened. They can
-          read run.phase.
+          read run.phase, run.failedStep and run.message.
         displayName: Finally
         path: finally
       - description: |-
@@ -566,7 +592,8 @@ spec:
         path: finally[0].workspace
       - description: |-
           Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-          its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
+          its GPU and quota are free. With Early it starts when the runner has stored its results.
+          Ahead also starts its pod while the last one still works, and so holds a node early.
         displayName: Handoff
         path: handoff
       - description: Image is the container image. It needs nothing of Roiergasias
@@ -582,6 +609,11 @@ spec:
       - description: Node runs the pod on a node with the label node.roiergasias=NODE.
         displayName: Node
         path: node
+      - description: |-
+          Notify lists who is sent a message when the run ends or waits for approval.
+          It is read when the run starts, and later edits are ignored.
+        displayName: Notify
+        path: notify
       - description: Parallelism is the most segments that run at once. The default
           on a cluster is no limit. It may change.
         displayName: Parallelism
@@ -935,6 +967,7 @@ spec:
           - ""
           resources:
           - namespaces
+          - persistentvolumeclaims
           - pods/log
           verbs:
           - get
@@ -943,7 +976,9 @@ spec:
           resources:
           - pods
           verbs:
+          - create
           - delete
+          - get
           - list
           - patch
           - watch
@@ -953,6 +988,14 @@ spec:
           - pods/status
           verbs:
           - patch
+        - apiGroups:
+          - ""
+          resources:
+          - services
+          verbs:
+          - create
+          - delete
+          - get
         - apiGroups:
           - batch
           resources:
@@ -1000,6 +1043,7 @@ spec:
           - stepruns
           verbs:
           - create
+          - delete
           - get
           - list
           - patch

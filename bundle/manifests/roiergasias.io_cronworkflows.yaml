@@ -30,6 +30,9 @@ spec:
     - jsonPath: .status.lastScheduleTime
       name: Last Schedule
       type: date
+    - jsonPath: .status.changed.lastLookTime
+      name: Last Look
+      type: date
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -63,6 +66,17 @@ spec:
             description: Spec says what to run and when. All of it may change; started
               Workflows are not affected.
             properties:
+              changed:
+                description: |-
+                  Changed lists URLs of objects or prefixes, which may use the template's params. At each time, a run
+                  starts only if what lies there differs from what the last successful run was started for.
+                items:
+                  description: Line is a short text, such as a glob or an argument.
+                  maxLength: 4096
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               concurrencyPolicy:
                 description: |-
                   ConcurrencyPolicy says what happens while an earlier run is active. Allow, the default, starts
@@ -231,7 +245,7 @@ spec:
                         type: object
                       finally:
                         description: Finally lists steps that run last, whatever happened.
-                          They can read run.phase.
+                          They can read run.phase, run.failedStep and run.message.
                         items:
                           description: Step is one script, with what it reads and
                             what it passes on.
@@ -411,6 +425,12 @@ spec:
                               maxItems: 256
                               type: array
                               x-kubernetes-list-type: atomic
+                            idleTimeout:
+                              description: |-
+                                IdleTimeout fails an attempt whose script writes no output and no value for this long, such as 20m.
+                                In a group, it is enough that one rank writes.
+                              maxLength: 64
+                              type: string
                             image:
                               description: Image is the container image. It needs
                                 nothing of Roiergasias installed.
@@ -471,6 +491,12 @@ spec:
                               maximum: 1000
                               minimum: 0
                               type: integer
+                            maxMemory:
+                              description: |-
+                                MaxMemory lets a step that is killed for memory start again with twice its memory limit, up to this.
+                                That does not use up a retry.
+                              maxLength: 64
+                              x-kubernetes-int-or-string: true
                             name:
                               description: 'Name is unique in the workflow: lower-case
                                 letters, digits and hyphens.'
@@ -493,6 +519,38 @@ spec:
                                 node.roiergasias=NODE.
                               maxLength: 1024
                               type: string
+                            origin:
+                              description: Origin is written by the roiergasias command
+                                when it expands uses. You do not write it.
+                              properties:
+                                calls:
+                                  description: Calls names the steps with uses that
+                                    this step came from, the outermost first.
+                                  items:
+                                    description: StepName is the name of a step.
+                                    maxLength: 63
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                    type: string
+                                  maxItems: 16
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                file:
+                                  description: File is the path, in the code, of the
+                                    file that declares the step.
+                                  maxLength: 4096
+                                  type: string
+                                references:
+                                  additionalProperties:
+                                    description: Text is the content of a param, a
+                                      variable or a file.
+                                    maxLength: 1048576
+                                    type: string
+                                  description: |-
+                                    References says what a reference in run stands for, such as params.rate: ${{ steps.tune.rate }}.
+                                    So the script, and with it the cache key, is the same in every workflow that uses the file.
+                                  maxProperties: 1000
+                                  type: object
+                              type: object
                             outputs:
                               description: |-
                                 Outputs are globs for the files that later steps get. One that matches nothing fails the step.
@@ -517,6 +575,12 @@ spec:
                                 this step. "" means none.
                               maxLength: 1024
                               type: string
+                            replicas:
+                              description: |-
+                                Replicas runs the script in this many pods together, as for torchrun: a number from 1 to 256, or a reference.
+                                When one of them fails or is disrupted, all stop.
+                              maxLength: 256
+                              x-kubernetes-int-or-string: true
                             resources:
                               description: Resources are the container's requests
                                 and limits. A step's override the workflow's name
@@ -706,10 +770,12 @@ spec:
                       handoff:
                         description: |-
                           Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-                          its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
+                          its GPU and quota are free. With Early it starts when the runner has stored its results.
+                          Ahead also starts its pod while the last one still works, and so holds a node early.
                         enum:
                         - JobComplete
                         - Early
+                        - Ahead
                         maxLength: 32
                         type: string
                       image:
@@ -728,6 +794,42 @@ spec:
                         description: Node runs the pod on a node with the label node.roiergasias=NODE.
                         maxLength: 1024
                         type: string
+                      notify:
+                        description: |-
+                          Notify lists who is sent a message when the run ends or waits for approval.
+                          It is read when the run starts, and later edits are ignored.
+                        items:
+                          description: Receiver is a URL that is told about a run.
+                          properties:
+                            events:
+                              description: 'Events says when it is told: Succeeded,
+                                Failed, Cancelled or Approval. The default is all
+                                four.'
+                              items:
+                                description: Event is something that a receiver can
+                                  be told.
+                                enum:
+                                - Succeeded
+                                - Failed
+                                - Cancelled
+                                - Approval
+                                maxLength: 32
+                                type: string
+                              maxItems: 4
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            secretName:
+                              description: SecretName names a Secret whose key url
+                                holds the URL. A laptop uses $ROI_NOTIFY_URL instead.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - secretName
+                          type: object
+                        maxItems: 8
+                        type: array
+                        x-kubernetes-list-type: atomic
                       parallelism:
                         description: Parallelism is the most segments that run at
                           once. The default on a cluster is no limit. It may change.
@@ -1072,6 +1174,12 @@ spec:
                               maxItems: 256
                               type: array
                               x-kubernetes-list-type: atomic
+                            idleTimeout:
+                              description: |-
+                                IdleTimeout fails an attempt whose script writes no output and no value for this long, such as 20m.
+                                In a group, it is enough that one rank writes.
+                              maxLength: 64
+                              type: string
                             image:
                               description: Image is the container image. It needs
                                 nothing of Roiergasias installed.
@@ -1132,6 +1240,12 @@ spec:
                               maximum: 1000
                               minimum: 0
                               type: integer
+                            maxMemory:
+                              description: |-
+                                MaxMemory lets a step that is killed for memory start again with twice its memory limit, up to this.
+                                That does not use up a retry.
+                              maxLength: 64
+                              x-kubernetes-int-or-string: true
                             name:
                               description: 'Name is unique in the workflow: lower-case
                                 letters, digits and hyphens.'
@@ -1154,6 +1268,38 @@ spec:
                                 node.roiergasias=NODE.
                               maxLength: 1024
                               type: string
+                            origin:
+                              description: Origin is written by the roiergasias command
+                                when it expands uses. You do not write it.
+                              properties:
+                                calls:
+                                  description: Calls names the steps with uses that
+                                    this step came from, the outermost first.
+                                  items:
+                                    description: StepName is the name of a step.
+                                    maxLength: 63
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                    type: string
+                                  maxItems: 16
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                file:
+                                  description: File is the path, in the code, of the
+                                    file that declares the step.
+                                  maxLength: 4096
+                                  type: string
+                                references:
+                                  additionalProperties:
+                                    description: Text is the content of a param, a
+                                      variable or a file.
+                                    maxLength: 1048576
+                                    type: string
+                                  description: |-
+                                    References says what a reference in run stands for, such as params.rate: ${{ steps.tune.rate }}.
+                                    So the script, and with it the cache key, is the same in every workflow that uses the file.
+                                  maxProperties: 1000
+                                  type: object
+                              type: object
                             outputs:
                               description: |-
                                 Outputs are globs for the files that later steps get. One that matches nothing fails the step.
@@ -1178,6 +1324,12 @@ spec:
                                 this step. "" means none.
                               maxLength: 1024
                               type: string
+                            replicas:
+                              description: |-
+                                Replicas runs the script in this many pods together, as for torchrun: a number from 1 to 256, or a reference.
+                                When one of them fails or is disrupted, all stop.
+                              maxLength: 256
+                              x-kubernetes-int-or-string: true
                             resources:
                               description: Resources are the container's requests
                                 and limits. A step's override the workflow's name
@@ -1501,6 +1653,85 @@ spec:
                 maxItems: 1000
                 type: array
                 x-kubernetes-list-type: atomic
+              changed:
+                description: Changed says when the URLs in spec.changed were last
+                  listed, and what was found.
+                properties:
+                  lastLookTime:
+                    description: LastLookTime is when the last look ended.
+                    format: date-time
+                    type: string
+                  lastScheduleTime:
+                    description: LastScheduleTime is the scheduled time of that look.
+                    format: date-time
+                    type: string
+                  looking:
+                    description: Looking is the current look.
+                    properties:
+                      ended:
+                        description: Ended says that only its pod is left to delete.
+                        type: boolean
+                      generation:
+                        description: Generation is that of the CronWorkflow. After
+                          an edit, the look begins again.
+                        format: int64
+                        type: integer
+                      lostPods:
+                        description: LostPods counts the pods that ended without an
+                          answer.
+                        format: int32
+                        type: integer
+                      pod:
+                        description: Pod is the name of the pod that lists them.
+                        maxLength: 253
+                        type: string
+                      scheduledTime:
+                        description: ScheduledTime is the time that the look is for.
+                        format: date-time
+                        type: string
+                      startTime:
+                        description: StartTime is when the look began.
+                        format: date-time
+                        type: string
+                    required:
+                    - generation
+                    - pod
+                    - scheduledTime
+                    - startTime
+                    type: object
+                  message:
+                    description: Message says what the last look found.
+                    maxLength: 1024
+                    type: string
+                  result:
+                    description: 'Result is how the last look ended: Changed, Unchanged,
+                      Empty or Failed.'
+                    maxLength: 32
+                    type: string
+                  succeeded:
+                    description: Succeeded is the data of the latest run that a change
+                      started and that succeeded.
+                    properties:
+                      digest:
+                        description: Digest stands for the URLs, and for the names
+                          and versions of their objects.
+                        maxLength: 128
+                        type: string
+                      run:
+                        description: Run is the Workflow's name. It may have been
+                          deleted.
+                        maxLength: 253
+                        type: string
+                      scheduledTime:
+                        description: ScheduledTime is the scheduled time of the look.
+                        format: date-time
+                        type: string
+                    required:
+                    - digest
+                    - run
+                    - scheduledTime
+                    type: object
+                type: object
               conditions:
                 description: Conditions holds Ready, which gives the next run's time
                   or says why there is none.
@@ -1572,6 +1803,47 @@ spec:
                 description: LastSuccessfulTime is when a Workflow last succeeded.
                 format: date-time
                 type: string
+              succeeded:
+                description: Succeeded holds the scheduled times whose runs have succeeded,
+                  also once those are deleted. backfill skips them.
+                properties:
+                  forgottenUntil:
+                    description: ForgottenUntil is the end of the latest span that
+                      was dropped to make room. Nothing is added up to that time.
+                    format: date-time
+                    type: string
+                  spans:
+                    description: Spans lists the times, the earliest first. Times
+                      that follow each other share a span.
+                    items:
+                      description: TimeSpan stands for two times, and all the times
+                        of a schedule between them.
+                      properties:
+                        from:
+                          description: From is the first time.
+                          format: date-time
+                          type: string
+                        schedule:
+                          description: Schedule is the schedule as it was then. A
+                            single time may have none.
+                          maxLength: 1024
+                          type: string
+                        timeZone:
+                          description: TimeZone is that schedule's zone.
+                          maxLength: 128
+                          type: string
+                        to:
+                          description: To is the last time.
+                          format: date-time
+                          type: string
+                      required:
+                      - from
+                      - to
+                      type: object
+                    maxItems: 500
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
             type: object
         required:
         - spec

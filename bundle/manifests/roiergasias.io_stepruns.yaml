@@ -67,6 +67,15 @@ spec:
           spec:
             description: Spec is internal.
             properties:
+              held:
+                description: Held says that the segment's turn has not come. Its pod
+                  may start, and Work is a draft from which it only prepares.
+                type: boolean
+              hit:
+                description: Hit is the report of a look that found all the steps
+                  in the cache. Such a StepRun gets no Job.
+                maxLength: 4096
+                type: string
               index:
                 description: Index is the index of the combination in a sweep.
                 format: int32
@@ -124,6 +133,12 @@ spec:
                       exitCode:
                         description: ExitCode is the exit status of a script that
                           failed.
+                        format: int32
+                        type: integer
+                      failedRank:
+                        description: FailedRank is the rank of a group that failed
+                          first. The message, the exit code and the last lines are
+                          its own.
                         format: int32
                         type: integer
                       lastLines:
@@ -274,6 +289,10 @@ spec:
                 description: Settings are what the operator needs to know from the
                   Workflow's spec. StepRuns of release 0.2.0 have none.
                 properties:
+                  ahead:
+                    description: Ahead says that the pods of the next segments may
+                      start once this one has a node.
+                    type: boolean
                   cache:
                     description: Cache says that at least one of the steps is cached.
                     type: boolean
@@ -292,10 +311,20 @@ spec:
                     description: InlineFiles says that the pod needs spec.files of
                       the Workflow that owns this StepRun.
                     type: boolean
+                  maxMemory:
+                    description: MaxMemory is the step's maxMemory. The Job template's
+                      first container has a memory limit that is no greater.
+                    maxLength: 64
+                    x-kubernetes-int-or-string: true
                   python:
                     description: Python says that at least one of the steps has python,
                       so that the pod needs uv.
                     type: boolean
+                  replicas:
+                    description: Replicas is the number of ranks, if the step is a
+                      group. One rank is a group too.
+                    format: int32
+                    type: integer
                   sourceConfigMap:
                     description: SourceConfigMap names the ConfigMap that holds the
                       shipped code.
@@ -376,6 +405,12 @@ spec:
           status:
             description: Status reports on the Job and its steps.
             properties:
+              ahead:
+                description: |-
+                  Ahead says what became of a Job that started before the segment's turn: Held, Used, Leaving or Gone.
+                  That Job has a name of its own.
+                maxLength: 32
+                type: string
               attempts:
                 description: Attempts lists the segment's pods, or its attempts on
                   a laptop, oldest first.
@@ -386,19 +421,55 @@ spec:
                       description: CompletionTime is when the attempt ended.
                       format: date-time
                       type: string
+                    failedRank:
+                      description: FailedRank is the rank that failed or was disrupted
+                        first, and so ended the attempt of a group.
+                      format: int32
+                      type: integer
+                    job:
+                      description: Job names the attempt's own Job, in a step with
+                        replicas or maxMemory.
+                      maxLength: 253
+                      type: string
+                    memoryLimit:
+                      description: MemoryLimit is the memory limit of each of its
+                        pods, in a step with maxMemory.
+                      maxLength: 64
+                      type: string
                     node:
                       description: Node is the pod's node.
                       maxLength: 253
                       type: string
                     outcome:
-                      description: Outcome is Succeeded, Failed, Disrupted, Queued
-                        or Cancelled, and empty until the attempt ends.
+                      description: Outcome is Succeeded, Failed, OutOfMemory, Disrupted,
+                        Queued, GaveWay or Cancelled, and empty until the attempt
+                        ends.
                       maxLength: 128
                       type: string
                     pod:
-                      description: Pod is the pod's name.
+                      description: Pod is the pod's name. In a group it is that of
+                        rank 0.
                       maxLength: 253
                       type: string
+                    ranks:
+                      description: Ranks has an entry for each rank of a group, from
+                        rank 0. The oldest attempts of a large group lose theirs.
+                      items:
+                        description: Rank says where one rank of a group runs. It
+                          is empty on a laptop, and until the rank has a pod.
+                        properties:
+                          node:
+                            description: Node is the pod's node.
+                            maxLength: 253
+                            type: string
+                          pod:
+                            description: Pod is the pod's name.
+                            maxLength: 253
+                            type: string
+                        type: object
+                      maxItems: 1024
+                      type: array
+                      x-kubernetes-list-type: atomic
                     startTime:
                       description: StartTime is when the runner started.
                       format: date-time
@@ -479,8 +550,9 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               jobUID:
-                description: JobUID is the UID of the segment's one Job, which has
-                  the StepRun's name.
+                description: |-
+                  JobUID is the UID of the segment's one Job, which has the StepRun's name.
+                  If each attempt has a Job of its own, it is that of the latest.
                 maxLength: 128
                 type: string
               live:
@@ -505,6 +577,12 @@ spec:
                         exitCode:
                           description: ExitCode is the exit status of a script that
                             failed.
+                          format: int32
+                          type: integer
+                        failedRank:
+                          description: FailedRank is the rank of a group that failed
+                            first. The message, the exit code and the last lines are
+                            its own.
                           format: int32
                           type: integer
                         fetchMillis:
@@ -677,6 +755,11 @@ spec:
                       type: string
                     exitCode:
                       description: ExitCode is the exit status of a script that failed.
+                      format: int32
+                      type: integer
+                    failedRank:
+                      description: FailedRank is the rank of a group that failed first.
+                        The message, the exit code and the last lines are its own.
                       format: int32
                       type: integer
                     fetchMillis:

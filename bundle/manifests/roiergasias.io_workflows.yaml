@@ -154,7 +154,7 @@ spec:
                 type: object
               finally:
                 description: Finally lists steps that run last, whatever happened.
-                  They can read run.phase.
+                  They can read run.phase, run.failedStep and run.message.
                 items:
                   description: Step is one script, with what it reads and what it
                     passes on.
@@ -330,6 +330,12 @@ spec:
                       maxItems: 256
                       type: array
                       x-kubernetes-list-type: atomic
+                    idleTimeout:
+                      description: |-
+                        IdleTimeout fails an attempt whose script writes no output and no value for this long, such as 20m.
+                        In a group, it is enough that one rank writes.
+                      maxLength: 64
+                      type: string
                     image:
                       description: Image is the container image. It needs nothing
                         of Roiergasias installed.
@@ -387,6 +393,12 @@ spec:
                       maximum: 1000
                       minimum: 0
                       type: integer
+                    maxMemory:
+                      description: |-
+                        MaxMemory lets a step that is killed for memory start again with twice its memory limit, up to this.
+                        That does not use up a retry.
+                      maxLength: 64
+                      x-kubernetes-int-or-string: true
                     name:
                       description: 'Name is unique in the workflow: lower-case letters,
                         digits and hyphens.'
@@ -408,6 +420,38 @@ spec:
                       description: Node runs the pod on a node with the label node.roiergasias=NODE.
                       maxLength: 1024
                       type: string
+                    origin:
+                      description: Origin is written by the roiergasias command when
+                        it expands uses. You do not write it.
+                      properties:
+                        calls:
+                          description: Calls names the steps with uses that this step
+                            came from, the outermost first.
+                          items:
+                            description: StepName is the name of a step.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        file:
+                          description: File is the path, in the code, of the file
+                            that declares the step.
+                          maxLength: 4096
+                          type: string
+                        references:
+                          additionalProperties:
+                            description: Text is the content of a param, a variable
+                              or a file.
+                            maxLength: 1048576
+                            type: string
+                          description: |-
+                            References says what a reference in run stands for, such as params.rate: ${{ steps.tune.rate }}.
+                            So the script, and with it the cache key, is the same in every workflow that uses the file.
+                          maxProperties: 1000
+                          type: object
+                      type: object
                     outputs:
                       description: |-
                         Outputs are globs for the files that later steps get. One that matches nothing fails the step.
@@ -431,6 +475,12 @@ spec:
                         step. "" means none.
                       maxLength: 1024
                       type: string
+                    replicas:
+                      description: |-
+                        Replicas runs the script in this many pods together, as for torchrun: a number from 1 to 256, or a reference.
+                        When one of them fails or is disrupted, all stop.
+                      maxLength: 256
+                      x-kubernetes-int-or-string: true
                     resources:
                       description: Resources are the container's requests and limits.
                         A step's override the workflow's name by name.
@@ -608,10 +658,12 @@ spec:
               handoff:
                 description: |-
                   Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-                  its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
+                  its GPU and quota are free. With Early it starts when the runner has stored its results.
+                  Ahead also starts its pod while the last one still works, and so holds a node early.
                 enum:
                 - JobComplete
                 - Early
+                - Ahead
                 maxLength: 32
                 type: string
               image:
@@ -630,6 +682,40 @@ spec:
                 description: Node runs the pod on a node with the label node.roiergasias=NODE.
                 maxLength: 1024
                 type: string
+              notify:
+                description: |-
+                  Notify lists who is sent a message when the run ends or waits for approval.
+                  It is read when the run starts, and later edits are ignored.
+                items:
+                  description: Receiver is a URL that is told about a run.
+                  properties:
+                    events:
+                      description: 'Events says when it is told: Succeeded, Failed,
+                        Cancelled or Approval. The default is all four.'
+                      items:
+                        description: Event is something that a receiver can be told.
+                        enum:
+                        - Succeeded
+                        - Failed
+                        - Cancelled
+                        - Approval
+                        maxLength: 32
+                        type: string
+                      maxItems: 4
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    secretName:
+                      description: SecretName names a Secret whose key url holds the
+                        URL. A laptop uses $ROI_NOTIFY_URL instead.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - secretName
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
               parallelism:
                 description: Parallelism is the most segments that run at once. The
                   default on a cluster is no limit. It may change.
@@ -960,6 +1046,12 @@ spec:
                       maxItems: 256
                       type: array
                       x-kubernetes-list-type: atomic
+                    idleTimeout:
+                      description: |-
+                        IdleTimeout fails an attempt whose script writes no output and no value for this long, such as 20m.
+                        In a group, it is enough that one rank writes.
+                      maxLength: 64
+                      type: string
                     image:
                       description: Image is the container image. It needs nothing
                         of Roiergasias installed.
@@ -1017,6 +1109,12 @@ spec:
                       maximum: 1000
                       minimum: 0
                       type: integer
+                    maxMemory:
+                      description: |-
+                        MaxMemory lets a step that is killed for memory start again with twice its memory limit, up to this.
+                        That does not use up a retry.
+                      maxLength: 64
+                      x-kubernetes-int-or-string: true
                     name:
                       description: 'Name is unique in the workflow: lower-case letters,
                         digits and hyphens.'
@@ -1038,6 +1136,38 @@ spec:
                       description: Node runs the pod on a node with the label node.roiergasias=NODE.
                       maxLength: 1024
                       type: string
+                    origin:
+                      description: Origin is written by the roiergasias command when
+                        it expands uses. You do not write it.
+                      properties:
+                        calls:
+                          description: Calls names the steps with uses that this step
+                            came from, the outermost first.
+                          items:
+                            description: StepName is the name of a step.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        file:
+                          description: File is the path, in the code, of the file
+                            that declares the step.
+                          maxLength: 4096
+                          type: string
+                        references:
+                          additionalProperties:
+                            description: Text is the content of a param, a variable
+                              or a file.
+                            maxLength: 1048576
+                            type: string
+                          description: |-
+                            References says what a reference in run stands for, such as params.rate: ${{ steps.tune.rate }}.
+                            So the script, and with it the cache key, is the same in every workflow that uses the file.
+                          maxProperties: 1000
+                          type: object
+                      type: object
                     outputs:
                       description: |-
                         Outputs are globs for the files that later steps get. One that matches nothing fails the step.
@@ -1061,6 +1191,12 @@ spec:
                         step. "" means none.
                       maxLength: 1024
                       type: string
+                    replicas:
+                      description: |-
+                        Replicas runs the script in this many pods together, as for torchrun: a number from 1 to 256, or a reference.
+                        When one of them fails or is disrupted, all stop.
+                      maxLength: 256
+                      x-kubernetes-int-or-string: true
                     resources:
                       description: Resources are the container's requests and limits.
                         A step's override the workflow's name by name.
@@ -1482,6 +1618,94 @@ spec:
                 description: Message says the same in a sentence.
                 maxLength: 4096
                 type: string
+              notify:
+                description: Notify says whether the messages of spec.notify were
+                  sent. It may change after the run has ended.
+                properties:
+                  notices:
+                    description: Notices has an entry for each event and receiver,
+                      the oldest first.
+                    items:
+                      description: Notice is one message to one receiver.
+                      properties:
+                        delivery:
+                          description: Delivery is Sending, Sent or NotSent. The last
+                            two are final.
+                          maxLength: 32
+                          type: string
+                        event:
+                          description: Event is what it tells.
+                          enum:
+                          - Succeeded
+                          - Failed
+                          - Cancelled
+                          - Approval
+                          maxLength: 32
+                          type: string
+                        jobs:
+                          description: Jobs counts the Jobs that were created to send
+                            it. There is another only if one was deleted.
+                          format: int32
+                          type: integer
+                        message:
+                          description: Message says why it has not been sent.
+                          maxLength: 1024
+                          type: string
+                        secretName:
+                          description: SecretName names the receiver's Secret. It
+                            is empty on a laptop.
+                          maxLength: 253
+                          type: string
+                        step:
+                          description: Step is the step that waits for approval.
+                          maxLength: 63
+                          type: string
+                        time:
+                          description: Time is when the event happened.
+                          format: date-time
+                          type: string
+                      required:
+                      - delivery
+                      - event
+                      - time
+                      type: object
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  receivers:
+                    description: Receivers is spec.notify as it was when the run started.
+                    items:
+                      description: Receiver is a URL that is told about a run.
+                      properties:
+                        events:
+                          description: 'Events says when it is told: Succeeded, Failed,
+                            Cancelled or Approval. The default is all four.'
+                          items:
+                            description: Event is something that a receiver can be
+                              told.
+                            enum:
+                            - Succeeded
+                            - Failed
+                            - Cancelled
+                            - Approval
+                            maxLength: 32
+                            type: string
+                          maxItems: 4
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        secretName:
+                          description: SecretName names a Secret whose key url holds
+                            the URL. A laptop uses $ROI_NOTIFY_URL instead.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - secretName
+                      type: object
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               phase:
                 description: |-
                   Phase is Pending, Running, Suspended, Succeeded, Failed or Cancelled; a step can also be Skipped.
@@ -1492,6 +1716,59 @@ spec:
                 description: 'Plan is internal: what was decided for this run and
                   must survive an upgrade.'
                 properties:
+                  cacheLooks:
+                    description: CacheLooks is there if the run has cached steps,
+                      whose hits a small pod may find.
+                    properties:
+                      answers:
+                        description: Answers holds the hits that were found, until
+                          their StepRuns exist. Their form is internal.
+                        items:
+                          maxLength: 4096
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      count:
+                        description: Count is the number of looks so far.
+                        format: int32
+                        type: integer
+                      current:
+                        description: Current is the look whose pod may exist.
+                        properties:
+                          ended:
+                            description: Ended says that the pod is only left to be
+                              deleted.
+                            type: boolean
+                          finally:
+                            description: Finally says that it looks for steps of finally.
+                            type: boolean
+                          pod:
+                            description: Pod names the pod and its ConfigMap.
+                            maxLength: 253
+                            type: string
+                          segments:
+                            description: Segments lists those that get no further
+                              look if this one gives no answer.
+                            maxLength: 8192
+                            type: string
+                          startTime:
+                            description: StartTime is when the pod was created.
+                            format: date-time
+                            type: string
+                        required:
+                        - pod
+                        type: object
+                      done:
+                        description: Done lists the segments that get no further look,
+                          such as 1,4-6.
+                        maxLength: 8192
+                        type: string
+                      "off":
+                        description: Off says that a look took too long, so that the
+                          run gets no other.
+                        type: boolean
+                    type: object
                   entrypoint:
                     description: Entrypoint is spec.entrypoint as it was when the
                       run started.
@@ -1590,6 +1867,27 @@ spec:
                     maxItems: 1100
                     type: array
                     x-kubernetes-list-type: atomic
+                  stuck:
+                    description: Stuck is what the steps were waiting for when the
+                      run timed out.
+                    properties:
+                      message:
+                        description: Message says the same in a sentence.
+                        maxLength: 4096
+                        type: string
+                      reason:
+                        description: Reason says in one word why it waited.
+                        maxLength: 128
+                        type: string
+                      step:
+                        description: Step is the step's name.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - reason
+                    - step
+                    type: object
                   version:
                     description: Version is the format of this record.
                     format: int32
@@ -1644,6 +1942,11 @@ spec:
                       type: string
                     exitCode:
                       description: ExitCode is the exit status of a script that failed.
+                      format: int32
+                      type: integer
+                    failedRank:
+                      description: FailedRank is the rank of a group that failed first.
+                        The message, the exit code and the last lines are its own.
                       format: int32
                       type: integer
                     key:

@@ -111,6 +111,17 @@ stages:
     storage:
       spec:
         mountPath: {}
+  - entrypoint:
+    - /scorecard
+    - --image=docker.io/library/busybox:1.37
+    - runs-a-group
+    image: ghcr.io/roiergasias/scorecard:v0.3.0
+    labels:
+      suite: roiergasias
+      test: runs-a-group
+    storage:
+      spec:
+        mountPath: {}
 storage:
   spec:
     mountPath: {}

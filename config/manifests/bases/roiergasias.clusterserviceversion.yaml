@@ -34,6 +34,11 @@ spec:
         version: v1alpha1
       specDescriptors:
       - description: |-
+          Changed lists URLs of objects or prefixes, which may use the template's params. At each time, a run
+          starts only if what lies there differs from what the last successful run was started for.
+        displayName: Changed
+        path: changed
+      - description: |-
           ConcurrencyPolicy says what happens while an earlier run is active. Allow, the default, starts
           another; Forbid waits for it; Replace deletes it.
         displayName: Concurrency Policy
@@ -99,7 +104,7 @@ spec:
         displayName: Files
         path: workflowTemplate.spec.files
       - description: Finally lists steps that run last, whatever happened. They can
-          read run.phase.
+          read run.phase, run.failedStep and run.message.
         displayName: Finally
         path: workflowTemplate.spec.finally
       - description: |-
@@ -135,7 +140,8 @@ spec:
         path: workflowTemplate.spec.finally[0].workspace
       - description: |-
           Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-          its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
+          its GPU and quota are free. With Early it starts when the runner has stored its results.
+          Ahead also starts its pod while the last one still works, and so holds a node early.
         displayName: Handoff
         path: workflowTemplate.spec.handoff
       - description: Image is the container image. It needs nothing of Roiergasias
@@ -151,6 +157,11 @@ spec:
       - description: Node runs the pod on a node with the label node.roiergasias=NODE.
         displayName: Node
         path: workflowTemplate.spec.node
+      - description: |-
+          Notify lists who is sent a message when the run ends or waits for approval.
+          It is read when the run starts, and later edits are ignored.
+        displayName: Notify
+        path: workflowTemplate.spec.notify
       - description: Parallelism is the most segments that run at once. The default
           on a cluster is no limit. It may change.
         displayName: Parallelism
@@ -267,6 +278,10 @@ spec:
           at most.
         displayName: Active
         path: active
+      - description: Changed says when the URLs in spec.changed were last listed,
+          and what was found.
+        displayName: Changed
+        path: changed
       - description: Conditions holds Ready, which gives the next run's time or says
           why there is none.
         displayName: Conditions
@@ -301,6 +316,14 @@ spec:
         name: ""
         version: v1
       specDescriptors:
+      - description: Held says that the segment's turn has not come. Its pod may start,
+          and Work is a draft from which it only prepares.
+        displayName: Held
+        path: held
+      - description: Hit is the report of a look that found all the steps in the cache.
+          Such a StepRun gets no Job.
+        displayName: Hit
+        path: hit
       - description: Index is the index of the combination in a sweep.
         displayName: Index
         path: index
@@ -449,7 +472,7 @@ spec:
         displayName: Files
         path: files
       - description: Finally lists steps that run last, whatever happened. They can
-          read run.phase.
+          read run.phase, run.failedStep and run.message.
         displayName: Finally
         path: finally
       - description: |-
@@ -485,7 +508,8 @@ spec:
         path: finally[0].workspace
       - description: |-
           Handoff says when the next segment may start. JobComplete, the default, waits for the Job, so that
-          its GPU and quota are free. With Early it starts when the runner has stored its results and exited.
+          its GPU and quota are free. With Early it starts when the runner has stored its results.
+          Ahead also starts its pod while the last one still works, and so holds a node early.
         displayName: Handoff
         path: handoff
       - description: Image is the container image. It needs nothing of Roiergasias
@@ -501,6 +525,11 @@ spec:
       - description: Node runs the pod on a node with the label node.roiergasias=NODE.
         displayName: Node
         path: node
+      - description: |-
+          Notify lists who is sent a message when the run ends or waits for approval.
+          It is read when the run starts, and later edits are ignored.
+        displayName: Notify
+        path: notify
       - description: Parallelism is the most segments that run at once. The default
           on a cluster is no limit. It may change.
         displayName: Parallelism

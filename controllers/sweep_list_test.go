@@ -8,6 +8,8 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
@@ -92,6 +94,14 @@ steps:
 
 	// A retry of one combination keeps the other 999 without a Job, and is as small.
 	w.apply("again", workflow+"\nreuse: run\nrerunCombinations: ['train[3]']")
+	w.eventually(func() string { // The status comes only after the last kept StepRun, so their number shows the progress.
+		if w.workflow("again").Status.Phase != "" {
+			return ""
+		}
+		var first v1alpha1.StepRunList
+		w.must(api.List(t.Context(), &first, client.InNamespace(w.namespace), client.Limit(1)))
+		return fmt.Sprintf("the retry has no status at %d StepRuns", ptr.Deref(first.RemainingItemCount, 0)+1)
+	})
 	w.await("again", "^Pending/: starting train")
 	w.succeed(w.trials("again", 1)[3], map[string]string{"accuracy": "1"})
 	wf = w.await("again", "^Succeeded")

@@ -47,22 +47,33 @@ func (r *CronWorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request
 	if err := r.Get(ctx, req.NamespacedName, cron); err != nil || cron.DeletionTimestamp != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
+	// Trouble with an alert must not stop the schedule.
+	again, alertErr := r.sendAlert(ctx, cron)
+	requeue, err := r.advance(ctx, cron)
+	if err = errors.Join(alertErr, err); err != nil {
+		return ctrl.Result{}, err
+	}
+	return r.requeueAt(earliest(requeue, again)), nil
+}
+
+// advance follows the schedule and prunes the history. It returns when to do so again.
+func (r *CronWorkflowReconciler) advance(ctx context.Context, cron *v1alpha1.CronWorkflow) (time.Time, error) {
 	before := cron.DeepCopy()
 	var runs v1alpha1.WorkflowList
 	if err := r.List(ctx, &runs, client.InNamespace(cron.Namespace), client.MatchingFields{byOwner: string(cron.UID)}); err != nil {
-		return ctrl.Result{}, err
+		return time.Time{}, err
 	}
 	if err := r.rememberSuccesses(ctx, cron, runs.Items); err != nil {
-		return ctrl.Result{}, err
+		return time.Time{}, err
 	}
 	runHistory := updateHistory(cron, runs.Items)
 	if err := r.tidyLook(ctx, cron); err != nil {
-		return ctrl.Result{}, err
+		return time.Time{}, err
 	}
 	requeue, scheduleErr := r.schedule(ctx, cron, runHistory)
 	// Save first, so that the status has a run's time and success before the run is deleted.
 	if saved, err := r.saveStatus(ctx, before, cron); !saved {
-		return ctrl.Result{}, errors.Join(scheduleErr, err)
+		return time.Time{}, errors.Join(scheduleErr, err)
 	}
 	previous, ready := meta.FindStatusCondition(before.Status.Conditions, v1alpha1.ConditionReady), meta.FindStatusCondition(cron.Status.Conditions, v1alpha1.ConditionReady)
 	if ready.Reason != reasonScheduled && ready.Reason != v1alpha1.ReasonSuspended && (previous == nil || previous.Message != ready.Message) {
@@ -72,10 +83,7 @@ func (r *CronWorkflowReconciler) Reconcile(ctx context.Context, req ctrl.Request
 		scheduleErr = errors.Join(scheduleErr, r.remove(ctx, wf))
 	}
 	pruneAgain, err := r.pruneRequested(ctx, cron, runs.Items)
-	if err = errors.Join(scheduleErr, err); err != nil {
-		return ctrl.Result{}, err
-	}
-	return r.requeueAt(earliest(requeue, pruneAgain)), nil
+	return earliest(requeue, pruneAgain), errors.Join(scheduleErr, err)
 }
 
 // Reasons of the Ready condition, besides Invalid and Suspended.

@@ -15,6 +15,7 @@ import (
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/plan"
 	"github.com/roiergasias/roiergasias/internal/plan/cronspec"
+	"github.com/roiergasias/roiergasias/internal/plan/notice"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/text/clip"
 )
@@ -30,7 +31,7 @@ const (
 	maxLostPods    = 3
 	maxLookMessage = 1024
 
-	reasonLookFailed = "LookFailed"
+	reasonLookFailed = notice.ReasonLookFailed
 	reasonLookHeldUp = "LookHeldUp"
 )
 
@@ -187,7 +188,11 @@ func (r *CronWorkflowReconciler) isCurrent(ctx context.Context, cron *v1alpha1.C
 }
 
 func (r *CronWorkflowReconciler) failLook(cron *v1alpha1.CronWorkflow, cause string) {
-	r.endLook(cron, v1alpha1.LookFailed, "the look failed: "+cause)
+	status := cron.Status.Changed
+	told := status.Result == v1alpha1.LookFailed && status.Alert != nil
+	if r.endLook(cron, v1alpha1.LookFailed, "the look failed: "+cause); !told {
+		status.Alert = notice.NewAlert(cron, r.clock.Now())
+	}
 }
 
 // endLook records a result. The look's time is then no longer due.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -59,26 +58,13 @@ func (r *NoticeReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	before := wf.DeepCopy()
-	var errs []error
-	var spent []*batchv1.Job
-	var requeue time.Time
-	for i := range wf.Status.Notify.Notices {
-		n := &wf.Status.Notify.Notices[i]
-		if n.Delivery != v1alpha1.Sending {
-			continue
-		}
-		job, err := r.deliver(ctx, wf, i)
-		if errs = append(errs, err); job != nil && n.Delivery != v1alpha1.Sending {
-			spent = append(spent, job)
-		}
-		// Most notices take seconds. One that is stuck is looked at less and less often.
-		now := r.clock.Now()
-		requeue = earliest(requeue, now.Add(min(max(now.Sub(n.Time.Time)/5, time.Second), refusalRetryDelay)))
-	}
-	// Save first: a Job that is gone without a recorded outcome is created again.
-	saved, err := r.saveStatus(ctx, before, wf)
-	if errs = append(errs, err); saved {
-		r.announceNotices(wf, notice.All(&before.Status))
+	requeue, spent, err := r.deliverAll(ctx, wf, notice.All(&wf.Status), func(position int) (*notice.Body, error) {
+		return r.compose(ctx, wf, position)
+	})
+	saved, saveErr := r.saveStatus(ctx, before, wf)
+	errs := []error{err, saveErr}
+	if saved {
+		r.announceNotices(wf, notice.All(&before.Status), notice.All(&wf.Status))
 		for _, job := range spent {
 			errs = append(errs, r.remove(ctx, job))
 		}
@@ -89,15 +75,28 @@ func (r *NoticeReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 	return r.requeueAt(requeue), nil
 }
 
-func (r *NoticeReconciler) announceNotices(wf *v1alpha1.Workflow, before []v1alpha1.Notice) {
+// compose reads the run again. The cache has only a part of a finished run, and may not show yet that the notice was sent.
+func (r *NoticeReconciler) compose(ctx context.Context, wf *v1alpha1.Workflow, position int) (*notice.Body, error) {
+	whole := &v1alpha1.Workflow{}
+	if err := r.uncached.Get(ctx, client.ObjectKeyFromObject(wf), whole); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	now := notice.All(&whole.Status)
+	if whole.UID != wf.UID || position >= len(now) || now[position].Delivery != v1alpha1.Sending {
+		return nil, nil
+	}
+	return notice.Compose(whole, now[position], ""), nil
+}
+
+func (c clients) announceNotices(object client.Object, before, after []v1alpha1.Notice) {
 	for i, was := range before {
-		switch n := wf.Status.Notify.Notices[i]; {
+		switch n := after[i]; {
 		case n.Delivery == v1alpha1.Sent && was.Delivery != n.Delivery:
-			r.inform(wf, "NoticeSent", "sent the notice \""+notice.Subject(n)+"\" to the URL in the Secret "+n.SecretName)
+			c.inform(object, "NoticeSent", "sent the notice \""+notice.Subject(n)+"\" to the URL in the Secret "+n.SecretName)
 		case n.Delivery == v1alpha1.NotSent && was.Delivery != n.Delivery:
-			r.warn(wf, "NoticeNotSent", notice.Warning(n))
+			c.warn(object, "NoticeNotSent", notice.Warning(n))
 		case n.Message != "" && was.Message == "":
-			r.warn(wf, "NoticeDelayed", notice.Warning(n))
+			c.warn(object, "NoticeDelayed", notice.Warning(n))
 		}
 	}
 }

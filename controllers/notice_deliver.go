@@ -3,8 +3,10 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -30,11 +32,42 @@ func setDelivery(n *v1alpha1.Notice, delivery v1alpha1.Delivery, message string)
 	n.Delivery, n.Message = delivery, clip.Head(message, maxNoticeMessage)
 }
 
-// deliver updates the notice at a position, and returns its Job if it has one.
-func (r *NoticeReconciler) deliver(ctx context.Context, wf *v1alpha1.Workflow, position int) (*batchv1.Job, error) {
-	n, job := &wf.Status.Notify.Notices[position], &batchv1.Job{}
+// composer returns what the notice at a position says, or nil if the API server no longer has it as Sending.
+type composer func(position int) (*notice.Body, error)
+
+// deliverAll moves on each notice that is on its way. It returns when to look again, and the Jobs that are spent.
+// Delete those only after the notices are saved: a Job that is gone without a recorded outcome is created again.
+func (r *NoticeReconciler) deliverAll(
+	ctx context.Context, wf *v1alpha1.Workflow, notices []v1alpha1.Notice, compose composer,
+) (requeue time.Time, spent []*batchv1.Job, _ error) {
+	var errs []error
+	for i := range notices {
+		n := &notices[i]
+		if n.Delivery != v1alpha1.Sending {
+			continue
+		}
+		job, err := r.deliver(ctx, wf, n, func() (*notice.Body, error) { return compose(i) })
+		if errs = append(errs, err); job != nil && n.Delivery != v1alpha1.Sending {
+			spent = append(spent, job)
+		}
+		// Most notices take seconds. One that is stuck is looked at less and less often.
+		now := r.clock.Now()
+		requeue = earliest(requeue, now.Add(min(max(now.Sub(n.Time.Time)/5, time.Second), refusalRetryDelay)))
+	}
+	return requeue, spent, errors.Join(errs...)
+}
+
+// deliver updates a notice, and returns its Job if it has one.
+func (r *NoticeReconciler) deliver(
+	ctx context.Context, wf *v1alpha1.Workflow, n *v1alpha1.Notice, compose func() (*notice.Body, error),
+) (*batchv1.Job, error) {
+	job := &batchv1.Job{}
 	if err := r.uncached.Get(ctx, client.ObjectKey{Namespace: wf.Namespace, Name: noticeJobName(wf, *n)}, job); apierrors.IsNotFound(err) {
-		return nil, r.createNoticeJob(ctx, wf, position)
+		body, err := compose()
+		if body == nil {
+			return nil, err
+		}
+		return nil, r.createNoticeJob(ctx, wf, n, body)
 	} else if err != nil {
 		return nil, err
 	}
@@ -49,7 +82,7 @@ func (r *NoticeReconciler) deliver(ctx context.Context, wf *v1alpha1.Workflow, p
 	cause, err := r.unblock(ctx, wf, job, pods.Items)
 	if failed := jobCondition(job, batchv1.JobFailed); failed != nil {
 		setDelivery(n, v1alpha1.NotSent, cmp.Or(n.Message, "its Job failed: "+failed.Message))
-	} else if r.clock.Since(job.CreationTimestamp.Time) >= noticeTimeout {
+	} else if min(r.clock.Since(n.Time.Time), r.clock.Since(job.CreationTimestamp.Time)) >= noticeTimeout {
 		setDelivery(n, v1alpha1.NotSent, gaveUp(cmp.Or(cause, n.Message, "its pod did not finish")))
 	} else if err == nil {
 		setDelivery(n, v1alpha1.Sending, cause)
@@ -62,20 +95,12 @@ func gaveUp(cause string) string {
 }
 
 // createNoticeJob tries at least once, however long the operator was down.
-func (r *NoticeReconciler) createNoticeJob(ctx context.Context, wf *v1alpha1.Workflow, position int) error {
-	// The cache has only a part of a finished run, and may not show yet that the notice was sent.
-	n, whole := &wf.Status.Notify.Notices[position], &v1alpha1.Workflow{}
-	if err := r.uncached.Get(ctx, client.ObjectKeyFromObject(wf), whole); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	if now := notice.All(&whole.Status); whole.UID != wf.UID || position >= len(now) || now[position].Delivery != v1alpha1.Sending {
-		return nil
-	}
+func (r *NoticeReconciler) createNoticeJob(ctx context.Context, wf *v1alpha1.Workflow, n *v1alpha1.Notice, body *notice.Body) error {
 	if n.Jobs >= maxNoticeJobs {
 		setDelivery(n, v1alpha1.NotSent, fmt.Sprintf("its Job was deleted %d times before its outcome was read; it may have arrived", n.Jobs))
 		return nil
 	}
-	err := r.Create(ctx, buildNoticeJob(whole, *n, r.runnerImage))
+	err := r.Create(ctx, buildNoticeJob(wf, *n, body, r.runnerImage))
 	if err == nil {
 		n.Jobs++
 		setDelivery(n, v1alpha1.Sending, "")

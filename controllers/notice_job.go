@@ -33,7 +33,7 @@ func noticeJobName(wf *v1alpha1.Workflow, n v1alpha1.Notice) string {
 }
 
 // buildNoticeJob takes none of the workflow's settings, since the notice may be about a mistake in them.
-func buildNoticeJob(wf *v1alpha1.Workflow, n v1alpha1.Notice, image string) *batchv1.Job {
+func buildNoticeJob(wf *v1alpha1.Workflow, n v1alpha1.Notice, body *notice.Body, image string) *batchv1.Job {
 	labels := map[string]string{v1alpha1.NoticeLabel: wf.Name}
 	job := &batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{Name: noticeJobName(wf, n), Namespace: wf.Namespace, Labels: labels},
@@ -55,7 +55,7 @@ func buildNoticeJob(wf *v1alpha1.Workflow, n v1alpha1.Notice, image string) *bat
 					SecurityContext: &corev1.PodSecurityContext{
 						RunAsNonRoot: new(true), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 					},
-					Containers: []corev1.Container{noticeSender(wf, n, image)},
+					Containers: []corev1.Container{noticeSender(n, body, image)},
 				},
 			},
 		},
@@ -67,14 +67,14 @@ func buildNoticeJob(wf *v1alpha1.Workflow, n v1alpha1.Notice, image string) *bat
 	return job
 }
 
-func noticeSender(wf *v1alpha1.Workflow, n v1alpha1.Notice, image string) corev1.Container {
+func noticeSender(n v1alpha1.Notice, body *notice.Body, image string) corev1.Container {
 	amounts := func(cpu, memory string) corev1.ResourceList {
 		return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)}
 	}
 	return corev1.Container{
 		Name: noticeContainer, Image: image, Command: []string{"/runner", protocol.NotifyCommand},
 		Env: []corev1.EnvVar{
-			{Name: protocol.NoticeEnv, Value: base64.StdEncoding.EncodeToString(notice.Compose(wf, n, "").JSON())},
+			{Name: protocol.NoticeEnv, Value: base64.StdEncoding.EncodeToString(body.JSON())},
 			{Name: protocol.NotifyURLEnv, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
 				LocalObjectReference: corev1.LocalObjectReference{Name: n.SecretName}, Key: v1alpha1.NotifyKey,
 			}}},

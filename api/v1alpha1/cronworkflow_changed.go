@@ -39,6 +39,25 @@ type ChangedStatus struct {
 	// Looking is the current look.
 	// +optional
 	Looking *Look `json:"looking,omitempty"`
+
+	// Alert tells the template's receivers of the last time that looks began to fail.
+	// +optional
+	Alert *LookAlert `json:"alert,omitempty"`
+}
+
+// LookAlert is about the first of a series of failed looks.
+type LookAlert struct {
+	// ScheduledTime is the scheduled time of that look.
+	ScheduledTime metav1.Time `json:"scheduledTime"`
+
+	// Message says why it failed.
+	// +kubebuilder:validation:MaxLength=1024
+	Message string `json:"message"`
+
+	// Notices has an entry for each receiver.
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=atomic
+	Notices []Notice `json:"notices"`
 }
 
 // LookResult is how a look ended.

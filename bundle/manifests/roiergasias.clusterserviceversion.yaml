@@ -87,7 +87,7 @@ metadata:
     categories: AI/Machine Learning, Big Data
     certified: "false"
     containerImage: ghcr.io/roiergasias/operator:v0.3.0
-    createdAt: "2026-12-31T18:43:30Z"
+    createdAt: "2026-12-31T18:46:42Z"
     olm.skipRange: "<0.3.0"
     description: Runs machine-learning pipelines from one short YAML file, the same
       on a laptop and on Kubernetes.

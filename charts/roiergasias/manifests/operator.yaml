@@ -1664,6 +1664,72 @@ spec:
                 description: Changed says when the URLs in spec.changed were last
                   listed, and what was found.
                 properties:
+                  alert:
+                    description: Alert tells the template's receivers of the last
+                      time that looks began to fail.
+                    properties:
+                      message:
+                        description: Message says why it failed.
+                        maxLength: 1024
+                        type: string
+                      notices:
+                        description: Notices has an entry for each receiver.
+                        items:
+                          description: Notice is one message to one receiver.
+                          properties:
+                            delivery:
+                              description: Delivery is Sending, Sent or NotSent. The
+                                last two are final.
+                              maxLength: 32
+                              type: string
+                            event:
+                              description: Event is what it tells.
+                              enum:
+                              - Succeeded
+                              - Failed
+                              - Cancelled
+                              - Approval
+                              maxLength: 32
+                              type: string
+                            jobs:
+                              description: Jobs counts the Jobs that were created
+                                to send it. There is another only if one was deleted.
+                              format: int32
+                              type: integer
+                            message:
+                              description: Message says why it has not been sent.
+                              maxLength: 1024
+                              type: string
+                            secretName:
+                              description: SecretName names the receiver's Secret.
+                                It is empty on a laptop.
+                              maxLength: 253
+                              type: string
+                            step:
+                              description: Step is the step that waits for approval.
+                              maxLength: 63
+                              type: string
+                            time:
+                              description: Time is when the event happened.
+                              format: date-time
+                              type: string
+                          required:
+                          - delivery
+                          - event
+                          - time
+                          type: object
+                        maxItems: 8
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      scheduledTime:
+                        description: ScheduledTime is the scheduled time of that look.
+                        format: date-time
+                        type: string
+                    required:
+                    - message
+                    - notices
+                    - scheduledTime
+                    type: object
                   lastLookTime:
                     description: LastLookTime is when the last look ended.
                     format: date-time

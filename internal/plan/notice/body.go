@@ -36,6 +36,8 @@ type Body struct {
 	Namespace     string `json:"namespace,omitempty"`
 	Pipeline      string `json:"pipeline,omitempty"`
 	ScheduledTime string `json:"scheduledTime,omitempty"`
+	// CronWorkflow names a schedule whose look failed. There is no run then, so Run is empty.
+	CronWorkflow string `json:"cronWorkflow,omitempty"`
 
 	Phase           v1alpha1.Phase    `json:"phase"`
 	Reason          string            `json:"reason,omitempty"`

@@ -39,10 +39,13 @@ func (b *Body) slackText() string {
 			lines = append(lines, title, "```", escaped(text, room, cut), "```")
 		}
 	}
-	switch b.Event {
-	case v1alpha1.EventApproval:
+	switch {
+	case b.CronWorkflow != "":
+		lines = append(lines, "*Failed:* the schedule `"+b.CronWorkflow+"` in `"+b.Namespace+"` cannot look for new data, and starts no run until it can")
+		block("Cause:", b.Message, messageRoom, clip.Head)
+	case b.Event == v1alpha1.EventApproval:
 		lines = append(lines, "*Approval needed:* step `"+b.WaitingStep+"` of "+run+" waits, after "+took)
-	case v1alpha1.EventFailed:
+	case b.Event == v1alpha1.EventFailed:
 		lines = append(lines, "*Failed:* "+run+" after "+took)
 		block("Cause:", b.Message, messageRoom, clip.Head)
 	default:

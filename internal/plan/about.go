@@ -24,7 +24,10 @@ var commitID = regexp.MustCompile(`^[0-9a-fA-F]{4,64}$`)
 // About returns a run's commit and identifies its code.
 func About(wf *v1alpha1.Workflow) protocol.About {
 	source := ptr.Deref(wf.Spec.Source, v1alpha1.Source{})
-	about := protocol.About{Code: shortDigest([]any{cmp.Or(source.DigestWithoutFile, source.Digest), wf.Spec.Files})}
+	about := protocol.About{
+		Code:      shortDigest([]any{cmp.Or(source.DigestWithoutFile, source.Digest), wf.Spec.Files}),
+		WholeCode: shortDigest([]any{source.Digest, wf.Spec.Files}),
+	}
 	if commit := wf.Annotations[v1alpha1.CommitAnnotation]; commitID.MatchString(commit) {
 		about.Commit, about.Dirty = commit, wf.Annotations[v1alpha1.DirtyAnnotation] == "true"
 		about.Branch = clip.Head(wf.Annotations[v1alpha1.BranchAnnotation], maxRecordedText)

@@ -35,7 +35,7 @@ func (s *stepRun) recordProvenance() {
 func (r *segmentRun) maker() store.Maker {
 	run, about := r.work.Run, r.work.About
 	return store.Maker{
-		UID: run.UID, Name: run.Name, Namespace: run.Namespace, Code: about.Code,
+		UID: run.UID, Name: run.Name, Namespace: run.Namespace, Code: about.Code, WholeCode: about.WholeCode,
 		Commit: about.Commit, Branch: about.Branch, Dirty: about.Dirty,
 	}
 }

@@ -32,7 +32,7 @@ func RecordCommit(workflow *v1alpha1.Workflow, dir string, code tree.Tree) {
 func (r *Run) Maker() store.Maker {
 	workflow, about := r.Workflow, plan.About(r.Workflow)
 	return store.Maker{
-		UID: string(workflow.UID), Name: workflow.Name, Namespace: workflow.Namespace, Code: about.Code,
+		UID: string(workflow.UID), Name: workflow.Name, Namespace: workflow.Namespace, Code: about.Code, WholeCode: about.WholeCode,
 		Commit: about.Commit, Branch: about.Branch, Dirty: about.Dirty,
 	}
 }

@@ -68,7 +68,7 @@ func DescribeResume(from, in store.Maker) string {
 		return ""
 	}
 	text := "continued the checkpoint of " + from.Name + commitRemark(from)
-	if from.Code != in.Code {
+	if !from.SameCode(in) {
 		text += ", which had other code"
 	}
 	return text

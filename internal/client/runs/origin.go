@@ -101,7 +101,7 @@ func (r *Run) origin(own store.Maker, result store.Result) *Origin {
 	case maker.UID == own.UID && !result.Cached:
 		return nil
 	}
-	origin := &Origin{Kept: kept != nil || !result.Cached, Run: maker, OtherCode: maker.Code != own.Code}
+	origin := &Origin{Kept: kept != nil || !result.Cached, Run: maker, OtherCode: !maker.SameCode(own)}
 	// The cache key covers all that a step reads, so a hit is stale only if a later retry kept it.
 	origin.Stale = origin.Kept && origin.OtherCode && r.seesAllCode(step)
 	return origin

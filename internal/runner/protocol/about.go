@@ -8,6 +8,8 @@ type About struct {
 	Dirty  bool   `json:"dirty,omitempty"`
 	// Code identifies all the run's code except the workflow file.
 	Code string `json:"code,omitempty"`
+	// WholeCode identifies it with that file, so it is the same for two workflows of one directory.
+	WholeCode string `json:"wholeCode,omitempty"`
 	// Params are the run's, and Axes the combination's. Long ones are cut short.
 	Params map[string]string `json:"params,omitempty"`
 	Axes   map[string]string `json:"axes,omitempty"`

@@ -58,6 +58,14 @@ type Maker struct {
 	Dirty  bool   `json:"dirty,omitempty"`
 	// Code identifies all the run's code except the workflow file.
 	Code string `json:"code,omitempty"`
+	// WholeCode identifies it with that file, so it is the same for two workflows of one directory. Older results lack it.
+	WholeCode string `json:"wholeCode,omitempty"`
+}
+
+// SameCode reports whether two runs had the same code. Code alone differs between two workflows of one
+// directory, since each leaves out its own file and counts the other's.
+func (m Maker) SameCode(other Maker) bool {
+	return m.Code == other.Code || m.WholeCode != "" && m.WholeCode == other.WholeCode
 }
 
 // Link locates the result of an ancestor.

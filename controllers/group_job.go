@@ -76,7 +76,7 @@ func preferOtherNodes(pod *corev1.PodSpec, sr *v1alpha1.StepRun) {
 	pod.Affinity.PodAntiAffinity = apart
 }
 
-// announceLeader gives the other ranks the address of rank 0, which is quicker than DNS.
+// announceLeader gives the other ranks the address of rank 0, in case DNS is slow or blocked.
 func (w *attemptWorkload) announceLeader(ctx context.Context) error {
 	leader := w.ranks[0]
 	if leader == nil || leader.Status.PodIP == "" || podEnded(leader) {

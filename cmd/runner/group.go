@@ -15,10 +15,12 @@ import (
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
 
-// A question for a name that does not exist yet may be remembered for 30 seconds. So DNS is first asked after
-// dnsDelay, if the operator has not given the address by then, and then at most once in each dnsPause.
+// DNS usually knows rank 0 a second before the operator's annotation arrives, so it is asked often at first.
+// If it then remembers that the name was missing, the annotation still comes.
 const (
-	dnsDelay   = 3 * time.Second
+	eagerTime = 3 * time.Second
+	// eagerPause is rank 1's. Higher ranks ask less often, so that a large group does not flood DNS.
+	eagerPause = 50 * time.Millisecond
 	dnsPause   = time.Second
 	dnsTimeout = 2 * time.Second
 )
@@ -37,7 +39,9 @@ func takeGroup(environ []string) (g runner.Group, rest []string) {
 	g.Listen = func(ctx context.Context) (net.Listener, error) {
 		return new(net.ListenConfig).Listen(ctx, "tcp", ":"+strconv.Itoa(protocol.LinkPort))
 	}
-	g.Locate = newLocator(filepath.Join(protocol.GroupDir, protocol.LeaderFile), name, net.DefaultResolver.LookupHost).locate
+	g.Locate = (&locator{
+		file: filepath.Join(protocol.GroupDir, protocol.LeaderFile), name: name, lookUp: net.DefaultResolver.LookupHost, rank: g.Rank, began: time.Now(),
+	}).locate
 	return g, rest
 }
 
@@ -45,30 +49,33 @@ func takeGroup(environ []string) (g runner.Group, rest []string) {
 type locator struct {
 	file, name string
 	lookUp     func(ctx context.Context, name string) ([]string, error)
+	rank       int
+	began      time.Time
 	// host is what DNS last said, and nextAsk when it may be asked again.
 	host    string
 	nextAsk time.Time
 }
 
-func newLocator(file, name string, lookUp func(context.Context, string) ([]string, error)) *locator {
-	l := &locator{file: file, name: name, lookUp: lookUp}
-	if _, err := os.Stat(file); err == nil {
-		l.nextAsk = time.Now().Add(dnsDelay)
+// pace returns how long to wait for an answer of DNS, and how long after it. A slow answer must not keep the annotation waiting.
+func (l *locator) pace() (timeout, pause time.Duration) {
+	if time.Since(l.began) > eagerTime {
+		return dnsTimeout, dnsPause
 	}
-	return l
+	return 4 * eagerPause, min(time.Duration(l.rank)*eagerPause, dnsPause)
 }
 
 func (l *locator) locate(ctx context.Context) (string, error) {
 	text, _ := os.ReadFile(l.file) // Without it there is DNS.
 	if given, err := netip.ParseAddr(strings.TrimSpace(string(text))); err == nil {
 		l.host = given.String()
-	} else if time.Now().After(l.nextAsk) {
-		ctx, cancel := context.WithTimeout(ctx, dnsTimeout)
+	} else if !time.Now().Before(l.nextAsk) {
+		timeout, pause := l.pace()
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		if hosts, _ := l.lookUp(ctx, l.name); len(hosts) > 0 {
 			l.host = hosts[0]
 		}
-		l.nextAsk = time.Now().Add(dnsPause)
+		l.nextAsk = time.Now().Add(pause)
 	}
 	if l.host == "" {
 		return "", errNoAddress

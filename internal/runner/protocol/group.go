@@ -22,7 +22,7 @@ const (
 
 	// LeaderAnnotation is put on the pods of the other ranks as soon as rank 0's pod has an IP address, and holds that.
 	// A downward API volume at GroupDir shows it as the file LeaderFile. A cluster's DNS may remember for 30 seconds
-	// that a name did not exist, so a runner asks for GroupLeaderEnv only if the file stays empty for some seconds.
+	// that a name did not exist, so a runner does not rely on GroupLeaderEnv alone.
 	LeaderAnnotation = "roiergasias.io/leader"
 	GroupDir         = "/roiergasias/group"
 	LeaderFile       = "leader"

@@ -41,7 +41,12 @@ func BenchmarkGroupOfTwo(b *testing.B) {
 	script := fmt.Sprintf(meet, server.URL)
 
 	timed := func(name string, start func() figures) arm {
+		round := 0
 		return arm{name, func() figures {
+			// A kubelet checks its containers once a second, and the last arm ended just after such a check.
+			// So each round starts a tenth of a second later in that cycle.
+			time.Sleep(time.Duration(round%10) * time.Second / 10)
+			round++
 			began := time.Now()
 			got := start()
 			if len(calls) != 2 {
@@ -56,7 +61,7 @@ func BenchmarkGroupOfTwo(b *testing.B) {
 	wf.Spec.Steps[0].Replicas, wf.Spec.Steps[0].Run = "2", script
 
 	c.warmUp()
-	result := measure(b, "A group of two", 7,
+	result := measure(b, "A group of two", 10,
 		timed(bareGroup, func() figures { return c.runIndexedJob(script, false) }),
 		timed(bareGroupInit, func() figures { return c.runIndexedJob(script, true) }),
 		timed(ours, c.workflowArm(ours, c.withStore(wf)).run))

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -80,7 +79,7 @@ func (w *attemptWorkload) earlierAlive(ctx context.Context, reader client.Reader
 		return true, err
 	}
 	err = w.findRanks(ctx, reader, selector)
-	return slices.ContainsFunc(w.earlier, func(pod corev1.Pod) bool { return !podEnded(&pod) }), err
+	return slices.ContainsFunc(w.earlier, podActive), err
 }
 
 // earlierJobs lists the Jobs of the attempts before the latest. If the StepRun is out of date, there may be later ones too.

@@ -107,9 +107,8 @@ func (r *WorkflowReconciler) driveCacheLook(ctx context.Context, wf *v1alpha1.Wo
 		return now, nil
 	}
 	// A stale Workflow could hide that this look is over, or that the run was cancelled.
-	current := &v1alpha1.Workflow{}
-	if err := r.uncached.Get(ctx, client.ObjectKeyFromObject(wf), current); err != nil || current.ResourceVersion != wf.ResourceVersion {
-		return now.Add(batchDelay), client.IgnoreNotFound(err)
+	if current, err := isCurrent(ctx, r.uncached, wf); !current {
+		return now.Add(batchDelay), err
 	}
 	if err := r.createCacheLook(ctx, wf, wanted); err != nil {
 		if ctx.Err() != nil || !isRefusal(err) {

@@ -85,3 +85,13 @@ func (c clients) requeueAt(t time.Time) ctrl.Result {
 func ownedBy(owner client.Object, kind string) []metav1.OwnerReference {
 	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, v1alpha1.GroupVersion.WithKind(kind))}
 }
+
+// isCurrent reports whether an object from the cache is the latest. If not, its watch triggers another reconcile.
+func isCurrent[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, uncached client.Reader, object P) (bool, error) {
+	current := P(new(T))
+	err := uncached.Get(ctx, client.ObjectKeyFromObject(object), current)
+	return err == nil && current.GetResourceVersion() == object.GetResourceVersion(), client.IgnoreNotFound(err)
+}

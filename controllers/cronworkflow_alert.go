@@ -18,7 +18,7 @@ func (r *CronWorkflowReconciler) sendAlert(ctx context.Context, cron *v1alpha1.C
 	notices := cron.Status.Changed.Alert.Notices
 	requeue, spent, err := sender.deliverAll(ctx, notice.StandIn(cron), notices, func(position int) (*notice.Body, error) {
 		// A stale CronWorkflow could hide that the notice was sent.
-		if current, err := r.isCurrent(ctx, cron); !current {
+		if current, err := isCurrent(ctx, r.uncached, cron); !current {
 			return nil, err
 		}
 		return notice.ComposeAlert(cron, notices[position]), nil

@@ -86,7 +86,7 @@ func (r *CronWorkflowReconciler) actOn(ctx context.Context, cron *v1alpha1.CronW
 	if err != nil {
 		return err
 	}
-	if current, err := r.isCurrent(ctx, cron); !current {
+	if current, err := isCurrent(ctx, r.uncached, cron); !current {
 		return err
 	}
 	status, active := cron.Status.Changed, updateHistory(cron, own).active

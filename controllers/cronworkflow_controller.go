@@ -139,7 +139,7 @@ func checkCron(spec *v1alpha1.CronWorkflowSpec) (*cronspec.Schedule, error) {
 
 // startDue decides again from uncached reads. A stale cache could hide an active run, or the run for this time.
 func (r *CronWorkflowReconciler) startDue(ctx context.Context, cron *v1alpha1.CronWorkflow, schedule *cronspec.Schedule) (cronAction, error) {
-	if current, err := r.isCurrent(ctx, cron); !current {
+	if current, err := isCurrent(ctx, r.uncached, cron); !current {
 		return cronAction{}, err // Saving the status will conflict, and the watch triggers another reconcile.
 	}
 	var runs v1alpha1.WorkflowList

@@ -165,7 +165,7 @@ func (r *CronWorkflowReconciler) followLook(ctx context.Context, cron *v1alpha1.
 
 func (r *CronWorkflowReconciler) createLookPod(ctx context.Context, cron *v1alpha1.CronWorkflow, wanted *plan.Look) (obstacle string, err error) {
 	// A stale CronWorkflow could hide that this look is over.
-	if current, err := r.isCurrent(ctx, cron); !current {
+	if current, err := isCurrent(ctx, r.uncached, cron); !current {
 		return "", err
 	}
 	err = client.IgnoreAlreadyExists(r.Create(ctx, buildLookPod(cron, wanted, r.runnerImage)))
@@ -178,13 +178,6 @@ func (r *CronWorkflowReconciler) createLookPod(ctx context.Context, cron *v1alph
 		return "", err
 	}
 	return "", nil
-}
-
-// isCurrent reports whether the cache has the latest CronWorkflow. If not, its watch triggers another reconcile.
-func (r *CronWorkflowReconciler) isCurrent(ctx context.Context, cron *v1alpha1.CronWorkflow) (bool, error) {
-	current := &v1alpha1.CronWorkflow{}
-	err := r.uncached.Get(ctx, client.ObjectKeyFromObject(cron), current)
-	return err == nil && current.ResourceVersion == cron.ResourceVersion, client.IgnoreNotFound(err)
 }
 
 func (r *CronWorkflowReconciler) failLook(cron *v1alpha1.CronWorkflow, cause string) {

@@ -38,9 +38,8 @@ func (w *jobWorkload) build(ctx context.Context, files map[string]string) (proce
 // createJob sets job or refusal, unless the Job was created before.
 func (w *jobWorkload) createJob(ctx context.Context, files map[string]string) (proceed bool, err error) {
 	// A stale StepRun could hide that its Job has run and is gone, so read it uncached.
-	current := &v1alpha1.StepRun{}
-	if err := w.uncached.Get(ctx, client.ObjectKeyFromObject(w.sr), current); err != nil || current.ResourceVersion != w.sr.ResourceVersion {
-		return false, client.IgnoreNotFound(err)
+	if current, err := isCurrent(ctx, w.uncached, w.sr); !current {
+		return false, err
 	}
 	job, err := w.prepareJob(ctx, files)
 	if err == nil {

@@ -96,10 +96,8 @@ func exposeToCacheKey(main *corev1.Container) {
 
 // installer returns the init container that copies the runner. It meets the restricted Pod Security level if the steps do.
 func installer(pod *corev1.PodSpec, bin corev1.VolumeMount, image string) corev1.Container {
-	security := &corev1.SecurityContext{
-		RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
-		Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-	}
+	security := lockedDown()
+	security.RunAsNonRoot = new(true)
 	// It inherits the pod's profile, and names one only if the steps do: OpenShift's anyuid refuses a pod with any profile.
 	if own := pod.Containers[0].SecurityContext; own != nil && own.SeccompProfile != nil {
 		security.SeccompProfile = &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}
@@ -115,6 +113,14 @@ func installer(pod *corev1.PodSpec, bin corev1.VolumeMount, image string) corev1
 		Resources:       corev1.ResourceRequirements{Limits: withoutDevices(resources.Limits), Requests: withoutDevices(resources.Requests)},
 		VolumeMounts:    []corev1.VolumeMount{bin},
 		SecurityContext: security, TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+	}
+}
+
+// lockedDown is the security context of a container that runs only our own code.
+func lockedDown() *corev1.SecurityContext {
+	return &corev1.SecurityContext{
+		AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
+		Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 	}
 }
 

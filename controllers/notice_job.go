@@ -81,9 +81,6 @@ func noticeSender(n v1alpha1.Notice, body *notice.Body, image string) corev1.Con
 		},
 		Resources:              corev1.ResourceRequirements{Requests: amounts("50m", "64Mi"), Limits: amounts("200m", "128Mi")},
 		TerminationMessagePath: protocol.ReportPath,
-		SecurityContext: &corev1.SecurityContext{
-			AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
-			Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-		},
+		SecurityContext:        lockedDown(),
 	}
 }

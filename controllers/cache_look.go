@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
@@ -94,11 +93,9 @@ func (r *WorkflowReconciler) driveCacheLook(ctx context.Context, wf *v1alpha1.Wo
 	case look == nil:
 		return time.Time{}, nil
 	case look.Ended:
-		meta := metav1.ObjectMeta{Namespace: wf.Namespace, Name: look.Pod}
-		err := errors.Join(client.IgnoreNotFound(r.Delete(ctx, &corev1.Pod{ObjectMeta: meta}, client.GracePeriodSeconds(0))),
-			client.IgnoreNotFound(r.Delete(ctx, &corev1.ConfigMap{ObjectMeta: meta})))
-		if err == nil || refusedForNow(err) { // The Workflow owns what is left.
-			wf.Status.Plan.CacheLooks.Current, err = nil, nil
+		err := r.removeLook(ctx, cacheLookMeta(wf))
+		if err == nil {
+			wf.Status.Plan.CacheLooks.Current = nil
 		}
 		return now, err
 	case look.StartTime != nil:
@@ -132,16 +129,5 @@ func (r *WorkflowReconciler) createCacheLook(ctx context.Context, wf *v1alpha1.W
 	if len(wanted.Request.Segments) == 0 {
 		return permanentError{errors.New("the steps are too large for it")}
 	}
-	configMap, err := buildCacheLookConfigMap(wf, wanted)
-	if err != nil {
-		return permanentError{err}
-	}
-	pod := buildCacheLookPod(wf, wanted, r.runnerImage)
-	if err := r.placeNearClaim(ctx, pod, wanted); err != nil {
-		return err
-	}
-	if err := client.IgnoreAlreadyExists(r.Create(ctx, configMap)); err != nil {
-		return err
-	}
-	return client.IgnoreAlreadyExists(r.Create(ctx, pod))
+	return r.createLook(ctx, cacheLookMeta(wf), wanted, wf.Spec.Files, r.runnerImage)
 }

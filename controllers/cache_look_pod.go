@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -27,19 +28,37 @@ func cacheLookMeta(wf *v1alpha1.Workflow) metav1.ObjectMeta {
 	}
 }
 
-// buildCacheLookConfigMap returns that of a segment, with the look's request in the place of its work.
-func buildCacheLookConfigMap(wf *v1alpha1.Workflow, look *plan.CacheLook) (*corev1.ConfigMap, error) {
-	configMap, err := buildConfigMap(&v1alpha1.StepRun{Spec: v1alpha1.StepRunSpec{Work: string(protocol.Compact(look.Request))}}, wf.Spec.Files)
-	if err == nil {
-		configMap.ObjectMeta = cacheLookMeta(wf)
+// createLook creates a look's pod, and a segment's ConfigMap with the look's request in the place of its work.
+func (c clients) createLook(ctx context.Context, meta metav1.ObjectMeta, look *plan.CacheLook, files map[string]string, image string) error {
+	configMap, err := buildConfigMap(&v1alpha1.StepRun{Spec: v1alpha1.StepRunSpec{Work: string(protocol.Compact(look.Request))}}, files)
+	if err != nil {
+		return permanentError{err}
 	}
-	return configMap, err
+	configMap.ObjectMeta = *meta.DeepCopy()
+	pod := buildCacheLookPod(meta, look, image)
+	if err := c.placeNearClaim(ctx, pod, look); err != nil {
+		return err
+	}
+	if err := client.IgnoreAlreadyExists(c.Create(ctx, configMap)); err != nil {
+		return err
+	}
+	return client.IgnoreAlreadyExists(c.Create(ctx, pod))
+}
+
+// removeLook deletes both. What a policy keeps it from deleting goes with its owner.
+func (c clients) removeLook(ctx context.Context, meta metav1.ObjectMeta) error {
+	err := errors.Join(client.IgnoreNotFound(c.Delete(ctx, &corev1.Pod{ObjectMeta: meta}, client.GracePeriodSeconds(0))),
+		client.IgnoreNotFound(c.Delete(ctx, &corev1.ConfigMap{ObjectMeta: meta})))
+	if refusedForNow(err) {
+		return nil
+	}
+	return err
 }
 
 // buildCacheLookPod returns a pod that has the steps' variables, identity, code and store, and asks for no node and no device.
-func buildCacheLookPod(wf *v1alpha1.Workflow, look *plan.CacheLook, image string) *corev1.Pod {
+func buildCacheLookPod(meta metav1.ObjectMeta, look *plan.CacheLook, image string) *corev1.Pod {
 	settings := look.Settings
-	pod := smallPod(cacheLookMeta(wf), &plan.Look{Pod: *look.Pod}, image, cacheLookLimit+time.Minute)
+	pod := smallPod(meta, &plan.Look{Pod: *look.Pod}, image, cacheLookLimit+time.Minute)
 	spec := &pod.Spec
 	spec.EnableServiceLinks = look.Pod.Spec.EnableServiceLinks // A variable may refer to one.
 	main := &spec.Containers[0]
@@ -57,12 +76,12 @@ func buildCacheLookPod(wf *v1alpha1.Workflow, look *plan.CacheLook, image string
 }
 
 // placeNearClaim keeps a look from drawing the store's volume to a node where the steps cannot use it.
-func (r *WorkflowReconciler) placeNearClaim(ctx context.Context, pod *corev1.Pod, look *plan.CacheLook) error {
+func (c clients) placeNearClaim(ctx context.Context, pod *corev1.Pod, look *plan.CacheLook) error {
 	name, claim := look.Settings.StoreClaim, &corev1.PersistentVolumeClaim{}
 	if name == "" {
 		return nil
 	}
-	if err := r.uncached.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: name}, claim); err != nil {
+	if err := c.uncached.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: name}, claim); err != nil {
 		return err
 	}
 	if claim.Status.Phase != corev1.ClaimBound {

@@ -103,8 +103,12 @@ func endsByItself(job *batchv1.Job, pods []corev1.Pod) bool {
 		if exit := mainState(pod).Terminated; pod.Status.Phase != corev1.PodFailed && exit != nil && exit.ExitCode == 0 {
 			return true
 		}
-		if pod.Status.Phase == corev1.PodFailed && !ignoredByJob(job, pod) {
+		switch jobAction(job, pod) {
+		case batchv1.PodFailurePolicyActionFailJob:
+			return true
+		case batchv1.PodFailurePolicyActionCount:
 			failures++
+		default:
 		}
 	}
 	return failures > int(ptr.Deref(job.Spec.BackoffLimit, 0))
@@ -118,7 +122,7 @@ var markTracked = client.RawPatch(types.StrategicMergePatchType, []byte(`{"statu
 func (w *jobWorkload) cleanUp(ctx context.Context) (time.Time, error) {
 	released := w.releasePods(ctx)
 	next, err := w.carryOut(ctx, w.planCleanup())
-	return next, errors.Join(released, err)
+	return next, errors.Join(released, err, w.refundRetries(ctx))
 }
 
 func (w *jobWorkload) carryOut(ctx context.Context, actions cleanup) (time.Time, error) {

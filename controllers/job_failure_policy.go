@@ -5,6 +5,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 )
@@ -63,17 +64,17 @@ func failurePolicy(runner string, installers ...string) *batchv1.PodFailurePolic
 	}...)}
 }
 
-// ignoredByJob reports whether a Job's own policy, which an earlier release may have written, ignores a failed pod.
-func ignoredByJob(job *batchv1.Job, pod *corev1.Pod) bool {
-	if job.Spec.PodFailurePolicy == nil {
-		return false
+// jobAction returns what a Job's own policy, which an earlier release may have written, does about a pod.
+func jobAction(job *batchv1.Job, pod *corev1.Pod) batchv1.PodFailurePolicyAction {
+	if pod.Status.Phase != corev1.PodFailed {
+		return batchv1.PodFailurePolicyActionIgnore
 	}
-	for _, rule := range job.Spec.PodFailurePolicy.Rules {
+	for _, rule := range ptr.Deref(job.Spec.PodFailurePolicy, batchv1.PodFailurePolicy{}).Rules {
 		if matches(rule, pod) {
-			return rule.Action == batchv1.PodFailurePolicyActionIgnore
+			return rule.Action
 		}
 	}
-	return false
+	return batchv1.PodFailurePolicyActionCount
 }
 
 func matches(rule batchv1.PodFailurePolicyRule, pod *corev1.Pod) bool {

@@ -56,3 +56,10 @@ func TestOnlyAPodsOwnFailureCostsARetry(t *testing.T) {
 		}
 	}
 }
+
+// ignoredByJob reports whether a Job ignores a pod once that has failed.
+func ignoredByJob(job *batchv1.Job, pod *corev1.Pod) bool {
+	pod = pod.DeepCopy()
+	pod.Status.Phase = corev1.PodFailed
+	return jobAction(job, pod) == batchv1.PodFailurePolicyActionIgnore
+}

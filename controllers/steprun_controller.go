@@ -125,6 +125,11 @@ func (r *StepRunReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	if err != nil {
 		return ctrl.Result{}, err
 	}
+	if wait, err := r.recallReport(ctx, sr, seen); err != nil {
+		return ctrl.Result{}, err
+	} else if wait {
+		return r.requeueAt(now.Add(recallPoll)), nil
+	}
 	var requeue time.Time
 	if !sr.Status.Phase.Final() {
 		requeue = earliest(judge(sr, seen, halted(wf), now), seen.recheck)

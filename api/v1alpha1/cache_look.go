@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// CacheLookLabel holds the Workflow's name on the pod that looks for its cache hits, and on that pod's ConfigMap.
+// CacheLookLabel holds the Workflow's name on the pod that looks for its cache hits or for a lost report, and on that pod's ConfigMap.
 // They have no WorkflowLabel.
 const CacheLookLabel = "roiergasias.io/cache-look"
 

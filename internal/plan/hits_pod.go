@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -33,8 +34,8 @@ func isQueued(p *pod) bool {
 }
 
 // standIn returns what decides a pod's variables, its identity and its way to the network. Steps for which that is equal share a look.
-func standIn(p *pod) *corev1.PodTemplateSpec {
-	template := p.Template.Spec.Template.DeepCopy()
+func standIn(job *batchv1.JobTemplateSpec) *corev1.PodTemplateSpec {
+	template := job.Spec.Template.DeepCopy()
 	theirs, main := &template.Spec, &template.Spec.Containers[0]
 	// Credentials come in these volumes. Any other holds data, and may tie a pod to a node.
 	volumes := slices.DeleteFunc(theirs.Volumes, func(v corev1.Volume) bool { return v.Secret == nil && v.ConfigMap == nil && v.Projected == nil })

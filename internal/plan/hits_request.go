@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
+	"github.com/roiergasias/roiergasias/internal/plan/podspec"
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/text/indexes"
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
@@ -31,6 +32,18 @@ type CacheLook struct {
 	Settings *v1alpha1.SegmentSettings
 }
 
+// RecallLook returns the look that reads the results of a segment which has succeeded.
+func RecallLook(sr *v1alpha1.StepRun) (*CacheLook, error) {
+	template, err := podspec.Decode(sr.Spec.JobTemplate)
+	if err != nil {
+		return nil, err
+	}
+	return &CacheLook{
+		Request: protocol.HitRequest{Recall: json.RawMessage(sr.Spec.Work)}, Pod: standIn(template), Template: template,
+		Settings: &v1alpha1.SegmentSettings{StoreClaim: sr.Spec.Settings.StoreClaim, StoreSecret: sr.Spec.Settings.StoreSecret},
+	}, nil
+}
+
 type lookBuilder struct {
 	// run is a copy, in whose status the segments of the request have succeeded.
 	*run
@@ -47,7 +60,7 @@ func (r *run) buildLook(waiting []*liveSegment) (*CacheLook, string) {
 	imagined := *r
 	imagined.Status = editable(r.Status)
 	first := r.open(waiting[0])[0]
-	look := &CacheLook{Pod: standIn(first.pod), Settings: SegmentSettings(&r.wf.Spec, []string{first.Name})}
+	look := &CacheLook{Pod: standIn(&first.pod.Template), Settings: SegmentSettings(&r.wf.Spec, []string{first.Name})}
 	look.Template, _ = first.pod.resolve(func(value ref.Ref) (string, error) {
 		text, _ := r.find(value, nil)
 		return text, nil
@@ -126,7 +139,7 @@ func (b *lookBuilder) after(s *liveSegment) (numbers []int) {
 func (b *lookBuilder) add(s *liveSegment, admitted bool) bool {
 	steps := b.open(s)
 	first := steps[0]
-	if !bytes.Equal(encode(standIn(first.pod)), b.identity) {
+	if !bytes.Equal(encode(standIn(&first.pod.Template)), b.identity) {
 		return false
 	}
 	segment := protocol.HitSegment{Number: s.number, After: b.after(s), Room: 1, Again: admitted || b.isCostly(first)}

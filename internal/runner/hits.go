@@ -47,6 +47,9 @@ type hitSearch struct {
 // FindHits commits the results that the cache has for the segments of a request, and returns the encoded answer.
 // It runs no script. It says on options.Stdout what it finds.
 func FindHits(ctx context.Context, request *protocol.HitRequest, options Options) string {
+	if len(request.Recall) > 0 {
+		return recall(ctx, request.Recall, options)
+	}
 	ctx, cancel := context.WithTimeout(bucket.WithRetryTimeout(ctx, hitRetries), protocol.HitsTime)
 	defer cancel()
 	h := &hitSearch{options: options, whole: map[int]bool{}, room: request.Room, began: time.Now()}

@@ -104,16 +104,7 @@ func (c *evidence) noted(event, step string) []entry {
 	return filter(c.all, func(e entry) bool { return e.event == event && e.step == step })
 }
 
-// winnerUnknown reports whether a sweep failed because a fault took a trial's pod just as it succeeded, before the
-// operator had read it. docs/reliability.md has this among the known gaps.
-func (c *evidence) winnerUnknown() bool {
-	unread := slices.ContainsFunc(c.stepRuns, func(sr v1alpha1.StepRun) bool {
-		return sr.Spec.Index != nil && len(sr.Status.Steps) > 0 && sr.Status.Steps[0].Reason == v1alpha1.ReasonReportLost
-	})
-	return unread && c.disruptions > 0 && c.wf.Status.Reason == v1alpha1.ReasonReportLost
-}
-
-// checkOutcome allows three failures: that of a script which must fail, that of a deleted Job, and an unknown winner.
+// checkOutcome allows two failures: that of a script which must fail, and that of a deleted Job.
 func (c *evidence) checkOutcome() {
 	status := c.wf.Status
 	got := fmt.Sprintf("%s/%s: %s", status.Phase, status.Reason, status.Message)
@@ -128,7 +119,7 @@ func (c *evidence) checkOutcome() {
 	} else {
 		deleted = deleted && status.Reason == v1alpha1.ReasonJobDeleted && strings.Contains(got, "its Job was deleted")
 	}
-	if got != want && !deleted && !c.winnerUnknown() {
+	if got != want && !deleted {
 		c.complain("it is %q, not %q", got, want)
 	}
 	for _, summary := range status.Steps {

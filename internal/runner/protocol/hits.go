@@ -28,6 +28,8 @@ type HitRequest struct {
 	Room int `json:"room"`
 	// Later has the first step of each cached segment that a later look could be for, by the segment's number.
 	Later map[int]LaterStep `json:"later,omitempty"`
+	// Recall takes the place of all that. It is the work of a segment that has succeeded, whose report is wanted as the only hit.
+	Recall json.RawMessage `json:"recall,omitempty"`
 }
 
 // HitSegment is a segment whose steps are all cached.

@@ -26,6 +26,7 @@ const (
 	cacheLookLimit = cacheLookStart + protocol.HitsTime
 
 	reasonNoCacheLook = "NoCacheLook"
+	reasonCacheMiss   = "CacheMiss"
 )
 
 func currentCacheLook(wf *v1alpha1.Workflow) *v1alpha1.CacheLook {
@@ -55,6 +56,8 @@ func (r *WorkflowReconciler) readCacheLook(ctx context.Context, wf *v1alpha1.Wor
 	}
 	if r.recent.note(before, wf); problem != "" {
 		r.tellOfNoLook(wf, problem)
+	} else if found, _ := protocol.DecodeHitAnswer(answer); found.Miss != "" {
+		r.inform(wf, reasonCacheMiss, found.Miss) // The step's own pod may say so only after a long wait for its node.
 	}
 	return true, nil
 }

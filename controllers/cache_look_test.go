@@ -3,6 +3,7 @@ package controllers_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -91,6 +92,18 @@ func TestOneLookFindsAChainOfHitsThoughTheOperatorIsKilledAfterEveryWrite(t *tes
 		sources = append(sources, fmt.Sprint(source.Prefix, source.SecretRef.Name))
 	}
 	testkit.Equal(t, []string{"token", protocol.KeyEnvPrefix + "token", protocol.StoreEnvPrefix + "store"}, sources)
+}
+
+func TestAnEventTellsOfAMissBeforeItsStepHasANode(t *testing.T) {
+	w := newWorld(t)
+	w.apply("run", cachedChain)
+	answer := protocol.HitAnswer{Done: "1-2", Miss: "step a: the script changed"}
+	w.setStatus(w.cacheLook(), exited(0, "Completed", answer.Encode()))
+	testkit.Eventually(t, "the event", func() bool {
+		var events corev1.EventList
+		w.list(&events)
+		return slices.ContainsFunc(events.Items, func(e corev1.Event) bool { return e.Reason == "CacheMiss" && e.Message == answer.Miss })
+	})
 }
 
 func TestWhateverStopsALookLeavesTheStepToItsOwnPod(t *testing.T) {

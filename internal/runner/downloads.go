@@ -187,6 +187,8 @@ func (s *stepRun) describeInPlace(ctx context.Context, c *call, t protocol.Trans
 	case url.Scheme == location.S3, url.Scheme == location.GCS, url.Scheme == location.Azure:
 		if data, err = s.recallDownload(ctx, c, t); bucket.GaveUp(err) {
 			return data, fmt.Errorf("could not download %s: %w", location.Redact(t.URL), err)
+		} else if t.Optional && errors.Is(err, transfer.ErrMissing) {
+			return s.accept(t, data, err)
 		}
 	default:
 		err = errNotInPlace

@@ -117,6 +117,15 @@ func TestACacheHitReadsNoObjectUntilItIsRewritten(t *testing.T) {
 	})
 }
 
+func TestALookHitsWhileAnOptionalObjectIsMissing(t *testing.T) {
+	d := newDataBucket(t, "cat x 2>/dev/null || echo none", protocol.Transfer{URL: oneObject.URL, Path: "x", Optional: true})
+	d.again("none\n", 0)
+	testkit.Equal(t, 1, len(d.look("before", d.work).Hits))
+	d.put("data/x", "one")
+	testkit.Equal(t, 0, len(d.look("after", d.work).Hits))
+	d.again("one", 1)
+}
+
 func TestAnObjectThatIsRewrittenAfterTheLookGivesNoStaleHit(t *testing.T) {
 	forObjectAndPrefix(t, func(d *dataBucket) {
 		// The store does not know the object yet, and a listing has the old tag.

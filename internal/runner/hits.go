@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/roiergasias/roiergasias/internal/runner/protocol"
 	"github.com/roiergasias/roiergasias/internal/storage/bucket"
 	"github.com/roiergasias/roiergasias/internal/storage/store"
+	"github.com/roiergasias/roiergasias/internal/text/clip"
 	"github.com/roiergasias/roiergasias/internal/text/indexes"
 )
 
@@ -26,6 +28,8 @@ const (
 	missTime = 2 * time.Second
 	// doneRoom is kept in the answer for the segments that are added last.
 	doneRoom = 200
+	// maxMiss is the most bytes that tell of a miss.
+	maxMiss = 400
 )
 
 type hitSearch struct {
@@ -71,6 +75,9 @@ func FindHits(ctx context.Context, request *protocol.HitRequest, options Options
 	slices.Sort(h.done)
 	h.answer.Done = indexes.Of(slices.Compact(h.done))
 	if len(h.answer.Encode()) > protocol.Room {
+		h.answer.Miss = ""
+	}
+	if len(h.answer.Encode()) > protocol.Room {
 		h.answer.Done = ""
 	}
 	return h.answer.Encode()
@@ -113,6 +120,7 @@ func (h *hitSearch) take(ctx context.Context, segment int, text []byte) bool {
 		s := &stepRun{segmentRun: r, step: &work.Steps[i], id: store.Step{Name: work.Steps[i].Name, Index: work.Index}}
 		if !s.run(ctx) {
 			fmt.Fprintf(h.options.Stdout, "%s%s: no hit: %s\n", protocol.NotePrefix, s.id, r.report.Message)
+			h.answer.Miss = cmp.Or(h.answer.Miss, clip.Head(fmt.Sprintf("step %s: %s", s.id, r.report.Message), maxMiss))
 			h.broken = r.lineage == nil || ctx.Err() != nil // The store cannot be opened, or the time is up.
 			return false
 		}
@@ -127,7 +135,7 @@ func (h *hitSearch) take(ctx context.Context, segment int, text []byte) bool {
 		h.full = len(h.answer.Hits) > 0 // If it does not fit alone, its own pod reports it.
 		return false
 	}
-	h.answer = more
+	h.answer.Hits = more.Hits
 	return true
 }
 

@@ -76,7 +76,8 @@ func TestALookCommitsWhatTheStepsOwnPodWould(t *testing.T) {
 	testkit.Equal(t, 2, len(p.look("looked", first, second).Hits))
 
 	p.environ = append(p.environ, protocol.KeyEnvPrefix+"TOKEN=2")
-	testkit.Equal(t, protocol.HitAnswer{Done: "1-2"}, p.look("missed", first, second))
+	miss := "step a: it needs its own pod: cache miss: a variable of --env-file or envFrom changed"
+	testkit.Equal(t, protocol.HitAnswer{Done: "1-2", Miss: miss}, p.look("missed", first, second))
 	logs, _ := p.runInStore("missed").Attempts(t.Context(), store.Step{Name: "a"})
 	testkit.Equal(t, 0, len(logs))
 }
@@ -89,7 +90,9 @@ func TestALookLeavesVolumesToTheStepsOwnPod(t *testing.T) {
 	} {
 		p.work.Steps = []protocol.Step{step}
 		p.prints("")
-		testkit.Equal(t, protocol.HitAnswer{Done: "1"}, p.look("looked", p.work))
+		answer := p.look("looked", p.work)
+		testkit.Equal(t, []any{0, "1"}, []any{len(answer.Hits), string(answer.Done)})
+		testkit.Contains(t, answer.Miss, "step "+step.Name+": it needs its own pod to ")
 	}
 }
 
@@ -118,5 +121,5 @@ func TestAFirstRunGetsNoSecondLook(t *testing.T) {
 		Room: 1, Later: map[int]protocol.LaterStep{2: {Name: "known"}, 3: {Name: "new"}},
 		Segments: []protocol.HitSegment{{Number: 1, Room: 1, Works: []json.RawMessage{json.RawMessage(p.work.Encode())}}},
 	})
-	testkit.Equal(t, protocol.HitAnswer{Done: "1,3"}, answer)
+	testkit.Equal(t, []any{0, "1,3"}, []any{len(answer.Hits), string(answer.Done)})
 }

@@ -57,6 +57,8 @@ type HitAnswer struct {
 	Hits []Hit `json:"h,omitempty"`
 	// Done numbers the segments for which another look would be in vain.
 	Done indexes.Set `json:"d,omitempty"`
+	// Miss says why the first step that was no hit needs its own pod.
+	Miss string `json:"m,omitempty"`
 }
 
 // Hit is a segment, or a combination, whose results the look has committed.

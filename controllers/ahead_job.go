@@ -121,6 +121,8 @@ func (r *StepRunReconciler) tendHeld(ctx context.Context, wf *v1alpha1.Workflow,
 	case w.heldNode() != "":
 		r.setAhead(sr, v1alpha1.AheadHeld, "its pod is held on node "+w.heldNode())
 		sr.Status.Node = w.heldNode()
+	case seen.wait != nil && seen.wait.reason == corev1.PodReasonUnschedulable:
+		r.setAhead(sr, v1alpha1.AheadHeld, "its pod would start ahead, but has no node yet: "+seen.wait.message)
 	}
 	return err
 }

@@ -49,6 +49,13 @@ func (p *heldPair) awaitMessageOfB(want string) {
 	})
 }
 
+func TestAHeldPodWithoutANodeSaysSo(t *testing.T) {
+	l, _ := startSharedPod(t, aheadPair, false)
+	full := corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: "Insufficient cpu"}
+	l.podOn("", l.world.job("b"), corev1.PodStatus{Conditions: []corev1.PodCondition{full}})
+	(&heldPair{logs: l}).awaitMessageOfB("has no node yet: Insufficient cpu")
+}
+
 // finalNote writes the last note of a pod with one step.
 func (l *logs) finalNote(pod *corev1.Pod) {
 	report := protocol.Report{Steps: []protocol.StepReport{{State: protocol.Succeeded, Start: time.Now(), Values: map[string]string{"from": "note"}}}}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,6 +25,8 @@ const (
 	// cacheLookStart is how long the pod may take to start, and cacheLookLimit how long it may take in all.
 	cacheLookStart = 20 * time.Second
 	cacheLookLimit = cacheLookStart + protocol.HitsTime
+	// cacheLookQuota is how long after a step's end a look waits for a quota, which that step's pod may still fill.
+	cacheLookQuota = 10 * time.Second
 
 	reasonNoCacheLook = "NoCacheLook"
 	reasonCacheMiss   = "CacheMiss"
@@ -114,12 +117,21 @@ func (r *WorkflowReconciler) driveCacheLook(ctx context.Context, wf *v1alpha1.Wo
 		if ctx.Err() != nil || !isRefusal(err) {
 			return time.Time{}, err
 		}
+		if anyQuota.MatchString(err.Error()) && aStepEndedSince(wf, now.Add(-cacheLookQuota)) {
+			return now.Add(quotaRetryDelay), r.removeLook(ctx, cacheLookMeta(wf))
+		}
 		plan.EndCacheLook(wf.Status.Plan.CacheLooks, "")
 		r.tellOfNoLook(wf, err.Error())
 		return now, nil
 	}
 	look.StartTime = transition.Stamp(now)
 	return now.Add(100 * time.Millisecond), nil
+}
+
+func aStepEndedSince(wf *v1alpha1.Workflow, since time.Time) bool {
+	return slices.ContainsFunc(wf.Status.Steps, func(step v1alpha1.StepSummary) bool {
+		return step.CompletionTime != nil && step.CompletionTime.After(since)
+	})
 }
 
 // isRefusal is false if the API server gave no answer, so that the pod may exist.

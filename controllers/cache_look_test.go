@@ -147,6 +147,34 @@ func TestALookThatIsRefusedOrHasNoVolumeIsLeftOut(t *testing.T) {
 	testkit.Equal(t, 0, len(w.cacheLooks()))
 }
 
+func TestALookWaitsBrieflyForTheQuotaThatTheStepBeforeFills(t *testing.T) {
+	refused := func(t *testing.T) *world {
+		w := newWorld(t)
+		w.apply("run", "store: {url: 's3://b'}\nsteps: [{name: a, run: x}, {name: b, run: x, cache: true, node: two}]")
+		job := w.job("a")
+		// The step ends in the future, so that a slow machine does not use up the wait.
+		report := protocol.Report{Steps: []protocol.StepReport{{State: protocol.Succeeded, Start: w.Now(), Took: time.Hour}}}
+		w.pod(job, exited(0, "Completed", string(report.Encode(&protocol.Work{Steps: make([]protocol.Step, 1)}, true))))
+		w.quota(corev1.ResourcePods, "0")
+		w.complete(job)
+		testkit.Eventually(t, "the look", func() bool { return w.workflow("run").Status.Plan.CacheLooks.Current != nil })
+		time.Sleep(time.Second) // The look is refused meanwhile.
+		return w
+	}
+	t.Run("it is freed", func(t *testing.T) {
+		w := refused(t)
+		w.remove(&corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: w.namespace, Name: "q"}})
+		w.findAll(w.cacheLook())
+		w.await("run", "^Succeeded")
+		w.expectJobs(1)
+	})
+	t.Run("it stays full", func(t *testing.T) {
+		w := refused(t)
+		w.skew.Add(int64(2 * time.Hour))
+		w.job("b")
+	})
+}
+
 func TestACancelDeletesALook(t *testing.T) {
 	w := newWorld(t)
 	w.apply("run", cachedChain)

@@ -52,8 +52,13 @@ func (w *world) stepRun(job *batchv1.Job) *v1alpha1.StepRun {
 
 func (w *world) pod(job *batchv1.Job, status corev1.PodStatus) *corev1.Pod {
 	w.Helper()
+	return w.podOn("node1", job, status)
+}
+
+func (w *world) podOn(node string, job *batchv1.Job, status corev1.PodStatus) *corev1.Pod {
+	w.Helper()
 	pod := &corev1.Pod{ObjectMeta: *job.Spec.Template.ObjectMeta.DeepCopy(), Spec: *job.Spec.Template.Spec.DeepCopy()}
-	pod.Namespace, pod.GenerateName, pod.Spec.NodeName = w.namespace, job.Name+"-", "node1"
+	pod.Namespace, pod.GenerateName, pod.Spec.NodeName = w.namespace, job.Name+"-", node
 	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(job, batchv1.SchemeGroupVersion.WithKind("Job"))}
 	w.must(api.Create(w.Context(), pod))
 	w.setStatus(pod, status)

@@ -28,7 +28,7 @@ steps:
 	r.until("both trials run", func() bool { return strings.Count(r.output(), "at:gate") == 2 })
 	p.withoutOperator(func() {
 		for _, pod := range p.pods(r.name) {
-			p.kubectl("exec", pod.Name, "--", "touch", "/tmp/go")
+			p.exec("kubectl", "exec", "-n", p.namespace, pod.Name, "--", "touch", "/tmp/go")
 		}
 		p.kubectl("wait", "--for=condition=Complete", "jobs", "--all")
 		p.kubectl("delete", "pods", "--all")

@@ -3,6 +3,7 @@ module github.com/roiergasias/roiergasias
 go 1.26.0
 
 require (
+	cel.dev/cel-go v0.33.5
 	charm.land/lipgloss/v2 v2.1.1
 	cloud.google.com/go/compute/metadata v0.10.0
 	cloud.google.com/go/storage v1.69.0

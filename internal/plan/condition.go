@@ -7,18 +7,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
-	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/ast"
-	"github.com/google/cel-go/common/operators"
-	"github.com/google/cel-go/common/types"
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/decls"
+	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/types"
 
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
 )
-
-// conditionCost bounds the work of one evaluation, so that no condition can stall the operator.
-const conditionCost = 100_000
 
 // condition is a compiled when. Each occurrence of a reference is a CEL variable of its own, since
 // one may be compared as text and the next as a number.
@@ -43,11 +41,6 @@ type operand struct {
 var conditionToken = regexp.MustCompile(`(?s)[rR]?""".*?"""|[rR]?'''.*?'''|[rR]"[^"]*"|[rR]'[^']*'|` +
 	`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|//[^\n]*|` +
 	`(steps\.[\w-]+\[ *(?:"[^"]*"|'[^']*') *\]|(?:steps\.[\w-]+|params|matrix|run)\.[\w-]+)|[\w.]+`)
-
-var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
-	// Nested macros can double a type at each level, and checking that cannot be stopped.
-	return cel.NewEnv(append(ownOperators(), cel.ClearMacros(), cel.CrossTypeNumericComparisons(true))...)
-})
 
 // compileCondition compiles the step's when, if it has one, and returns its references.
 func (c *compiler) compileCondition(step *Step) []use {
@@ -148,42 +141,39 @@ func (c *compiler) compileOnce(cond *condition, source string) (offset int, err 
 }
 
 func (cond *condition) compile(source string) (offset int, err error) {
-	env, err := baseEnv()
+	d, err := conditionDialect()
 	if err != nil {
 		return -1, err
 	}
-	parsed, issues := env.Parse(source)
-	if issues.Err() != nil {
-		return cond.explain(source, issues)
+	text := common.NewTextSource(source)
+	parsed, mistake := d.parse(text)
+	if mistake != nil {
+		return cond.explain(source, mistake)
 	}
-	ast.PostOrderVisit(parsed.NativeRep().Expr(), ast.NewExprVisitor(cond.adapt))
-	var variables []cel.EnvOption
+	ast.PostOrderVisit(parsed.Expr(), ast.NewExprVisitor(cond.adapt))
+	var variables []*decls.VariableDecl
 	for name, o := range cond.operands {
 		kind := cel.DynType
 		if o.textual {
 			kind = cel.StringType
 		}
-		variables = append(variables, cel.Variable(name, kind))
+		variables = append(variables, decls.NewVariable(name, kind))
 	}
-	if env, err = env.Extend(variables...); err != nil {
-		return -1, err
-	}
-	checked, issues := checkTypes(env, parsed)
-	if issues.Err() != nil {
-		return cond.explain(source, issues)
+	checked, mistake := d.check(text, parsed, variables)
+	if mistake != nil {
+		return cond.explain(source, mistake)
 	}
 	if kind := checked.GetType(checked.Expr().ID()); !givesBool(kind) {
 		return -1, fmt.Errorf("it gives a %s, not true or false", kind)
 	}
-	cond.program, err = env.PlanProgram(checked, cel.CostLimit(conditionCost))
+	cond.program, err = d.program(checked)
 	return -1, err
 }
 
 var undeclared = regexp.MustCompile(`^undeclared reference to '(\w+)'.*`)
 
 // explain returns CEL's first complaint in the user's names, and its byte offset.
-func (cond *condition) explain(source string, issues *cel.Issues) (int, error) {
-	first := issues.Errors()[0]
+func (cond *condition) explain(source string, first *common.Error) (int, error) {
 	message := undeclared.ReplaceAllString(first.Message,
 		`unknown name "$1"; use params.NAME or steps.STEP.NAME, and put quotes around text`)
 	for name, o := range cond.operands {

@@ -37,11 +37,6 @@ type operand struct {
 	orderedWith string
 }
 
-// conditionToken matches string literals and comments, to skip them, and dotted names.
-var conditionToken = regexp.MustCompile(`(?s)[rR]?""".*?"""|[rR]?'''.*?'''|[rR]"[^"]*"|[rR]'[^']*'|` +
-	`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|//[^\n]*|` +
-	`(steps\.[\w-]+\[ *(?:"[^"]*"|'[^']*') *\]|(?:steps\.[\w-]+|params|matrix|run)\.[\w-]+)|[\w.]+`)
-
 // compileCondition compiles the step's when, if it has one, and returns its references.
 func (c *compiler) compileCondition(step *Step) []use {
 	at := step.path.To("when")
@@ -53,10 +48,7 @@ func (c *compiler) compileCondition(step *Step) []use {
 	var uses []use
 	var hint string
 	for _, match := range c.repeats.tokensOf(step.When) {
-		start, end := match[2], match[3]
-		if start < 0 {
-			continue
-		}
+		start, end := match[0], match[1]
 		if strings.HasSuffix(strings.TrimSpace(step.When[:start]), "${{") {
 			c.FailAt(at, start, "in when, write %s without ${{ }}", step.When[start:end])
 			return nil

@@ -19,11 +19,9 @@ func (p *Plan) Named(name string) []*Step {
 
 // ConditionReferences returns the well-formed references in a when.
 func ConditionReferences(when string) (uses []ref.Use) {
-	for _, match := range conditionToken.FindAllStringSubmatchIndex(when, -1) {
-		if start, end := match[2], match[3]; start >= 0 {
-			if r, err := ref.Parse(when[start:end]); err == nil {
-				uses = append(uses, ref.Use{Ref: r, Offset: start, End: end})
-			}
+	for _, match := range findReferences(when) {
+		if r, err := ref.Parse(when[match[0]:match[1]]); err == nil {
+			uses = append(uses, ref.Use{Ref: r, Offset: match[0], End: match[1]})
 		}
 	}
 	return uses

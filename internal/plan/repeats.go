@@ -14,7 +14,7 @@ import (
 type repeats struct {
 	scripts memo[[2]string, script.Script, []ref.Error]
 	scans   memo[string, []ref.Use, []ref.Error]
-	tokens  map[string][][]int
+	tokens  map[string][][2]int
 	// conditions has those that compiled, by their text with variables in place of the references.
 	conditions map[string]*condition
 	axes       *paramAxes
@@ -45,12 +45,12 @@ func (r *repeats) scanText(text string) ([]ref.Use, []ref.Error) {
 	return r.scans.get(text, func() ([]ref.Use, []ref.Error) { return ref.Scan(text) })
 }
 
-func (r *repeats) tokensOf(when string) [][]int {
+func (r *repeats) tokensOf(when string) [][2]int {
 	if r.tokens == nil {
-		r.tokens = map[string][][]int{}
+		r.tokens = map[string][][2]int{}
 	}
-	if r.tokens[when] == nil {
-		r.tokens[when] = conditionToken.FindAllStringSubmatchIndex(when, -1)
+	if _, known := r.tokens[when]; !known {
+		r.tokens[when] = findReferences(when)
 	}
 	return r.tokens[when]
 }

@@ -10,9 +10,7 @@ import (
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common"
-	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/decls"
-	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 
 	"github.com/roiergasias/roiergasias/internal/workflow/ref"
@@ -142,7 +140,7 @@ func (cond *condition) compile(source string) (offset int, err error) {
 	if mistake != nil {
 		return cond.explain(source, mistake)
 	}
-	ast.PostOrderVisit(parsed.Expr(), ast.NewExprVisitor(cond.adapt))
+	adaptCalls(parsed.Expr(), cond.operands)
 	var variables []*decls.VariableDecl
 	for name, o := range cond.operands {
 		kind := cel.DynType
@@ -176,120 +174,6 @@ func (cond *condition) explain(source string, first *common.Error) (int, error) 
 	runes := []rune(lines[line])
 	column := min(max(first.Location.Column(), 0), len(runes))
 	return len(strings.Join(lines[:line], "")) + len(string(runes[:column])), fmt.Errorf("%s", message)
-}
-
-var (
-	equalities     = []string{operators.Equals, operators.NotEquals, operators.In}
-	arithmetic     = []string{operators.Add, operators.Subtract, operators.Multiply, operators.Divide, operators.Negate}
-	textFunctions  = []string{"size", "contains", "startsWith", "endsWith", "matches", "string", "timestamp", "duration"}
-	wholeFunctions = []string{operators.Modulo, "int", "uint"}
-)
-
-// adapt marks how a call reads its operands, and lets whole numbers do arithmetic with them,
-// which CEL would refuse since they are doubles.
-func (cond *condition) adapt(e ast.Expr) {
-	if e.Kind() != ast.CallKind {
-		return
-	}
-	call := e.AsCall()
-	args := call.Args()
-	if call.IsMemberFunction() {
-		args = append([]ast.Expr{call.Target()}, args...)
-	}
-	name := call.FunctionName()
-	if orders[name] != nil || slices.Contains(equalities, name) {
-		cond.adaptComparison(e, name, args)
-		return
-	}
-	if slices.Contains(textFunctions, name) || name == operators.Add && slices.ContainsFunc(args, holdsText) {
-		for _, o := range cond.within(args...) {
-			o.textual = true
-		}
-	}
-	if slices.Contains(wholeFunctions, name) {
-		for _, o := range cond.within(args...) {
-			o.whole = true
-		}
-	}
-	if !cond.isDouble(e) {
-		return
-	}
-	for _, arg := range args {
-		if whole, ok := arg.AsLiteral().(types.Int); ok {
-			arg.SetKindCase(ast.NewExprFactory().NewLiteral(arg.ID(), types.Double(whole)))
-		}
-	}
-}
-
-// adaptComparison leaves a comparison with text to CEL, and gives any other that has an operand to ownOperators.
-func (cond *condition) adaptComparison(e ast.Expr, operator string, args []ast.Expr) {
-	operands, ordered := cond.within(args...), orders[operator] != nil
-	if len(operands) == 0 {
-		return
-	}
-	if text := slices.IndexFunc(args, isText); text >= 0 && operator != operators.In {
-		literal, _ := args[text].AsLiteral().(types.String)
-		for _, o := range operands {
-			if o.textual = true; ordered && misleadsAsText(string(literal)) {
-				o.orderedWith = string(literal)
-			}
-		}
-		return
-	}
-	for _, o := range operands {
-		o.compared, o.ordered = true, ordered
-	}
-	e.SetKindCase(ast.NewExprFactory().NewCall(e.ID(), ownOperator(operator), args...))
-}
-
-// misleadsAsText reports whether a text has digits, and is no date or time. Those sort well as text.
-func misleadsAsText(text string) bool {
-	_, date := parseDate(text)
-	_, timeOfDay := parseTimeOfDay(text)
-	return hasDigit(text) && !date && !timeOfDay
-}
-
-// within returns the operands whose values the expressions give as they are: alone, in a list or as a branch of ?:.
-func (cond *condition) within(expressions ...ast.Expr) []*operand {
-	var found []*operand
-	for _, e := range expressions {
-		if o := cond.operands[e.AsIdent()]; o != nil {
-			found = append(found, o)
-		}
-		found = append(found, cond.within(e.AsList().Elements()...)...)
-		if call := e.AsCall(); call.FunctionName() == operators.Conditional {
-			found = append(found, cond.within(call.Args()[1:]...)...)
-		}
-	}
-	return found
-}
-
-// holdsText is isText, but also true of a list that has a string.
-func holdsText(e ast.Expr) bool {
-	return isText(e) || slices.ContainsFunc(e.AsList().Elements(), holdsText)
-}
-
-// isText reports whether an expression is a string, whatever the values are.
-func isText(e ast.Expr) bool {
-	if _, ok := e.AsLiteral().(types.String); ok {
-		return true
-	}
-	switch call := e.AsCall(); call.FunctionName() {
-	case operators.Add:
-		return slices.ContainsFunc(call.Args(), isText)
-	case operators.Conditional:
-		return isText(call.Args()[1]) && isText(call.Args()[2])
-	default:
-		return call.FunctionName() == "string"
-	}
-}
-
-func (cond *condition) isDouble(e ast.Expr) bool {
-	if o := cond.operands[e.AsIdent()]; o != nil {
-		return !o.textual
-	}
-	call := e.AsCall()
-	return slices.Contains(arithmetic, call.FunctionName()) && slices.ContainsFunc(call.Args(), cond.isDouble)
 }
 
 // holds evaluates the condition. A value that cannot be found is an error only if the result depends on it.

@@ -19,6 +19,9 @@ func costlyToPlan() [][2]string {
 	pod := func(spec string) string { return "jobTemplate: {spec: {template: {spec: {" + spec + "}}}}" }
 	env := func(entries string) string { return pod("containers: [{name: main, env: [" + entries + "]}]") }
 	commands := func(n int) string { return ": ${{ params.rate }} s#;" + strings.Repeat("a;", n) }
+	conditions := func(n int, when string) string {
+		return late("", numbered(n, "    - name: s#\n      run: x\n      when: |\n        "+when+"\n"))
+	}
 	return [][2]string{
 		{"2 MiB of commands", file("", numbered(990, "    - {name: s#, run: '"+commands(1000)+"'}\n"))},
 		{"a long script in every step", file("", "    - {name: a, run: &r '"+commands(7500)+"'}\n"+numbered(990, "    - {name: s#, run: *r}\n"))},
@@ -39,7 +42,11 @@ func costlyToPlan() [][2]string {
 		{"16 MiB of different pods, and no other mistake", late("  "+pod("tolerations: ["+numbered(30_000, "{key: k#},")+"]")+"\n",
 			numbered(990, "    - {name: s#, run: x, image: i#}\n"))},
 		{"2 MiB of conditions, with the mistake last", late("", numbered(990, "    - {name: s#, run: x, when: '"+strings.Repeat("1==1||", 330)+"1==#'}\n"))},
-		{"2 MiB of lists in conditions, with the mistake last", late("",
-			numbered(500, "    - name: s#\n      run: x\n      when: |\n        [] in ["+strings.Repeat("[],", 1350)+"[#]]\n"))},
+		{"2 MiB of lists in conditions, with the mistake last", conditions(500, "[] in ["+strings.Repeat("[],", 1350)+"[#]]")},
+		{"2 MiB of sums of lists, with the mistake last", conditions(500, "[#] in ["+strings.Repeat(strings.Repeat("[]+", 200)+"[],", 6)+"]")},
+		// A file has room for 500 of these, which would take too long to measure.
+		{"one condition of lists nested 240 deep", conditions(1, "# in ["+strings.Repeat(strings.Repeat("[", 240)+strings.Repeat("]", 240)+",", 8)+"1]")},
+		{"16 MiB of pods that each add to one large map", late("  "+pod("nodeSelector: {"+numbered(100_000, "k#: a,")+"}")+"\n",
+			numbered(990, "    - {name: s#, run: x, node: n#}\n"))},
 	}
 }

@@ -88,6 +88,7 @@ func (d *dialect) check(source common.Source, parsed *ast.AST, variables []*decl
 	if err != nil {
 		return nil, common.NewError(0, err.Error(), common.NoLocation)
 	}
+	cutDeepTypes(parsed)
 	checked, mistakes := checker.Check(parsed, source, env)
 	return checked, firstMistake(mistakes)
 }

@@ -156,3 +156,27 @@ func TestConditionsMeanWhatTheyDidWithTheReleasedCEL(t *testing.T) {
 		t.Errorf("%d of %d conditions are valid, so one verdict is hardly tested", accepted, count)
 	}
 }
+
+func TestDeepListsGiveWhatTheyDidWithoutDeepTypes(t *testing.T) {
+	env, err := released.NewEnv()
+	testkit.Must(t, err)
+	d, err := conditionDialect()
+	testkit.Must(t, err)
+	for depth := 1; depth <= 3*maxTypeDepth; depth++ {
+		around := func(before, text, after string) string {
+			return strings.Repeat(before, depth) + text + strings.Repeat(after, depth)
+		}
+		list, table := around("[", "7", "]"), around("{'a': ", "7", "}")
+		for _, source := range []string{
+			list + " == " + list, list + " == " + around("[", "8", "]"), around("", list, "[0]") + " < 8", around("", table, ".a") + " > 7",
+			"7 in " + around("[] + ", "[7]", ""), "size(" + around("[1] + ", "[2]", "") + ") == 9", "[][0] == " + list,
+		} {
+			want, got := releasedVerdict(env, source), dialectVerdict(d, source)
+			testkit.Equal(t, []string{"", "", want.result}, []string{want.refusal, got.refusal, got.result})
+		}
+		text := common.NewTextSource(list)
+		tree, _ := d.parse(text)
+		checked, _ := d.check(text, tree, nil)
+		testkit.Equal(t, depth%maxTypeDepth, strings.Count(checked.GetType(checked.Expr().ID()).String(), "list"))
+	}
+}

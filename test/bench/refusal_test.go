@@ -44,8 +44,7 @@ func costlyToPlan() [][2]string {
 		{"2 MiB of conditions, with the mistake last", late("", numbered(990, "    - {name: s#, run: x, when: '"+strings.Repeat("1==1||", 330)+"1==#'}\n"))},
 		{"2 MiB of lists in conditions, with the mistake last", conditions(500, "[] in ["+strings.Repeat("[],", 1350)+"[#]]")},
 		{"2 MiB of sums of lists, with the mistake last", conditions(500, "[#] in ["+strings.Repeat(strings.Repeat("[]+", 200)+"[],", 6)+"]")},
-		// A file has room for 500 of these, which would take too long to measure.
-		{"one condition of lists nested 240 deep", conditions(1, "# in ["+strings.Repeat(strings.Repeat("[", 240)+strings.Repeat("]", 240)+",", 8)+"1]")},
+		{"2 MiB of lists nested 240 deep", conditions(500, "# in ["+strings.Repeat(strings.Repeat("[", 240)+strings.Repeat("]", 240)+",", 8)+"1]")},
 		{"16 MiB of pods that each add to one large map", late("  "+pod("nodeSelector: {"+numbered(100_000, "k#: a,")+"}")+"\n",
 			numbered(990, "    - {name: s#, run: x, node: n#}\n"))},
 	}

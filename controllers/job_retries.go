@@ -27,6 +27,11 @@ func spareTries(job *batchv1.JobSpec) {
 	}
 }
 
+// hasSpareTries reports whether the Job may count every disruption, so that its pods need no trackedCondition.
+func (w *jobWorkload) hasSpareTries() bool {
+	return w.job != nil && ptr.Deref(w.job.Spec.BackoffLimit, 0)-w.sr.Spec.Retries >= maxDisruptions
+}
+
 // dueBackoffLimit is the step's retries, and one more for each disruption that the Job has counted.
 func (w *jobWorkload) dueBackoffLimit() int32 {
 	limit := w.sr.Spec.Retries

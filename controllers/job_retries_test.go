@@ -36,6 +36,14 @@ func TestAJobWithoutRetriesEndsWithItsScriptAndNotWithARejectedPod(t *testing.T)
 	testkit.Equal(t, batchv1.PodFailurePolicyActionCount, jobAction(jobWith(t, 0, true).job, new(newPod(failed))))
 }
 
+func TestOnlyThePodsOfAJobWithoutSpareTriesAreMarked(t *testing.T) {
+	for retries, want := range map[int32]int{0: 0, 1: 1, 20: 1} {
+		w := jobWith(t, retries, false)
+		w.pods = []corev1.Pod{newPod(func(pod *corev1.Pod) { pod.Status.Conditions = nil })}
+		testkit.Equal(t, want, len(w.planCleanup().untracked))
+	}
+}
+
 func TestOnlyADisruptionThatTheJobCountedRaisesItsLimit(t *testing.T) {
 	for name, c := range map[string]struct {
 		pod     func(*corev1.Pod)

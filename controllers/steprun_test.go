@@ -275,7 +275,7 @@ func TestPodOnADeadNodeIsGivenUp(t *testing.T) {
 
 func TestPodThatARebootStrandsIsGivenUp(t *testing.T) {
 	w := newWorld(t)
-	w.apply("run", oneStep)
+	w.apply("run", "steps: [{name: a, run: x, retries: 1}]")
 	job := w.job("a")
 	waiting := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{}}
 	status := inState(corev1.PodPending, waiting)

@@ -23,6 +23,7 @@ func (r *CronWorkflowReconciler) sendAlert(ctx context.Context, cron *v1alpha1.C
 		}
 		return notice.ComposeAlert(cron, notices[position]), nil
 	})
+	err = errors.Join(err, r.ownSpent(ctx, spent, ownedBy(cron, "CronWorkflow")))
 	saved, saveErr := r.saveStatus(ctx, before, cron)
 	errs := []error{err, saveErr}
 	if saved {

@@ -61,6 +61,7 @@ func (r *NoticeReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 	requeue, spent, err := r.deliverAll(ctx, wf, notice.All(&wf.Status), func(position int) (*notice.Body, error) {
 		return r.compose(ctx, wf, position)
 	})
+	err = errors.Join(err, r.ownSpent(ctx, spent, ownedBy(wf, "Workflow")))
 	saved, saveErr := r.saveStatus(ctx, before, wf)
 	errs := []error{err, saveErr}
 	if saved {

@@ -57,6 +57,18 @@ func (r *NoticeReconciler) deliverAll(
 	return requeue, spent, errors.Join(errs...)
 }
 
+// ownSpent gives spent Jobs an owner before their outcome is saved. Nothing else would find one that a kill then leaves behind.
+func (c clients) ownSpent(ctx context.Context, spent []*batchv1.Job, owners []metav1.OwnerReference) error {
+	var errs []error
+	for _, job := range spent {
+		if before := job.DeepCopy(); len(job.OwnerReferences) == 0 {
+			job.OwnerReferences = owners
+			errs = append(errs, client.IgnoreNotFound(c.Patch(ctx, job, client.MergeFrom(before))))
+		}
+	}
+	return errors.Join(errs...)
+}
+
 // deliver updates a notice, and returns its Job if it has one.
 func (r *NoticeReconciler) deliver(
 	ctx context.Context, wf *v1alpha1.Workflow, n *v1alpha1.Notice, compose func() (*notice.Body, error),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -104,6 +105,24 @@ func TestANoticeSurvivesRestartsAndIsSentOnceDespiteASidecar(t *testing.T) {
 	w.must(w.patch(w.workflow("run"), `{"spec":{"cancel":true}}`))
 	w.noticeJob(v1alpha1.EventCancelled)
 	w.awaitNotices("run", "^Approval/Sent/.: ;Cancelled/")
+}
+
+func TestANoticesJobThatAKillLeavesBehindGoesWithItsRun(t *testing.T) {
+	w := newWorld(t)
+	w.apply("run", notifying+"cancel: true\n"+oneStep)
+	job, _ := w.noticeJob(v1alpha1.EventCancelled)
+	w.awaitNotices("run", "^Cancelled/Sending/1")
+	testkit.Equal(t, 0, len(job.OwnerReferences))
+	w.stop()
+	w.pod(job, sender(exited(0, "Completed", "")))
+	for notice.Sending(&w.workflow("run").Status) {
+		var died atomic.Bool
+		w.startOperator(dieAfterOneWrite(&died, &atomic.Int32{}))
+		testkit.Eventually(t, "a write", died.Load)
+		w.stop()
+	}
+	w.must(api.Get(t.Context(), w.key(job.Name), job))
+	testkit.Equal(t, true, metav1.IsControlledBy(job, w.workflow("run")))
 }
 
 func TestAnInvalidRunWithNoTTLStaysUntilItsNoticeHasLeft(t *testing.T) {

@@ -90,7 +90,7 @@ func TestFailureSpendsARetryAndEvictionDoesNot(t *testing.T) {
 
 func TestAPodThatTheKubeletRejectsCostsNoRetry(t *testing.T) {
 	w := newWorld(t)
-	w.apply("run", oneStep)
+	w.apply("run", "steps: [{name: a, run: x, retries: 1}]")
 	job := w.job("a")
 	pod := w.pod(job, running())
 	w.eventually(func() string {

@@ -55,10 +55,7 @@ func buildJob(sr *v1alpha1.StepRun, runner runnerDelivery) (*batchv1.Job, error)
 		addRunner(&pod.Spec, sr, runner, work)
 		main.Env = append(main.Env, podspec.NoteKeyVariable())
 		job.Spec.PodFailurePolicy = failurePolicy(main.Name, installersOf(&pod.Spec)...)
-		// An entrypoint may exit with the runner's code for a failure when it is only told to stop.
-		if sr.Spec.Retries == 0 && !sr.Spec.Settings.Entrypoint {
-			spareTries(&job.Spec)
-		}
+		addSpareTries(&job.Spec, sr)
 	}
 	if sr.Spec.Held {
 		holdPod(job)

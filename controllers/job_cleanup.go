@@ -122,7 +122,7 @@ var markTracked = client.RawPatch(types.StrategicMergePatchType, []byte(`{"statu
 func (w *jobWorkload) cleanUp(ctx context.Context) (time.Time, error) {
 	released := w.releasePods(ctx)
 	next, err := w.carryOut(ctx, w.planCleanup())
-	return next, errors.Join(released, err, w.refundRetries(ctx))
+	return next, errors.Join(released, err)
 }
 
 func (w *jobWorkload) carryOut(ctx context.Context, actions cleanup) (time.Time, error) {

@@ -1,12 +1,12 @@
 package controllers
 
 import (
+	"math"
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/roiergasias/roiergasias/api/v1alpha1"
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
@@ -36,29 +36,18 @@ func TestAJobWithoutRetriesEndsWithItsScriptAndNotWithARejectedPod(t *testing.T)
 	testkit.Equal(t, batchv1.PodFailurePolicyActionCount, jobAction(jobWith(t, 0, true).job, new(newPod(failed))))
 }
 
-func TestOnlyThePodsOfAJobWithoutSpareTriesAreMarked(t *testing.T) {
-	for retries, want := range map[int32]int{0: 0, 1: 1, 20: 1} {
-		w := jobWith(t, retries, false)
-		w.pods = []corev1.Pod{newPod(func(pod *corev1.Pod) { pod.Status.Conditions = nil })}
-		testkit.Equal(t, want, len(w.planCleanup().untracked))
+func TestTheLastTryOfAStepSurvivesARejectedPod(t *testing.T) {
+	pods := []corev1.Pod{newPod(exits(corev1.PodFailed, 1, 0)), newPod(rejectedUnseen)}
+	for _, entrypoint := range []bool{false, true} {
+		testkit.Equal(t, false, endsByItself(jobWith(t, 1, entrypoint).job, pods))
 	}
+	testkit.Equal(t, math.MaxInt32, *jobWith(t, math.MaxInt32, false).job.Spec.BackoffLimit)
 }
 
-func TestOnlyADisruptionThatTheJobCountedRaisesItsLimit(t *testing.T) {
-	for name, c := range map[string]struct {
-		pod     func(*corev1.Pod)
-		outcome string
-		want    int32
-	}{
-		"a rejected pod":     {rejectedUnseen, v1alpha1.OutcomeDisrupted, 3},
-		"a failed script":    {exits(corev1.PodFailed, 1, 0), v1alpha1.OutcomeFailed, 2},
-		"an interrupted pod": {exits(corev1.PodFailed, exitTerminated, 0), v1alpha1.OutcomeDisrupted, 2},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := jobWith(t, 2, false)
-			w.pods = []corev1.Pod{newPod(c.pod)}
-			w.sr.Status.Attempts = []v1alpha1.Attempt{{Pod: w.pods[0].Name, Outcome: c.outcome}}
-			testkit.Equal(t, c.want, w.dueBackoffLimit())
-		})
+func TestOnlyThePodsOfAJobWithoutSpareTriesAreMarked(t *testing.T) {
+	for entrypoint, want := range map[bool]int{false: 0, true: 1} {
+		w := jobWith(t, 0, entrypoint)
+		w.pods = []corev1.Pod{newPod(func(pod *corev1.Pod) { pod.Status.Conditions = nil })}
+		testkit.Equal(t, want, len(w.planCleanup().untracked))
 	}
 }

@@ -73,7 +73,11 @@ func TestBuildJob(t *testing.T) {
 			testkit.Must(t, err)
 			pod := &job.Spec.Template
 			testkit.Equal(t, c.want, podParts(&pod.Spec))
-			testkit.Equal(t, 2, *job.Spec.BackoffLimit)
+			wantLimit := int32(2)
+			if hasRunner(&corev1.Pod{Spec: pod.Spec}) {
+				wantLimit += maxDisruptions
+			}
+			testkit.Equal(t, wantLimit, *job.Spec.BackoffLimit)
 			testkit.Equal(t, corev1.RestartPolicyNever, pod.Spec.RestartPolicy)
 			testkit.Equal(t, map[string]string{v1alpha1.WorkflowLabel: "run", v1alpha1.StepRunLabel: sr.Name}, pod.Labels)
 		})

@@ -73,7 +73,7 @@ func TestFailureSpendsARetryAndEvictionDoesNot(t *testing.T) {
 	w := newWorld(t)
 	w.apply("run", "steps: [{name: a, run: x, retries: 1}]")
 	job := w.job("a")
-	if *job.Spec.BackoffLimit != 1 {
+	if *job.Spec.BackoffLimit != 11 {
 		t.Errorf("backoffLimit: %d", *job.Spec.BackoffLimit)
 	}
 	w.pod(job, exited(1, "Error", w.report(job, protocol.Failed, nil)))
@@ -88,9 +88,22 @@ func TestFailureSpendsARetryAndEvictionDoesNot(t *testing.T) {
 	}
 }
 
-func TestAPodThatTheKubeletRejectsCostsNoRetry(t *testing.T) {
+func TestAJobWithSpareTriesIsStoppedWhenTheRetriesAreUsedUp(t *testing.T) {
 	w := newWorld(t)
 	w.apply("run", "steps: [{name: a, run: x, retries: 1}]")
+	job := w.job("a")
+	w.pod(job, exited(1, "Error", w.report(job, protocol.Failed, nil)))
+	w.await("run", "^Running/Retrying")
+	w.pod(job, corev1.PodStatus{Phase: corev1.PodFailed, Reason: "NodeAffinity", Message: "Pod was rejected"})
+	w.await("run", "^Running/Disrupted")
+	w.pod(job, exited(1, "Error", w.report(job, protocol.Failed, nil)))
+	w.await("run", "^Failed/StepFailed")
+	w.awaitStopped(job, &job.Spec.ActiveDeadlineSeconds)
+}
+
+func TestAPodThatTheKubeletRejectsCostsNoRetry(t *testing.T) {
+	w := newWorld(t)
+	w.apply("run", "steps: [{name: a, run: x, entrypoint: true}]") // Its Job has no spare tries.
 	job := w.job("a")
 	pod := w.pod(job, running())
 	w.eventually(func() string {
@@ -275,7 +288,7 @@ func TestPodOnADeadNodeIsGivenUp(t *testing.T) {
 
 func TestPodThatARebootStrandsIsGivenUp(t *testing.T) {
 	w := newWorld(t)
-	w.apply("run", "steps: [{name: a, run: x, retries: 1}]")
+	w.apply("run", "steps: [{name: a, run: x, entrypoint: true}]") // Its Job has no spare tries.
 	job := w.job("a")
 	waiting := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{}}
 	status := inState(corev1.PodPending, waiting)

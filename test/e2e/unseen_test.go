@@ -47,18 +47,16 @@ func TestAPodThatIsRejectedUnseenSpendsNoRetry(t *testing.T) {
 	p.workflow(`
 jobTemplate: {spec: {template: {spec: {nodeName: ` + node + `, nodeSelector: {` + label + `: "yes"}}}}}
 steps:
-  - {name: plain, run: &script 'test ! -e "$ROI_CHECKPOINT/begun" || exit 0; touch "$ROI_CHECKPOINT/begun"; printf "ran:%s\n" it; sleep 600'}
-  - {name: retried, needs: [], retries: 1, run: *script}`)
+  - {name: train, run: 'test ! -e "$ROI_CHECKPOINT/begun" || exit 0; touch "$ROI_CHECKPOINT/begun"; printf "ran:%s\n" it; sleep 600'}`)
 	r := p.start()
-	r.until("both steps run", func() bool { return strings.Count(r.output(), "ran:it") == 2 })
+	r.untilPrinted("ran:it")
 	p.withoutOperator(func() {
 		p.kubectl("label", "node", node, label+"-")
 		p.kubectl("delete", "pods", "--all")
-		p.eventually("both new pods are rejected", func() bool {
-			return strings.Count(p.kubectl("get", "pods", "-o", "jsonpath={.items[*].status.reason}"), "NodeAffinity") >= 2
+		p.eventually("the new pod is rejected", func() bool {
+			return strings.Contains(p.kubectl("get", "pods", "-o", "jsonpath={.items[*].status.reason}"), "NodeAffinity")
 		})
 		p.kubectl("label", "node", node, label+"=yes")
 	})
 	r.wait(0)
-	wantText(t, p.kubectl("get", "jobs", "-l", "roiergasias.io/step=retried", "-o", "jsonpath=limit:{.items[0].spec.backoffLimit}"), "limit:2")
 }

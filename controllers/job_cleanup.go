@@ -66,7 +66,7 @@ func (w *jobWorkload) planCleanup() cleanup {
 			if due(mainState(pod).Terminated.FinishedAt.Add(sidecarGrace)) {
 				actions.lingering = append(actions.lingering, pod)
 			}
-		case podCondition(pod, trackedCondition, corev1.ConditionTrue) == nil && !w.hasSpareTries():
+		case podCondition(pod, trackedCondition, corev1.ConditionTrue) == nil:
 			actions.untracked = append(actions.untracked, pod)
 		}
 	}

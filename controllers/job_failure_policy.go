@@ -24,7 +24,7 @@ const (
 	exitVanished = 255
 )
 
-// trackedCondition is put on each pod of a Job without spare tries, so that a rule of the Job can match it. When a kubelet rejects a pod,
+// trackedCondition is put on every pod, so that a rule of the Job can match it. When a kubelet rejects a pod,
 // for example after a reboot, the pod has no exit code and no other condition.
 const trackedCondition corev1.PodConditionType = "roiergasias.io/Tracked"
 

@@ -2,7 +2,6 @@ package controllers
 
 import (
 	batchv1 "k8s.io/api/batch/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/roiergasias/roiergasias/api/v1alpha1"
 )
@@ -23,9 +22,4 @@ func addSpareTries(job *batchv1.JobSpec, sr *v1alpha1.StepRun) {
 			job.PodFailurePolicy.Rules[i].Action = batchv1.PodFailurePolicyActionFailJob
 		}
 	}
-}
-
-// hasSpareTries reports whether the Job may count every disruption, so that its pods need no trackedCondition.
-func (w *jobWorkload) hasSpareTries() bool {
-	return w.job != nil && ptr.Deref(w.job.Spec.BackoffLimit, 0)-w.sr.Spec.Retries >= maxDisruptions
 }

@@ -43,11 +43,3 @@ func TestTheLastTryOfAStepSurvivesARejectedPod(t *testing.T) {
 	}
 	testkit.Equal(t, math.MaxInt32, *jobWith(t, math.MaxInt32, false).job.Spec.BackoffLimit)
 }
-
-func TestOnlyThePodsOfAJobWithoutSpareTriesAreMarked(t *testing.T) {
-	for entrypoint, want := range map[bool]int{false: 0, true: 1} {
-		w := jobWith(t, 0, entrypoint)
-		w.pods = []corev1.Pod{newPod(func(pod *corev1.Pod) { pod.Status.Conditions = nil })}
-		testkit.Equal(t, want, len(w.planCleanup().untracked))
-	}
-}

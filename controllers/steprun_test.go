@@ -103,7 +103,7 @@ func TestAJobWithSpareTriesIsStoppedWhenTheRetriesAreUsedUp(t *testing.T) {
 
 func TestAPodThatTheKubeletRejectsCostsNoRetry(t *testing.T) {
 	w := newWorld(t)
-	w.apply("run", "steps: [{name: a, run: x, entrypoint: true}]") // Its Job has no spare tries.
+	w.apply("run", oneStep)
 	job := w.job("a")
 	pod := w.pod(job, running())
 	w.eventually(func() string {
@@ -288,7 +288,7 @@ func TestPodOnADeadNodeIsGivenUp(t *testing.T) {
 
 func TestPodThatARebootStrandsIsGivenUp(t *testing.T) {
 	w := newWorld(t)
-	w.apply("run", "steps: [{name: a, run: x, entrypoint: true}]") // Its Job has no spare tries.
+	w.apply("run", oneStep)
 	job := w.job("a")
 	waiting := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{}}
 	status := inState(corev1.PodPending, waiting)

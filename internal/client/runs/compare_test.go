@@ -11,7 +11,8 @@ import (
 	"github.com/roiergasias/roiergasias/internal/testkit"
 )
 
-// cells returns a table's columns but for durations, and checks that those are there.
+// cells returns a table's columns but for the measured ones, and checks that those are there.
+// A script as short as these has a peak of memory only if it happens to run when the runner looks.
 func cells(t *testing.T, table *runs.Table) map[string][]string {
 	t.Helper()
 	testkit.Equal(t, nil, table.Notes)
@@ -20,7 +21,7 @@ func cells(t *testing.T, table *runs.Table) map[string][]string {
 		for _, row := range table.Rows {
 			if column.Kind != runs.Duration && column.Kind != runs.Usage {
 				columns[column.Key()] = append(columns[column.Key()], row.Cells[column.Key()])
-			} else if row.Cells[column.Key()] == "" {
+			} else if row.Cells[column.Key()] == "" && column.Unit != runs.Bytes {
 				t.Errorf("run %s has no %s", row.Run, column.Key())
 			}
 		}

@@ -53,7 +53,7 @@ func template(podSpec string) *runtime.RawExtension {
 func stopped(sr *v1alpha1.StepRun) { sr.Spec.Stop = v1alpha1.ReasonCancelled }
 
 func newJob(changes ...func(*batchv1.Job)) *batchv1.Job {
-	return with(&batchv1.Job{Spec: batchv1.JobSpec{PodFailurePolicy: failurePolicy("main", installerName)}}, changes...)
+	return with(&batchv1.Job{Spec: batchv1.JobSpec{PodFailurePolicy: failurePolicy("main", batchv1.PodFailurePolicyActionCount, installerName)}}, changes...)
 }
 
 func jobIs(kind batchv1.JobConditionType) func(*batchv1.Job) {

@@ -41,7 +41,7 @@ func buildJob(sr *v1alpha1.StepRun, runner runnerDelivery) (*batchv1.Job, error)
 	}
 
 	job.Spec.BackoffLimit = new(sr.Spec.Retries)
-	job.Spec.PodFailurePolicy = failurePolicy("")
+	job.Spec.PodFailurePolicy = failurePolicy("", "")
 	if file := sr.Spec.WorkflowYAML; file != nil {
 		mountLegacyFile(&pod.Spec, sr.Name, file)
 	}
@@ -54,8 +54,8 @@ func buildJob(sr *v1alpha1.StepRun, runner runnerDelivery) (*batchv1.Job, error)
 		}
 		addRunner(&pod.Spec, sr, runner, work)
 		main.Env = append(main.Env, podspec.NoteKeyVariable())
-		job.Spec.PodFailurePolicy = failurePolicy(main.Name, installersOf(&pod.Spec)...)
-		addSpareTries(&job.Spec, sr)
+		limit, onFailure := jobRetries(sr)
+		job.Spec.BackoffLimit, job.Spec.PodFailurePolicy = &limit, failurePolicy(main.Name, onFailure, installersOf(&pod.Spec)...)
 	}
 	if sr.Spec.Held {
 		holdPod(job)

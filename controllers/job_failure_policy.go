@@ -30,8 +30,8 @@ const trackedCondition corev1.PodConditionType = "roiergasias.io/Tracked"
 
 // failurePolicy returns the Job's rules; the first that matches applies. runner names the runner's container.
 // It is empty for a version 0.1 template with its own command, whose exit codes could mean anything.
-// installers names our init containers.
-func failurePolicy(runner string, installers ...string) *batchv1.PodFailurePolicy {
+// onFailure is the action when the runner reports a failure, and installers names our init containers.
+func failurePolicy(runner string, onFailure batchv1.PodFailurePolicyAction, installers ...string) *batchv1.PodFailurePolicy {
 	const ignore, count = batchv1.PodFailurePolicyActionIgnore, batchv1.PodFailurePolicyActionCount
 	const in, notIn = batchv1.PodFailurePolicyOnExitCodesOpIn, batchv1.PodFailurePolicyOnExitCodesOpNotIn
 	type exits = batchv1.PodFailurePolicyOnExitCodesRequirement
@@ -44,7 +44,7 @@ func failurePolicy(runner string, installers ...string) *batchv1.PodFailurePolic
 		rules = append(rules, []batchv1.PodFailurePolicyRule{
 			{Action: ignore, OnExitCodes: &exits{ContainerName: &runner, Operator: in, Values: []int32{protocol.ExitInterrupted, exitKilled, exitTerminated}}},
 			// This comes before the rules for any container, because a native sidecar may exit with any code on SIGTERM.
-			{Action: count, OnExitCodes: &exits{ContainerName: &runner, Operator: in, Values: []int32{protocol.ExitFailed}}},
+			{Action: onFailure, OnExitCodes: &exits{ContainerName: &runner, Operator: in, Values: []int32{protocol.ExitFailed}}},
 		}...)
 		for _, name := range installers {
 			rules = append(rules, batchv1.PodFailurePolicyRule{

@@ -46,9 +46,9 @@ func TestOnlyAPodsOwnFailureCostsARetry(t *testing.T) {
 			Conditions: []corev1.PodCondition{{Type: trackedCondition, Status: corev1.ConditionTrue}},
 		}}
 		pod.Annotations = map[string]string{v1alpha1.ContainerAnnotation: "main"}
-		job := &batchv1.Job{Spec: batchv1.JobSpec{PodFailurePolicy: failurePolicy("")}}
+		job := &batchv1.Job{Spec: batchv1.JobSpec{PodFailurePolicy: failurePolicy("", "")}}
 		if !c.ownCommand {
-			pod.Spec.Volumes, job.Spec.PodFailurePolicy = []corev1.Volume{{Name: "roiergasias-bin"}}, failurePolicy("main", installerName)
+			pod.Spec.Volumes, job.Spec.PodFailurePolicy = []corev1.Volume{{Name: "roiergasias-bin"}}, failurePolicy("main", batchv1.PodFailurePolicyActionCount, installerName)
 		}
 		pod.Spec.InitContainers = append(pod.Spec.InitContainers, corev1.Container{Name: "mesh", RestartPolicy: new(corev1.ContainerRestartPolicyAlways)})
 		if byJob, byOperator := !ignoredByJob(job, pod), !wasDisrupted(pod); byJob != c.byJob || byOperator != c.byOperator {

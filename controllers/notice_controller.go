@@ -33,12 +33,6 @@ func addNotices(before, wf *v1alpha1.Workflow, now time.Time) {
 }
 
 func (r *NoticeReconciler) setup(mgr ctrl.Manager) error {
-	noticesOf := func(object client.Object) []v1alpha1.Notice {
-		if wf, ok := object.(*v1alpha1.Workflow); ok {
-			return notice.All(&wf.Status)
-		}
-		return nil
-	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("notice").
 		For(&v1alpha1.Workflow{}, builder.WithPredicates(predicate.Funcs{
@@ -57,23 +51,41 @@ func (r *NoticeReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 	if err := r.Get(ctx, req.NamespacedName, wf); err != nil || wf.DeletionTimestamp != nil || !notice.Sending(&wf.Status) {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	before := wf.DeepCopy()
-	requeue, spent, err := r.deliverAll(ctx, wf, notice.All(&wf.Status), func(position int) (*notice.Body, error) {
-		return r.compose(ctx, wf, position)
-	})
-	err = errors.Join(err, r.ownSpent(ctx, spent, ownedBy(wf, "Workflow")))
-	saved, saveErr := r.saveStatus(ctx, before, wf)
+	requeue, err := r.send(ctx, wf, "Workflow", wf, func(position int) (*notice.Body, error) { return r.compose(ctx, wf, position) })
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	return r.requeueAt(requeue), nil
+}
+
+// noticesOf returns the notices in the status of a Workflow or a CronWorkflow. It does not copy them.
+func noticesOf(object client.Object) []v1alpha1.Notice {
+	switch object := object.(type) {
+	case *v1alpha1.Workflow:
+		return notice.All(&object.Status)
+	case *v1alpha1.CronWorkflow:
+		if changed := object.Status.Changed; changed != nil && changed.Alert != nil {
+			return changed.Alert.Notices
+		}
+	}
+	return nil
+}
+
+// send moves on the notices of an object of that kind, and saves them. wf is the run that they are about.
+// It returns when to do so again.
+func (r *NoticeReconciler) send(ctx context.Context, object client.Object, kind string, wf *v1alpha1.Workflow, compose composer) (time.Time, error) {
+	before, _ := object.DeepCopyObject().(client.Object)
+	requeue, spent, err := r.deliverAll(ctx, wf, noticesOf(object), compose)
+	err = errors.Join(err, r.ownSpent(ctx, spent, ownedBy(object, kind)))
+	saved, saveErr := r.saveStatus(ctx, before, object)
 	errs := []error{err, saveErr}
 	if saved {
-		r.announceNotices(wf, notice.All(&before.Status), notice.All(&wf.Status))
+		r.announceNotices(object, noticesOf(before), noticesOf(object))
 		for _, job := range spent {
 			errs = append(errs, r.remove(ctx, job))
 		}
 	}
-	if err := errors.Join(errs...); err != nil {
-		return ctrl.Result{}, err
-	}
-	return r.requeueAt(requeue), nil
+	return requeue, errors.Join(errs...)
 }
 
 // compose reads the run again. The cache has only a part of a finished run, and may not show yet that the notice was sent.

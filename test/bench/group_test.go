@@ -61,7 +61,8 @@ func BenchmarkGroupOfTwo(b *testing.B) {
 	wf.Spec.Steps[0].Replicas, wf.Spec.Steps[0].Run = "2", script
 
 	c.warmUp()
-	result := measure(b, "A group of two", 10,
+	// A round varies by a whole cycle, and the offset between the two kubelets' cycles drifts over minutes. So it takes many.
+	result := measure(b, "A group of two", 40,
 		timed(bareGroup, func() figures { return c.runIndexedJob(script, false) }),
 		timed(bareGroupInit, func() figures { return c.runIndexedJob(script, true) }),
 		timed(ours, c.workflowArm(ours, c.withStore(wf)).run))

@@ -38,10 +38,13 @@ func (w *jobWorkload) build(ctx context.Context, files map[string]string) (proce
 // createJob sets job or refusal, unless the Job was created before.
 func (w *jobWorkload) createJob(ctx context.Context, files map[string]string) (proceed bool, err error) {
 	// A stale StepRun could hide that its Job has run and is gone, so read it uncached.
-	if current, err := isCurrent(ctx, w.uncached, w.sr); !current {
-		return false, err
-	}
+	// What prepareJob creates goes with the StepRun, so only the Job waits for that read. Under load this saves status updates.
+	current, read := &v1alpha1.StepRun{}, make(chan error, 1)
+	go func() { read <- w.uncached.Get(ctx, client.ObjectKeyFromObject(w.sr), current) }()
 	job, err := w.prepareJob(ctx, files)
+	if err := <-read; err != nil || current.ResourceVersion != w.sr.ResourceVersion {
+		return false, client.IgnoreNotFound(err)
+	}
 	if err == nil {
 		err = w.Create(ctx, job)
 	}

@@ -39,11 +39,10 @@ steps:
 		q.awaitState(run, "^Pending/Queued: step one: its Job waits in the queue gpus")
 	}
 	testkit.Equal(t, "", q.kubectl("get", "pods", "-l", v1alpha1.WorkflowLabel, "-o", "name"))
-	pending := []string{"get", "localqueue", "gpus", "-o", "jsonpath={.status.pendingWorkloads}"}
-	q.await("^2$", pending...)
+	q.awaitWorkloads(2, 1)
 	q.run(cli, "cancel", "cancelled")
 	q.awaitState("cancelled", "^Cancelled")
-	q.await("^1$", pending...)
+	q.awaitWorkloads(1, 1)
 
 	release()
 	q.awaitState("patient", "^Succeeded")
@@ -107,9 +106,9 @@ func TestADebugPodWaitsInTheQueueOfItsStep(t *testing.T) {
 		out, err = q.try("", cli, "debug", "run", "--pod", "--", "sh", "-c", "cat $ROI_CHECKPOINT/epoch")
 		done <- err
 	}()
-	q.await("^1$", "get", "localqueue", "gpus", "-o", "jsonpath={.status.pendingWorkloads}")
+	q.awaitWorkloads(1, 1)
 	release()
 	testkit.Must(t, <-done)
 	testkit.Equal(t, "7", out)
-	q.await("^0$", "get", "localqueue", "gpus", "-o", "jsonpath={.status.admittedWorkloads}")
+	q.awaitWorkloads(0, 0)
 }

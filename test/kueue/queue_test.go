@@ -174,6 +174,30 @@ func (q *queue) awaitPrinted(run, text string) {
 	q.await(text, "logs", "-l", v1alpha1.WorkflowLabel+"="+run, "--tail=-1")
 }
 
+// awaitWorkloads waits until so many unfinished Workloads wait, and so many are admitted.
+// It counts them itself, because the counts in a LocalQueue's status can stay behind for minutes.
+func (q *queue) awaitWorkloads(waiting, admitted int) {
+	q.Helper()
+	q.eventually(func() error {
+		out, err := q.try("", "kubectl", "get", "workloads", "-o",
+			`jsonpath={range .items[*]}is {.status.conditions[?(@.status=="True")].type}{"\n"}{end}`)
+		var gotWaiting, gotAdmitted int
+		for conditions := range strings.Lines(out) {
+			switch {
+			case strings.Contains(conditions, "Finished"):
+			case strings.Contains(conditions, "Admitted"):
+				gotAdmitted++
+			default:
+				gotWaiting++
+			}
+		}
+		if err == nil && (gotWaiting != waiting || gotAdmitted != admitted) {
+			err = fmt.Errorf("%d Workloads wait and %d are admitted, want %d and %d", gotWaiting, gotAdmitted, waiting, admitted)
+		}
+		return err
+	})
+}
+
 // outcomes lists how the attempts of a run's segments ended.
 func (q *queue) outcomes(run string) (outcomes []string) {
 	q.Helper()

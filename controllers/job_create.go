@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"golang.org/x/sync/errgroup"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -39,11 +40,15 @@ func (w *jobWorkload) build(ctx context.Context, files map[string]string) (proce
 func (w *jobWorkload) createJob(ctx context.Context, files map[string]string) (proceed bool, err error) {
 	// A stale StepRun could hide that its Job has run and is gone, so read it uncached.
 	// What prepareJob creates goes with the StepRun, so only the Job waits for that read. Under load this saves status updates.
-	current, read := &v1alpha1.StepRun{}, make(chan error, 1)
-	go func() { read <- w.uncached.Get(ctx, client.ObjectKeyFromObject(w.sr), current) }()
+	var current bool
+	var read errgroup.Group
+	read.Go(func() (err error) {
+		current, err = isCurrent(ctx, w.uncached, w.sr)
+		return err
+	})
 	job, err := w.prepareJob(ctx, files)
-	if err := <-read; err != nil || current.ResourceVersion != w.sr.ResourceVersion {
-		return false, client.IgnoreNotFound(err)
+	if err := read.Wait(); !current {
+		return false, err
 	}
 	if err == nil {
 		err = w.Create(ctx, job)
